@@ -1,0 +1,110 @@
+/* Rewrites a SPIR-V module so that it checks itself. The result needs the bufferDeviceAddress feature, stores and
+ * atomics in its stage, and the memory of <spvsan/layout.h>. The same input always gives the same bytes. */
+#ifndef SPVSAN_INSTRUMENT_H
+#define SPVSAN_INSTRUMENT_H
+
+#include <spvsan/common.h>
+
+typedef struct spvsan_shader spvsan_shader; /* Immutable, so safe to share between threads. */
+
+typedef struct spvsan_binding {
+    uint32_t binding;
+    uint32_t count; /* Descriptors; 1 for an inline uniform block. Only an untracked set's is compiled in. */
+} spvsan_binding;
+
+/* A set's table has one entry for each of these bindings, in this order. */
+typedef struct spvsan_set_layout {
+    const spvsan_binding *bindings; /* In rising order of `binding`. */
+    uint32_t binding_count;
+    /* The set has no table, as with descriptor buffers: only indices and storage-buffer ranges are checked. */
+    bool untracked;
+} spvsan_set_layout;
+
+/* Where a shader finds the address of its command record. */
+typedef enum spvsan_root {
+    SPVSAN_ROOT_PUSH_CONSTANT,  /* 8 bytes of push constants at `root_offset`. */
+    SPVSAN_ROOT_UNIFORM_BUFFER, /* The first 8 bytes of a uniform buffer at `root_set` and `root_binding`. */
+} spvsan_root;
+
+/* Accesses whose overruns the pipeline defines, which are then not faults. */
+enum {
+    SPVSAN_ROBUST_UNIFORM_BUFFERS = 1 << 0, /* With uniform texel buffers. */
+    SPVSAN_ROBUST_STORAGE_BUFFERS = 1 << 1, /* With storage texel buffers. */
+    SPVSAN_ROBUST_IMAGES = 1 << 2,
+    SPVSAN_ROBUST_COOPERATIVE_MATRICES = 1 << 3, /* Counts only beside the buffer's own bit. */
+};
+
+/* Zero is the default for every member but the first two. Pointers are read only during the call. */
+typedef struct spvsan_instrument_params {
+    const uint32_t *words; /* In either byte order. */
+    size_t word_count;
+
+    /* The one entry point to keep; NULL for all. The stage is needed only where entry points share a name. */
+    const char *entry_point;
+    spvsan_stage stage;
+
+    spvsan_kinds checks; /* 0 selects SPVSAN_KINDS_DEFAULT. */
+    uint32_t robustness; /* SPVSAN_ROBUST_* bits. */
+    bool strict;         /* Also report the overruns that Vulkan defines, as warnings. No result changes. */
+    uint32_t shader_id;  /* Names the shader in the log. 0 selects a hash of the module and these parameters. */
+
+    spvsan_root root;
+    /* A multiple of 8; 0 selects 120, the last 8 bytes that every device has. If the module's own push constants
+     * reach that far, they are moved: see spvsan_shader_info. */
+    uint32_t root_offset;
+    uint32_t root_set;
+    uint32_t root_binding;
+
+    /* The pipeline's sets. Without them, entry N of a set's table describes binding N. */
+    const spvsan_set_layout *sets;
+    uint32_t set_count;
+
+    /* With `specialized`, the result may only run with these values, and defaults for the constants not listed.
+     * In return, the checks that they prove needless are left out. */
+    bool specialized;
+    const spvsan_constant *constants;
+    uint32_t constant_count;
+
+    bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
+    /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that
+     * does not either then keeps its early test, which the log's stores would otherwise cost it. */
+    bool early_fragment_tests;
+    bool unoptimized; /* Keep checks that are proven needless. The reports are the same, so tests compare the two. */
+} spvsan_instrument_params;
+
+/* An access that runs without some check. */
+typedef struct spvsan_gap {
+    uint32_t word_offset; /* Of the instruction, in the original module. */
+    bool blind_spot;      /* A documented limit of one check, as opposed to a failure to follow this module. */
+    const char *reason;
+} spvsan_gap;
+
+/* Everything here is valid until the shader is destroyed. */
+typedef struct spvsan_shader_info {
+    const uint32_t *words; /* The checked module, in the host's byte order. */
+    size_t word_count;
+    uint32_t id;         /* As it appears in the log; never 0. */
+    uint64_t hash;       /* Of the original module alone, so the same in every run and pipeline. */
+    bool needs_root;     /* False if there was nothing to check: the shader reads no command record. */
+    uint32_t site_count; /* Checked instructions. */
+    uint64_t tracked_sets; /* Bit N: the command record must hold a table for set N. */
+    /* Not 0 if the shader now reads this many bytes of push constants from the command record's `push_constants`.
+     * Where it has 8-bit or 16-bit push constants, it then needs the storage-buffer feature of that width. */
+    uint32_t moved_push_bytes;
+    const spvsan_gap *gaps;
+    uint32_t gap_count;
+} spvsan_shader_info;
+
+/* On success the caller owns *shader; on failure it is NULL. Thread-safe. */
+SPVSAN_API spvsan_status spvsan_instrument(const spvsan_instrument_params *params, spvsan_shader **shader,
+                                           spvsan_error *error);
+
+SPVSAN_API const spvsan_shader_info *spvsan_shader_get_info(const spvsan_shader *shader);
+
+/* Frees the checked module's words once the driver has them, leaving what decoding needs. Call it before sharing. */
+SPVSAN_API void spvsan_shader_trim(spvsan_shader *shader);
+
+/* NULL is allowed. */
+SPVSAN_API void spvsan_shader_destroy(spvsan_shader *shader);
+
+#endif

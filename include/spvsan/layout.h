@@ -1,0 +1,170 @@
+/* The memory that the host and a checked shader share. All of it is reached through device addresses:
+ *
+ *   root (8 bytes of push constants, or of a uniform buffer)
+ *     -> command record -> set tables
+ *                       -> context -> fault log
+ *                                  -> address table
+ *
+ * Every structure starts on a 16-byte boundary. <spvsan/tables.h> has helpers that size and fill them. */
+#ifndef SPVSAN_LAYOUT_H
+#define SPVSAN_LAYOUT_H
+
+#include <stdint.h>
+
+/* ---- One for each draw, dispatch or trace ---- */
+
+enum {
+    SPVSAN_MAX_SETS = 64
+};
+
+/* Followed by one uint64_t for each set up to the last that the shader uses: the address of its table. */
+typedef struct spvsan_command_record {
+    uint64_t context;        /* Address of a spvsan_context. */
+    uint32_t command;        /* Any number; it comes back in fault records. */
+    uint32_t reserved;       /* Zero. */
+    uint64_t push_constants; /* Address of the application's push constants, for a shader whose own were moved. */
+    uint64_t limits;         /* Address of limits that differ between commands, for the checks that need them. */
+} spvsan_command_record;
+
+/* ---- One for each device ---- */
+
+typedef struct spvsan_context {
+    uint64_t log;          /* Address of a spvsan_log_header. */
+    uint32_t log_capacity; /* Buckets, and records, in the log: a power of two. */
+    uint32_t clock_ms;     /* Advanced by the host while work runs. */
+    uint64_t addresses;    /* Address of the address table; read only by shaders that use device addresses. */
+    uint64_t printf_log;   /* Address of the printf log; read only by shaders that print. */
+} spvsan_context;
+
+/* ---- Set tables ----
+ *
+ * A table is one spvsan_binding_entry for each binding, then an array of spvsan_descriptor for each binding. Each
+ * array has one more element than its binding, in the state SPVSAN_STATE_PAST_END, which a bad index is steered to. */
+
+/* The low four bits say what a descriptor is, and exactly one is set. The NOT bits say what it cannot be used as; a
+ * shader tests only those. A descriptor that is not WRITTEN therefore has every NOT bit, except that an immutable
+ * sampler is usable without a write. A null descriptor lacks only the uses of other descriptor types. */
+enum {
+    SPVSAN_STATE_PAST_END = 1 << 0,
+    SPVSAN_STATE_UNWRITTEN = 1 << 1,
+    SPVSAN_STATE_DESTROYED = 1 << 2,
+    SPVSAN_STATE_WRITTEN = 1 << 3,
+    SPVSAN_STATE_NULL = 1 << 4,
+
+    SPVSAN_STATE_NOT_UNIFORM_BUFFER = 1 << 5,
+    SPVSAN_STATE_NOT_STORAGE_BUFFER = 1 << 6,
+    SPVSAN_STATE_NOT_SAMPLED = 1 << 7, /* Sampled or combined image, uniform texel buffer. */
+    SPVSAN_STATE_NOT_STORAGE = 1 << 8, /* Storage image, storage texel buffer. */
+    SPVSAN_STATE_NOT_INPUT_ATTACHMENT = 1 << 9,
+    SPVSAN_STATE_NOT_SAMPLER = 1 << 10,
+    SPVSAN_STATE_NOT_ACCELERATION_STRUCTURE = 1 << 11,
+
+    SPVSAN_STATE_NOT_1D = 1 << 12,
+    SPVSAN_STATE_NOT_2D = 1 << 13,
+    SPVSAN_STATE_NOT_3D = 1 << 14,
+    SPVSAN_STATE_NOT_CUBE = 1 << 15,
+    SPVSAN_STATE_NOT_TEXEL_BUFFER = 1 << 16,
+    SPVSAN_STATE_NOT_ARRAYED = 1 << 17,
+    SPVSAN_STATE_NOT_UNARRAYED = 1 << 18,
+    SPVSAN_STATE_NOT_MULTISAMPLED = 1 << 19,
+    SPVSAN_STATE_NOT_SINGLE_SAMPLED = 1 << 20,
+
+    SPVSAN_STATE_NOT_FLOAT = 1 << 21,
+    SPVSAN_STATE_NOT_SIGNED = 1 << 22,
+    SPVSAN_STATE_NOT_UNSIGNED = 1 << 23,
+
+    SPVSAN_STATE_NOT_COMPARABLE = 1 << 24, /* The view's format has no depth comparison. */
+    SPVSAN_STATE_NOT_ATOMIC = 1 << 25,     /* The view's format has no atomics. */
+    SPVSAN_STATE_NOT_NORMALIZED = 1 << 26, /* The sampler has unnormalized coordinates. */
+
+    SPVSAN_STATE_NOT_ANYTHING = (1 << 27) - (1 << 5),
+};
+
+/* Read while the host may be writing, so publish both words with one aligned 8-byte store. */
+typedef struct spvsan_descriptor {
+    uint32_t state;
+    uint32_t size; /* Bytes in a buffer's range, at most UINT32_MAX, which a null descriptor also has. */
+} spvsan_descriptor;
+
+typedef struct spvsan_binding_entry {
+    spvsan_descriptor first; /* A copy of element 0, which spares most shaders a dependent load. */
+    uint32_t start;          /* Where the binding's array is, in descriptors from the start of the table. */
+    uint32_t count;
+} spvsan_binding_entry;
+
+/* ---- The address table ----
+ *
+ * Two levels of 32-bit words lead from an address to the few ranges that touch its page:
+ *
+ *   leaf = table[(address >> SPVSAN_REGION_BITS) % SPVSAN_REGION_COUNT]       a word index into the table
+ *   run  = table[leaf + (address >> SPVSAN_PAGE_BITS) % SPVSAN_LEAF_PAGES]    first << SPVSAN_RUN_COUNT_BITS | count
+ *
+ * `first` counts spvsan_address_range from the start of the table. The ranges of a run rise in both start and end,
+ * so none holds another, and a destroyed one overlaps no other. An unused region leads to a leaf of zeros. */
+enum {
+    SPVSAN_PAGE_BITS = 12,
+    SPVSAN_REGION_BITS = 24,
+    SPVSAN_LEAF_PAGES = 1 << (SPVSAN_REGION_BITS - SPVSAN_PAGE_BITS),
+    SPVSAN_REGION_COUNT = 1 << 17,
+    SPVSAN_RUN_COUNT_BITS = 10,
+};
+#define SPVSAN_RANGE_DESTROYED ((uint64_t)1 << 63)
+
+typedef struct spvsan_address_range {
+    uint64_t start;
+    uint64_t size; /* With SPVSAN_RANGE_DESTROYED, the place of a buffer that is gone. */
+} spvsan_address_range;
+
+/* ---- The fault log ----
+ *
+ * A header, `log_capacity` buckets and `log_capacity` records, all zero at first. The buckets are a hash table with
+ * one entry for each distinct fault, so a noisy fault takes no room from another. Whoever counts a bucket's first
+ * hit appends its record. */
+enum {
+    SPVSAN_LOG_COUNT_LIMIT = 4096, /* Counting stops about here. */
+    SPVSAN_LOG_PROBE_LIMIT = 64,
+    SPVSAN_RECORD_OPERANDS = 4,
+};
+
+typedef struct spvsan_log_header {
+    uint32_t record_count; /* Records claimed so far; the latest may still be on their way. */
+    uint32_t overflowed;   /* Not zero if a fault found no bucket. */
+    uint32_t reserved[2];
+} spvsan_log_header;
+
+/* A key is a site's number plus one, the low bits of its descriptor's state, and whether operands were kept. */
+enum {
+    SPVSAN_KEY_SITE_MASK = (1 << 24) - 1,
+    SPVSAN_KEY_STATE_SHIFT = 24,
+    SPVSAN_KEY_STATE_MASK = 0x7F,
+    SPVSAN_KEY_OPERANDS_SHIFT = 31,
+};
+
+typedef struct spvsan_log_bucket {
+    uint32_t shader;
+    uint32_t key;
+    uint32_t count; /* Faulting invocations. */
+    uint32_t reserved;
+} spvsan_log_bucket;
+
+#define SPVSAN_RECORD_SEAL 0x5EA1ED01u
+
+typedef struct spvsan_log_record {
+    uint32_t bucket; /* Where the shader's id and the count are. */
+    uint32_t key;
+    uint32_t command;
+    /* SPVSAN_RECORD_SEAL plus the other 15 words, modulo 2^32. Vulkan does not order a running shader's stores as
+     * the host sees them, so this sum is what tells a whole record from a part of one. */
+    uint32_t seal;
+    /* Vertex: vertex and instance index. Tessellation control and geometry: primitive and invocation id.
+     * Tessellation evaluation: primitive id and the bits of the float coordinates u and v. Fragment: the bits of
+     * the float coordinates x and y. Compute, task and mesh: global invocation id. Ray stages: launch id. */
+    uint32_t invocation[3];
+    uint32_t stage; /* A spvsan_stage. */
+    uint32_t operands[SPVSAN_RECORD_OPERANDS];
+    spvsan_descriptor descriptor; /* For a site that reads a set table: what it showed. */
+    uint32_t descriptor_count;
+    uint32_t reserved;
+} spvsan_log_record;
+
+#endif

@@ -1,0 +1,17 @@
+set(GRAMMAR_DIR ${SPIRV_INCLUDE_DIR}/spirv/unified1)
+add_custom_command(
+    OUTPUT ${GENERATED_DIR}/spirv/grammar_enums.h ${GENERATED_DIR}/spirv/grammar_tables.c
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py ${GRAMMAR_DIR} ${GENERATED_DIR}/spirv
+    DEPENDS ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py ${GRAMMAR_DIR}/spirv.core.grammar.json)
+
+# Everything below the layer and the command. They, the public library and the unit tests all link this.
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS base/*.c spirv/*.c analysis/*.c instrument/*.c inspect/*.c
+     tables/*.c report/*.c)
+add_library(spvsan_core STATIC ${CORE_SOURCES} ${GENERATED_DIR}/spirv/grammar_tables.c)
+target_include_directories(spvsan_core PUBLIC ${PROJECT_SOURCE_DIR}/include . ${GENERATED_DIR})
+target_include_directories(spvsan_core SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR} PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(spvsan_core PUBLIC _GNU_SOURCE SPVSAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(spvsan_core PUBLIC Threads::Threads)
+
+add_subdirectory(layer)
+add_subdirectory(cli)

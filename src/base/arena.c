@@ -1,0 +1,102 @@
+#include "base/arena.h"
+
+#include "base/error.h"
+
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALLEST_CHUNK = 16 << 10,
+    LARGEST_CHUNK = 1 << 20,
+};
+
+struct arena_chunk {
+    struct arena_chunk *next;
+    alignas(max_align_t) char bytes[];
+};
+
+struct arena_attempt {
+    jmp_buf exit;
+    spvsan_error *error;
+    volatile spvsan_status status;
+};
+
+spvsan_status arena_try(struct arena *arena, void (*work)(struct arena *arena, void *data), void *data,
+                        spvsan_error *error)
+{
+    struct arena_attempt *outer = arena->attempt;
+    struct arena_attempt attempt = {.error = error};
+    arena->attempt = &attempt;
+    if (setjmp(attempt.exit) == 0)
+        work(arena, data);
+    arena->attempt = outer;
+    return attempt.status;
+}
+
+void arena_fail(struct arena *arena, spvsan_status status, const char *format, ...)
+{
+    char message[sizeof arena->attempt->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    arena->attempt->status = error_set(arena->attempt->error, status, "%s", message);
+    longjmp(arena->attempt->exit, 1);
+}
+
+static char *add_chunk(struct arena *arena, size_t size)
+{
+    struct arena_chunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    arena->total += size;
+    return chunk->bytes;
+}
+
+static void *take(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
+    bytes = ALIGN_UP(MAX(bytes, 1), alignof(uint64_t));
+    if (bytes > arena->left) {
+        size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
+        /* A large request gets a chunk of its own, so the rest of the current one is not lost. */
+        if (bytes > chunk_size / 4)
+            return add_chunk(arena, bytes);
+        arena->next = add_chunk(arena, chunk_size);
+        arena->left = chunk_size;
+    }
+    char *memory = arena->next;
+    arena->next += bytes;
+    arena->left -= bytes;
+    return memory;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    void *memory = take(arena, count, size);
+    return memset(memory, 0, count * size);
+}
+
+void *arena_copy(struct arena *arena, const void *source, size_t count, size_t size)
+{
+    void *memory = take(arena, count, size);
+    return count ? memcpy(memory, source, count * size) : memory;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->chunks) {
+        struct arena_chunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
+        free(chunk);
+    }
+    *arena = (struct arena){.attempt = arena->attempt};
+}

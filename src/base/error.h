@@ -1,0 +1,11 @@
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include "base/macros.h"
+
+#include <spvsan/common.h>
+
+/* Fills `error`, which may be NULL, and returns `status`. */
+spvsan_status error_set(spvsan_error *error, spvsan_status status, const char *format, ...) PRINTF_LIKE(3, 4);
+
+#endif

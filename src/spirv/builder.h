@@ -1,0 +1,114 @@
+/* Adds code to a module. A pass that inserts control flow ends with ir_repair_blocks(). */
+#ifndef SPIRV_BUILDER_H
+#define SPIRV_BUILDER_H
+
+#include "spirv/types.h"
+
+struct ir_builder {
+    struct ir_module *module;
+    struct ir_inst *cursor; /* Code goes before this instruction. */
+};
+
+struct ir_builder ir_before(struct ir_module *module, struct ir_inst *inst);
+struct ir_builder ir_after(struct ir_module *module, struct ir_inst *inst);
+/* After a block's phis or variables, and before its merge instruction and terminator. */
+struct ir_builder ir_at_start(struct ir_module *module, const struct ir_block *block);
+struct ir_builder ir_at_end(struct ir_module *module, const struct ir_block *block);
+
+/* ---- The module ---- */
+
+void ir_require_capability(struct ir_module *module, SpvCapability capability);
+void ir_require_extension(struct ir_module *module, const char *name);
+ir_id ir_import(struct ir_module *module, const char *set);
+/* The words are the decoration and its values. */
+#define ir_decorate(module, id, ...) ir_decorate_words(module, id, IR_WHOLE, IR_WORDS(__VA_ARGS__))
+#define ir_decorate_member(module, id, member, ...) ir_decorate_words(module, id, member, IR_WORDS(__VA_ARGS__))
+void ir_decorate_words(struct ir_module *module, ir_id id, uint32_t member, const uint32_t *words, size_t count);
+/* Gives `to` the decorations of `from`, or of one member of it, and no names. */
+void ir_copy_decorations(struct ir_module *module, ir_id from, ir_id to, uint32_t member);
+/* Removes the id's own names and decorations. */
+void ir_remove_decorations(struct ir_module *module, ir_id id);
+ir_id ir_add_variable(struct ir_module *module, SpvStorageClass storage, ir_id pointee);
+/* Lists a new variable in an entry point's interface, if this version of SPIR-V wants it there. */
+void ir_add_to_interface(struct ir_module *module, const struct ir_entry_point *entry, ir_id variable);
+
+/* ---- Instructions ---- */
+
+/* Returns the result, or 0 if the opcode has none. `type` is 0 if it has no type. */
+#define ir_emit(b, op, type, ...) ir_emit_words(b, op, type, IR_WORDS(__VA_ARGS__))
+ir_id ir_emit_words(struct ir_builder *b, SpvOp op, ir_id type, const uint32_t *operands, size_t count);
+/* An instruction of GLSL.std.450. */
+#define ir_glsl(b, number, type, ...)                                                                                  \
+    ir_emit(b, SpvOpExtInst, type, ir_import((b)->module, "GLSL.std.450"), number, __VA_ARGS__)
+/* Holds the cursor's place, for code that is added later. */
+struct ir_inst *ir_mark(struct ir_builder *b);
+/* Repeats `inst` at the cursor, with a new result that has the same decorations. */
+struct ir_inst *ir_clone(struct ir_builder *b, const struct ir_inst *inst);
+/* Gives `inst` a new result with the same decorations, and returns the old one for ir_define(). */
+ir_id ir_rename(struct ir_module *module, struct ir_inst *inst);
+/* Makes `id`, which nothing defines any more, a copy of `value`. */
+void ir_define(struct ir_builder *b, ir_id id, ir_id value);
+
+ir_id ir_load(struct ir_builder *b, ir_id pointer);
+void ir_store(struct ir_builder *b, ir_id pointer, ir_id value);
+/* One component of a vector; a scalar is its own component 0. */
+ir_id ir_component(struct ir_builder *b, ir_id vector, uint32_t index);
+/* Zero of any type that can be loaded, including those with no null constant. */
+ir_id ir_zero(struct ir_builder *b, ir_id type);
+
+/* The result has the type of `left`. Unsigned 32-bit constants are folded. */
+ir_id ir_binary(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
+/* The result is a boolean for each component. Unsigned 32-bit constants are folded. */
+ir_id ir_compare(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
+/* These fold constant conditions, so a check that is proven needless leaves no code. */
+ir_id ir_not(struct ir_builder *b, ir_id condition);
+ir_id ir_and(struct ir_builder *b, ir_id left, ir_id right);
+ir_id ir_or(struct ir_builder *b, ir_id left, ir_id right);
+ir_id ir_any(struct ir_builder *b, ir_id conditions);
+/* Of scalars or vectors. */
+ir_id ir_select(struct ir_builder *b, ir_id condition, ir_id if_true, ir_id if_false);
+bool ir_is_true(const struct ir_module *module, ir_id condition);
+bool ir_is_false(const struct ir_module *module, ir_id condition);
+/* A scalar integer index of any width as 32 unsigned bits. One that does not fit becomes UINT32_MAX. */
+ir_id ir_to_index(struct ir_builder *b, ir_id value);
+
+/* ---- Control flow ---- */
+
+struct ir_if {
+    ir_id head;
+    ir_id then_label;
+    ir_id else_label; /* 0 unless ir_push_else() was called. */
+    ir_id merge_label;
+    struct ir_inst *branch;
+};
+
+struct ir_if ir_push_if(struct ir_builder *b, ir_id condition);
+void ir_push_else(struct ir_builder *b, struct ir_if *branch);
+void ir_pop_if(struct ir_builder *b, const struct ir_if *branch);
+/* Straight after ir_pop_if(). */
+ir_id ir_if_phi(struct ir_builder *b, const struct ir_if *branch, ir_id then_value, ir_id else_value);
+
+struct ir_loop {
+    ir_id entry;
+    struct ir_inst *header;
+    ir_id continue_label;
+    ir_id merge_label;
+};
+
+/* A loop whose state is in variables: see ir_add_local(). It ends only through ir_break_if(). */
+struct ir_loop ir_push_loop(struct ir_builder *b);
+void ir_break_if(struct ir_builder *b, const struct ir_loop *loop, ir_id condition);
+void ir_pop_loop(struct ir_builder *b, const struct ir_loop *loop);
+
+/* Adds a function that is only its return, and leaves `b` inside it. The parameters' ids go to `parameters`. */
+struct ir_function *ir_add_function(struct ir_builder *b, ir_id result_type, const ir_id *parameter_types,
+                                    size_t parameter_count, ir_id *parameters);
+/* Says what a function from ir_add_function() returns. */
+void ir_set_return_value(struct ir_builder *b, const struct ir_function *function, ir_id value);
+/* A variable of the function that holds the cursor. */
+ir_id ir_add_local(struct ir_builder *b, ir_id type);
+
+/* Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage in its user's block. */
+void ir_repair_blocks(struct ir_module *module);
+
+#endif

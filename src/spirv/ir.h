@@ -1,0 +1,207 @@
+/* A SPIR-V module as one list of instructions, with tables by id. It lives in an arena and is used only inside
+ * arena_try(): an accessor that meets a malformed module fails the attempt, so passes need no checks of their own. */
+#ifndef SPIRV_IR_H
+#define SPIRV_IR_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "spirv/grammar.h"
+
+enum {
+    IR_HEADER_WORDS = 5,
+    IR_MAX_WORDS = 1 << 24,
+    IR_MAX_ID_BOUND = 4194303, /* The specification's universal limit. */
+    IR_MAX_NESTING = 255,      /* Of types and constants; the specification's limit for structs. */
+    IR_OP_MARKER = 0xFFFF,     /* Holds a place in the list, and is never written. */
+};
+
+#define IR_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8)
+
+typedef uint32_t ir_id; /* 0 is none. */
+typedef ARRAY(ir_id) ir_ids;
+
+struct ir_inst {
+    struct ir_inst *prev;
+    struct ir_inst *next;
+    /* The block as it was read or first built. Inserting control flow does not change it. NULL outside blocks. */
+    struct ir_block *block;
+    uint32_t *operands; /* The words after the result type and the result. */
+    ir_id type;
+    ir_id id;
+    uint32_t offset; /* In words from the start of the module as read; 0 for an instruction added since. */
+    uint16_t op;
+    uint16_t count; /* Of operands. */
+};
+
+struct ir_block {
+    struct ir_function *function;
+    struct ir_inst *label;
+    struct ir_inst *merge; /* OpLoopMerge, OpSelectionMerge or NULL. */
+    struct ir_inst *terminator;
+    uint32_t index; /* Among the module's blocks. */
+};
+
+struct ir_function {
+    struct ir_inst *begin; /* OpFunction, followed by the parameters. */
+    struct ir_inst *end;
+    ARRAY(struct ir_block *) blocks; /* None for an imported function. */
+    uint32_t index;                  /* Among the module's functions. */
+};
+
+struct ir_entry_point {
+    struct ir_inst *inst;
+    struct ir_function *function;
+    const char *name;
+    SpvExecutionModel model;
+    spvsan_stage stage; /* SPVSAN_STAGE_NONE for a model that Vulkan lacks. */
+};
+
+#define IR_WHOLE UINT32_MAX /* In place of a member's number. */
+
+/* A decoration or a name. Those of a group are listed for each of its targets. */
+struct ir_decoration {
+    struct ir_decoration *next;
+    struct ir_inst *inst;
+    uint32_t member;
+    uint32_t kind; /* SpvDecoration, or IR_DECORATION_NAME. */
+    const uint32_t *values;
+    uint32_t value_count;
+};
+#define IR_DECORATION_NAME UINT32_MAX
+
+enum ir_section {
+    IR_CAPABILITIES,
+    IR_EXTENSIONS,
+    IR_IMPORTS,
+    IR_MEMORY_MODEL,
+    IR_ENTRY_POINTS,
+    IR_EXECUTION_MODES,
+    IR_DEBUG,
+    IR_ANNOTATIONS,
+    IR_GLOBALS,
+    IR_FUNCTIONS,
+    IR_SECTION_COUNT
+};
+
+struct ir_id_info {
+    struct ir_inst *def;
+    struct ir_decoration *decorations;
+};
+
+struct ir_module {
+    struct arena *arena;
+    uint32_t version;
+    uint32_t generator;
+    uint32_t schema;
+    const uint32_t *words; /* As read, in the host's byte order. */
+    size_t word_count;
+    /* Section N lies between markers N and N + 1. */
+    struct ir_inst markers[IR_SECTION_COUNT + 1];
+    ARRAY(struct ir_id_info) ids; /* Its count is the id bound. */
+    ARRAY(struct ir_function *) functions;
+    ARRAY(struct ir_entry_point) entry_points;
+    uint32_t block_count;
+    const struct ir_inst *unknown; /* The first instruction whose opcode is newer than the grammar. */
+    struct map member_decorations; /* By struct and member, so a wide struct costs no more per look-up. */
+    struct map capabilities;
+    struct map interned; /* Types and constants, by content. */
+    struct map pieces;   /* For a label that continues a split block: the block's first label. */
+};
+
+/* ---- Reading and writing ---- */
+
+/* Accepts both byte orders, and does not keep `words`. */
+struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t word_count);
+
+/* A module that nothing changed comes back word for word. The caller frees the result with free(). */
+uint32_t *ir_write(const struct ir_module *module, size_t *word_count);
+
+/* Fails the attempt, naming the instruction's opcode and word offset. `inst` may be NULL. */
+_Noreturn void ir_malformed(const struct ir_module *module, const struct ir_inst *inst, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+_Noreturn void ir_unsupported(const struct ir_module *module, const struct ir_inst *inst, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* ---- Walking ---- */
+
+/* Visits [first, end). The body may remove or move `inst`, and what it inserts next to `inst` is not visited. */
+#define ir_foreach(inst, first, end)                                                                                   \
+    for (struct ir_inst *inst = (first), *inst##_end = (end), *inst##_next = (inst)->next; (inst) != inst##_end;       \
+         (inst) = inst##_next, inst##_next = (inst)->next)
+#define ir_foreach_in_section(inst, module, section)                                                                   \
+    ir_foreach(inst, (module)->markers[section].next, (struct ir_inst *)&(module)->markers[(section) + 1])
+#define ir_foreach_in_function(inst, function) ir_foreach(inst, (function)->begin->next, (function)->end)
+#define ir_foreach_in_block(inst, block) ir_foreach(inst, (block)->label->next, (block)->terminator->next)
+
+/* ---- Instructions ---- */
+
+static inline uint32_t ir_length(const struct ir_inst *inst)
+{
+    return 1U + (inst->type != 0) + (inst->id != 0) + inst->count;
+}
+
+static inline uint32_t ir_operand(const struct ir_module *module, const struct ir_inst *inst, uint32_t index)
+{
+    if (index >= inst->count)
+        ir_malformed(module, inst, "an operand is missing");
+    return inst->operands[index];
+}
+
+/* NULL if nothing defines the id. */
+static inline struct ir_inst *ir_find(const struct ir_module *module, ir_id id)
+{
+    return id < module->ids.count ? module->ids.items[id].def : NULL;
+}
+
+struct ir_inst *ir_def(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
+struct ir_inst *ir_operand_def(const struct ir_module *module, const struct ir_inst *inst, uint32_t index)
+    __attribute__((returns_nonnull));
+/* The type instruction of a value. */
+struct ir_inst *ir_type_of(const struct ir_module *module, ir_id value) __attribute__((returns_nonnull));
+struct ir_block *ir_block_of(const struct ir_module *module, ir_id label) __attribute__((returns_nonnull));
+struct ir_function *ir_function_of(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
+
+/* The string that starts at an operand, and the number of words it takes. */
+const char *ir_string(const struct ir_module *module, const struct ir_inst *inst, uint32_t index);
+uint32_t ir_string_words(const char *string);
+
+/* "OpLoad"; for an opcode newer than the grammar, "OpUnknown". */
+const char *ir_opcode_name(uint32_t op);
+bool ir_is_terminator(uint32_t op);
+/* Whether `inst` is an OpExtInst of the named set. Its number is then operand 1, and its arguments follow. */
+bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set);
+
+/* ---- Decorations, names and modes ---- */
+
+/* Those of the id itself, not of its members. */
+#define ir_foreach_decoration(decoration, module, id)                                                                  \
+    for (const struct ir_decoration *decoration = ir_decorations(module, id, IR_WHOLE); decoration;                    \
+         (decoration) = (decoration)->next)
+struct ir_decoration *ir_decorations(const struct ir_module *module, ir_id id, uint32_t member);
+/* NULL if absent. */
+const struct ir_decoration *ir_decoration(const struct ir_module *module, ir_id id, uint32_t member, uint32_t kind);
+/* The decoration's first value, or `absent`. */
+uint32_t ir_decoration_value(const struct ir_module *module, ir_id id, uint32_t member, uint32_t kind, uint32_t absent);
+/* NULL if there is no name, or an empty one. */
+const char *ir_name(const struct ir_module *module, ir_id id, uint32_t member);
+
+bool ir_has_capability(const struct ir_module *module, SpvCapability capability);
+/* The OpExecutionMode or OpExecutionModeId, whose values start at operand 2; NULL if absent. */
+struct ir_inst *ir_execution_mode(const struct ir_module *module, const struct ir_entry_point *entry,
+                                  SpvExecutionMode mode);
+/* The operand at which an entry point's list of interface variables starts. */
+uint32_t ir_interface_start(const struct ir_entry_point *entry);
+
+/* ---- Editing (spirv/builder.h is the convenient way) ---- */
+
+ir_id ir_new_id(struct ir_module *module);
+/* In no list yet. The operands are copied, and the id, if any, is now defined by it. */
+struct ir_inst *ir_new_inst(struct ir_module *module, uint32_t op, ir_id type, ir_id id, const uint32_t *operands,
+                            size_t count);
+void ir_insert_before(struct ir_inst *position, struct ir_inst *inst);
+void ir_unlink(struct ir_inst *inst);
+void ir_append_operand(struct ir_module *module, struct ir_inst *inst, uint32_t word);
+/* Enters a name or a decoration, which is already in the list, in the tables. */
+void ir_index_decoration(struct ir_module *module, struct ir_inst *inst);
+
+#endif
