@@ -1,0 +1,13 @@
+/* The subcommands, each defined in the file of its name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+extern const struct command run_command;
+extern const struct command instrument_command;
+extern const struct command decode_command;
+extern const struct command legalize_command;
+extern const struct command inspect_command;
+
+#endif

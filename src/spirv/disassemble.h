@@ -1,0 +1,15 @@
+/* One instruction as SPIR-V assembly. */
+#ifndef SPIRV_DISASSEMBLE_H
+#define SPIRV_DISASSEMBLE_H
+
+#include "spirv/ir.h"
+
+enum ir_id_style {
+    IR_IDS_RAW,      /* %31 = OpAccessChain %12 %9 %30 */
+    IR_IDS_FRIENDLY, /* %31 = OpAccessChain %_ptr_Uniform_float %lights %int_0 */
+};
+
+/* In the module's arena, with no final newline. A string operand keeps its own bytes, line breaks included. */
+const char *ir_disassemble(const struct ir_module *module, const struct ir_inst *inst, enum ir_id_style style);
+
+#endif
