@@ -1,0 +1,25 @@
+#ifndef LAYER_INSTANCE_H
+#define LAYER_INSTANCE_H
+
+#include "layer/handle_table.h"
+#include "layer/registry.h"
+
+struct instance {
+    VkInstance handle;
+    struct instance_dispatch next;
+    uint32_t api_version; /* As passed down, so at least 1.1. */
+
+    struct settings *settings;
+    struct messengers *messengers;
+};
+
+/* What an instance shares with its physical devices, and a device with its queues and command buffers. */
+static inline uint64_t dispatch_key(const void *dispatchable)
+{
+    return (uintptr_t) * (const void *const *)dispatchable;
+}
+
+/* From a VkInstance or VkPhysicalDevice. */
+struct instance *instance_of(const void *dispatchable);
+
+#endif
