@@ -1,0 +1,100 @@
+#include "base/platform.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    NS_PER_MS = 1000 * 1000,
+    NS_PER_SECOND = 1000 * NS_PER_MS,
+};
+
+void mutex_lock(struct mutex *mutex)
+{
+    pthread_mutex_lock(&mutex->native);
+}
+
+void mutex_unlock(struct mutex *mutex)
+{
+    pthread_mutex_unlock(&mutex->native);
+}
+
+void rwlock_read(struct rwlock *lock)
+{
+    pthread_rwlock_rdlock(&lock->native);
+}
+
+void rwlock_write(struct rwlock *lock)
+{
+    pthread_rwlock_wrlock(&lock->native);
+}
+
+void rwlock_unlock(struct rwlock *lock)
+{
+    pthread_rwlock_unlock(&lock->native);
+}
+
+void condition_wait(struct condition *condition, struct mutex *mutex)
+{
+    pthread_cond_wait(&condition->native, &mutex->native);
+}
+
+void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds)
+{
+    uint64_t end = platform_time_ns() + (uint64_t)milliseconds * NS_PER_MS;
+    struct timespec deadline = {.tv_sec = (time_t)(end / NS_PER_SECOND), .tv_nsec = (long)(end % NS_PER_SECOND)};
+    pthread_cond_clockwait(&condition->native, &mutex->native, CLOCK_MONOTONIC, &deadline);
+}
+
+void condition_wake_all(struct condition *condition)
+{
+    pthread_cond_broadcast(&condition->native);
+}
+
+int thread_start(struct thread *thread, void *(*run)(void *data), void *data)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int error = pthread_create(&thread->native, NULL, run, data);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
+
+void thread_join(struct thread *thread)
+{
+    pthread_join(thread->native, NULL);
+}
+
+uint64_t platform_time_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint32_t platform_process_id(void)
+{
+    return (uint32_t)getpid();
+}
+
+const char *platform_process_name(void)
+{
+    return program_invocation_short_name;
+}
+
+const char *platform_getenv(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+_Noreturn void platform_exit(int status)
+{
+    fflush(stdout);
+    _exit(status);
+}

@@ -1,0 +1,89 @@
+/* The operating system: threads, time and files. A call that returns int gives 0 or an errno value. */
+#ifndef BASE_PLATFORM_H
+#define BASE_PLATFORM_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Threads ---- */
+
+/* All three start as all zeros and need no clean-up. None is recursive. */
+struct mutex {
+    pthread_mutex_t native;
+};
+
+struct rwlock {
+    pthread_rwlock_t native;
+};
+
+struct condition {
+    pthread_cond_t native;
+};
+
+void mutex_lock(struct mutex *mutex);
+void mutex_unlock(struct mutex *mutex);
+
+void rwlock_read(struct rwlock *lock);
+void rwlock_write(struct rwlock *lock);
+void rwlock_unlock(struct rwlock *lock);
+
+/* A wait may end early for no reason, so test what it waits for in a loop. */
+void condition_wait(struct condition *condition, struct mutex *mutex);
+void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds);
+void condition_wake_all(struct condition *condition);
+
+struct thread {
+    pthread_t native;
+};
+
+/* The new thread blocks every signal, so the application's handlers never run on it. */
+int thread_start(struct thread *thread, void *(*run)(void *data), void *data);
+void thread_join(struct thread *thread);
+
+/* ---- This process ---- */
+
+/* Monotonic, from an arbitrary start. */
+uint64_t platform_time_ns(void);
+
+uint32_t platform_process_id(void);
+const char *platform_process_name(void);
+
+/* NULL if the variable is unset or empty, or if the process has raised privileges. */
+const char *platform_getenv(const char *name);
+
+/* Flushes standard output and ends the process, running none of its exit handlers. */
+_Noreturn void platform_exit(int status);
+
+/* ---- Files ---- */
+
+/* Reads a whole file, or standard input for a NULL path; EFBIG if it has over `limit` bytes. The caller frees *bytes,
+ * which is aligned for any type and has a zero byte after its end. On failure it is NULL. */
+int platform_read_file(const char *path, size_t limit, void **bytes, size_t *size);
+
+/* Gives a file new contents, or on failure leaves it as it was. Symbolic links are followed and permissions are kept.
+ * What is not a regular file, such as a pipe, is simply written to; a NULL path is standard output. */
+int platform_replace_file(const char *path, const void *bytes, size_t size);
+
+/* Makes a folder and those above it. One that exists is no error. */
+int platform_make_folder(const char *path);
+
+bool platform_is_regular_file(const char *path);
+
+/* An open file. Writing to a closed pipe gives EPIPE, never a signal. */
+typedef int platform_file;
+enum {
+    PLATFORM_NO_FILE = -1,
+    PLATFORM_STANDARD_OUTPUT = 1,
+    PLATFORM_STANDARD_ERROR = 2,
+};
+
+/* Opens for adding to the end, and creates the file if need be. Child processes do not inherit it. */
+int platform_open_for_append(const char *path, platform_file *file);
+int platform_write(platform_file file, const void *bytes, size_t size);
+/* PLATFORM_NO_FILE is allowed. */
+void platform_close(platform_file file);
+bool platform_is_terminal(platform_file file);
+
+#endif

@@ -1,0 +1,192 @@
+#include "base/platform.h"
+
+#include "base/array.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 1 << 16,
+    MAX_LINKS = 40,
+};
+
+static int read_to_end(int file, size_t limit, void **bytes, size_t *size)
+{
+    ARRAY(char) contents = {0};
+    int error = 0;
+    while (!error) {
+        if (!array_reserve(&contents, contents.count + READ_STEP)) {
+            error = ENOMEM;
+            break;
+        }
+        ssize_t got = read(file, contents.items + contents.count, contents.capacity - contents.count);
+        if (got == 0) {
+            contents.items[contents.count] = '\0';
+            *bytes = contents.items;
+            *size = contents.count;
+            return 0;
+        }
+        if (got > 0)
+            contents.count += (size_t)got;
+        else if (errno != EINTR)
+            error = errno;
+        if (contents.count > limit)
+            error = EFBIG;
+    }
+    array_free(&contents);
+    return error;
+}
+
+int platform_read_file(const char *path, size_t limit, void **bytes, size_t *size)
+{
+    *bytes = NULL;
+    *size = 0;
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (file < 0)
+        return errno;
+    int error = read_to_end(file, limit, bytes, size);
+    if (path)
+        close(file);
+    return error;
+}
+
+static int write_all(int file, const char *bytes, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = write(file, bytes, size);
+        if (written >= 0) {
+            bytes += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+/* A closed pipe and a file-size limit each raise a signal that would end the process, so it is taken back. */
+int platform_write(platform_file file, const void *bytes, size_t size)
+{
+    sigset_t fatal;
+    sigset_t previous;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &previous);
+    int error = write_all(file, bytes, size);
+    if (error == EPIPE || error == EFBIG)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
+
+static int write_and_close(int file, const void *bytes, size_t size)
+{
+    int error = platform_write(file, bytes, size);
+    return close(file) != 0 && !error ? errno : error;
+}
+
+/* Unlike realpath(), this also follows a link to a file that is yet to be made. */
+static int follow_links(const char *path, char target[PATH_MAX])
+{
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX)
+        return ENAMETOOLONG;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        char link[PATH_MAX];
+        ssize_t length = readlink(target, link, sizeof link);
+        if (length <= 0)
+            return 0;
+        const char *slash = strrchr(target, '/');
+        size_t kept = link[0] != '/' && slash ? (size_t)(slash + 1 - target) : 0;
+        if (kept + (size_t)length >= PATH_MAX)
+            return ENAMETOOLONG;
+        memcpy(target + kept, link, (size_t)length);
+        target[kept + (size_t)length] = '\0';
+    }
+    return ELOOP;
+}
+
+/* `old` is NULL for a new file. */
+static int replace_by_renaming(const char *path, const struct stat *old, const void *bytes, size_t size)
+{
+    char target[PATH_MAX];
+    int error = follow_links(path, target);
+    if (error)
+        return error;
+    const char *slash = strrchr(target, '/');
+    char draft[PATH_MAX + 64];
+    snprintf(draft, sizeof draft, "%.*s.spvsan-%" PRIu32 "-%" PRIx64, slash ? (int)(slash + 1 - target) : 0, target,
+             platform_process_id(), platform_time_ns());
+
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+    if (file < 0)
+        return errno;
+    if (old)
+        fchmod(file, old->st_mode & 0777);
+    error = write_and_close(file, bytes, size);
+    if (!error && rename(draft, target) != 0)
+        error = errno;
+    if (error)
+        unlink(draft);
+    return error;
+}
+
+int platform_replace_file(const char *path, const void *bytes, size_t size)
+{
+    if (!path)
+        return platform_write(STDOUT_FILENO, bytes, size);
+    struct stat old;
+    if (stat(path, &old) != 0)
+        return errno == ENOENT ? replace_by_renaming(path, NULL, bytes, size) : errno;
+    if (S_ISREG(old.st_mode))
+        return access(path, W_OK) == 0 ? replace_by_renaming(path, &old, bytes, size) : errno;
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    return file < 0 ? errno : write_and_close(file, bytes, size);
+}
+
+int platform_make_folder(const char *path)
+{
+    char partial[PATH_MAX];
+    if (snprintf(partial, sizeof partial, "%s/", path) >= PATH_MAX)
+        return ENAMETOOLONG;
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            return errno;
+        *slash = '/';
+    }
+    return access(partial, F_OK) == 0 ? 0 : errno;
+}
+
+bool platform_is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+int platform_open_for_append(const char *path, platform_file *file)
+{
+    *file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    return *file < 0 ? errno : 0;
+}
+
+void platform_close(platform_file file)
+{
+    if (file != PLATFORM_NO_FILE)
+        close(file);
+}
+
+bool platform_is_terminal(platform_file file)
+{
+    return isatty(file);
+}
