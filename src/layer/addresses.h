@@ -1,0 +1,26 @@
+/* The device's address table: every buffer that was made for device addresses, whether or not its address was asked. */
+#ifndef LAYER_ADDRESSES_H
+#define LAYER_ADDRESSES_H
+
+#include "base/text.h"
+#include "layer/device.h"
+
+#include <spvsan/tables.h>
+
+/* After gpu_memory_create() and resources_create(). */
+bool addresses_create(struct device *device);
+void addresses_destroy(struct device *device);
+
+/* Stores the table's address in the mapped context, now and whenever the table moves. */
+void addresses_publish_in(struct device *device, spvsan_context *context);
+
+/* Both are called with the resources locked, and `tag` is the resource. They return why pointers are not checked from
+ * now on, to be reported once the lock is released, or NULL. */
+const char *addresses_add(struct device *device, const spvsan_buffer *buffer);
+const char *addresses_remove(struct device *device, const spvsan_buffer *buffer);
+
+/* The destroyed buffer that held an address, or else the nearest live one, of size 0 if there is none. Adds the
+ * application's name for it, if it has one. */
+spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct text *name);
+
+#endif

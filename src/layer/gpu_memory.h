@@ -1,0 +1,38 @@
+/* Memory that the host writes and shaders reach by address: mapped, coherent, and shared by every queue family.
+ * Thread-safe. */
+#ifndef LAYER_GPU_MEMORY_H
+#define LAYER_GPU_MEMORY_H
+
+#include "layer/device.h"
+
+enum gpu_use {
+    GPU_UPLOAD,    /* Device-local while there is room. It may be write-combined, so the host's reads are very slow. */
+    GPU_READ_BACK, /* Cached on the host. */
+    GPU_USE_COUNT
+};
+
+/* Aligned to its size, rounded up to a power of two, or to 256 bytes if that is less. */
+struct gpu_allocation {
+    void *mapped; /* NULL for none. */
+    uint64_t address;
+    struct gpu_block *block;
+    size_t size;
+};
+
+bool gpu_memory_create(struct device *device);
+/* Frees all that is still allocated. Like the other parts' destroy calls, it may follow a failed or missing create. */
+void gpu_memory_destroy(struct device *device);
+
+/* The contents are undefined. False, with *allocation all zeros, if there is no memory. */
+bool gpu_allocate(struct device *device, enum gpu_use use, size_t size, struct gpu_allocation *allocation);
+
+/* No work may still be using it. Leaves *allocation all zeros, which is also allowed as input. */
+void gpu_free(struct device *device, struct gpu_allocation *allocation);
+
+/* The buffer that holds an allocation. It serves for transfers and as a storage or indirect buffer. */
+VkBuffer gpu_buffer(const struct gpu_allocation *allocation, VkDeviceSize *offset);
+
+/* Copies from a device address; slow, so only for reports. False if that is not the layer's memory. */
+bool gpu_read(struct device *device, uint64_t address, void *bytes, size_t size);
+
+#endif
