@@ -9,8 +9,7 @@ struct instance {
     struct instance_dispatch next;
     uint32_t api_version; /* As passed down, so at least 1.1. */
 
-    struct settings *settings;
-    struct messengers *messengers;
+    struct reporter *reporter;
 };
 
 /* What an instance shares with its physical devices, and a device with its queues and command buffers. */

@@ -1,0 +1,14 @@
+/* A device's fault log, and the context that leads shaders to it. */
+#ifndef LAYER_FAULTS_H
+#define LAYER_FAULTS_H
+
+#include "layer/device.h"
+
+bool faults_create(struct device *device);
+void faults_destroy(struct device *device);
+
+/* Reports what shaders have logged since the last call, and returns only once that is out. While there is no fault
+ * it reads one word. Hold no lock: naming a fault's command and resource takes the locks of other parts. */
+void faults_drain(struct device *device);
+
+#endif
