@@ -4,6 +4,8 @@
 
 #include "spirv/types.h"
 
+#include <spirv/unified1/GLSL.std.450.h>
+
 struct ir_builder {
     struct ir_module *module;
     struct ir_inst *cursor; /* Code goes before this instruction. */
@@ -19,7 +21,7 @@ struct ir_builder ir_at_end(struct ir_module *module, const struct ir_block *blo
 
 void ir_require_capability(struct ir_module *module, SpvCapability capability);
 void ir_require_extension(struct ir_module *module, const char *name);
-ir_id ir_import(struct ir_module *module, const char *set);
+ir_id ir_import_glsl(struct ir_module *module);
 /* The words are the decoration and its values. */
 #define ir_decorate(module, id, ...) ir_decorate_words(module, id, IR_WHOLE, IR_WORDS(__VA_ARGS__))
 #define ir_decorate_member(module, id, member, ...) ir_decorate_words(module, id, member, IR_WORDS(__VA_ARGS__))
@@ -38,8 +40,7 @@ void ir_add_to_interface(struct ir_module *module, const struct ir_entry_point *
 #define ir_emit(b, op, type, ...) ir_emit_words(b, op, type, IR_WORDS(__VA_ARGS__))
 ir_id ir_emit_words(struct ir_builder *b, SpvOp op, ir_id type, const uint32_t *operands, size_t count);
 /* An instruction of GLSL.std.450. */
-#define ir_glsl(b, number, type, ...)                                                                                  \
-    ir_emit(b, SpvOpExtInst, type, ir_import((b)->module, "GLSL.std.450"), number, __VA_ARGS__)
+#define ir_glsl(b, number, type, ...) ir_emit(b, SpvOpExtInst, type, ir_import_glsl((b)->module), number, __VA_ARGS__)
 /* Holds the cursor's place, for code that is added later. */
 struct ir_inst *ir_mark(struct ir_builder *b);
 /* Repeats `inst` at the cursor, with a new result that has the same decorations. */
@@ -75,7 +76,6 @@ ir_id ir_to_index(struct ir_builder *b, ir_id value);
 /* ---- Control flow ---- */
 
 struct ir_if {
-    ir_id head;
     ir_id then_label;
     ir_id else_label; /* 0 unless ir_push_else() was called. */
     ir_id merge_label;
@@ -86,11 +86,10 @@ struct ir_if ir_push_if(struct ir_builder *b, ir_id condition);
 void ir_push_else(struct ir_builder *b, struct ir_if *branch);
 void ir_pop_if(struct ir_builder *b, const struct ir_if *branch);
 /* Straight after ir_pop_if(). */
-ir_id ir_if_phi(struct ir_builder *b, const struct ir_if *branch, ir_id then_value, ir_id else_value);
+ir_id ir_if_phi(struct ir_builder *b, struct ir_if *branch, ir_id then_value, ir_id else_value);
 
 struct ir_loop {
-    ir_id entry;
-    struct ir_inst *header;
+    ir_id header_label;
     ir_id continue_label;
     ir_id merge_label;
 };
@@ -108,7 +107,7 @@ void ir_set_return_value(struct ir_builder *b, const struct ir_function *functio
 /* A variable of the function that holds the cursor. */
 ir_id ir_add_local(struct ir_builder *b, ir_id type);
 
-/* Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage in its user's block. */
+/* Called once, last. Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage's block. */
 void ir_repair_blocks(struct ir_module *module);
 
 #endif

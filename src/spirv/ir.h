@@ -11,7 +11,7 @@ enum {
     IR_HEADER_WORDS = 5,
     IR_MAX_WORDS = 1 << 24,
     IR_MAX_ID_BOUND = 4194303, /* The specification's universal limit. */
-    IR_MAX_NESTING = 255,      /* Of types and constants; the specification's limit for structs. */
+    IR_MAX_NESTING = 255,      /* Of types; the specification's limit for structs. */
     IR_OP_MARKER = 0xFFFF,     /* Holds a place in the list, and is never written. */
 };
 
@@ -66,6 +66,7 @@ struct ir_decoration {
     uint32_t kind; /* SpvDecoration, or IR_DECORATION_NAME. */
     const uint32_t *values;
     uint32_t value_count;
+    uint32_t position; /* How many follow in the list. */
 };
 #define IR_DECORATION_NAME UINT32_MAX
 
@@ -83,9 +84,19 @@ enum ir_section {
     IR_SECTION_COUNT
 };
 
+/* What a type holds, however deep; a pointer's target does not count. */
+enum ir_trait {
+    IR_HOLDS_ADDRESS = 1 << 0,
+    IR_HOLDS_INT8 = 1 << 1,
+    IR_HOLDS_INT16 = 1 << 2,
+    IR_HOLDS_FLOAT16 = 1 << 3,
+};
+
 struct ir_id_info {
     struct ir_inst *def;
     struct ir_decoration *decorations;
+    uint16_t nesting;
+    uint8_t traits; /* enum ir_trait */
 };
 
 struct ir_module {
@@ -101,9 +112,11 @@ struct ir_module {
     ARRAY(struct ir_function *) functions;
     ARRAY(struct ir_entry_point) entry_points;
     uint32_t block_count;
+    uint32_t grouped_decorations;
     const struct ir_inst *unknown; /* The first instruction whose opcode is newer than the grammar. */
     struct map member_decorations; /* By struct and member, so a wide struct costs no more per look-up. */
     struct map capabilities;
+    ir_id glsl_import;
     struct map interned; /* Types and constants, by content. */
     struct map pieces;   /* For a label that continues a split block: the block's first label. */
 };

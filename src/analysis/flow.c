@@ -1,0 +1,129 @@
+#include "analysis/flow.h"
+
+#include "spirv/operands.h"
+
+struct builder {
+    struct ir_module *module;
+    struct flow_node *nodes;
+};
+
+static void add_successor(struct ir_inst *terminator, ir_id *id, void *data)
+{
+    const struct builder *builder = data;
+    if (terminator->op != SpvOpBranch && id == terminator->operands) /* The condition or selector. */
+        return;
+    struct ir_block *target = ir_block_of(builder->module, *id);
+    if (target->function != terminator->block->function)
+        ir_malformed(builder->module, terminator, "it branches to another function");
+    arena_push(builder->module->arena, &builder->nodes[terminator->block->index].successors, target);
+}
+
+/* The reachable blocks. Until they are numbered, `order` counts the successors that the search has taken, plus one. */
+static block_list postorder(const struct builder *builder, const struct ir_function *function)
+{
+    struct arena *arena = builder->module->arena;
+    block_list finished = {0};
+    block_list stack = {0};
+    arena_push(arena, &stack, function->blocks.items[0]);
+    builder->nodes[stack.items[0]->index].order = 1;
+    while (stack.count) {
+        struct flow_node *node = &builder->nodes[stack.items[stack.count - 1]->index];
+        if (node->order > node->successors.count) {
+            stack.count--;
+            arena_push(arena, &finished, stack.items[stack.count]);
+            continue;
+        }
+        struct ir_block *next = node->successors.items[node->order++ - 1];
+        if (!builder->nodes[next->index].order) {
+            builder->nodes[next->index].order = 1;
+            arena_push(arena, &stack, next);
+        }
+    }
+    return finished;
+}
+
+static struct ir_block *common_dominator(const struct flow_node *nodes, struct ir_block *a, struct ir_block *b)
+{
+    while (a != b) {
+        if (nodes[a->index].order > nodes[b->index].order)
+            a = nodes[a->index].dominator;
+        else
+            b = nodes[b->index].dominator;
+    }
+    return a;
+}
+
+/* One pass is enough, because structured control flow is reducible: a back edge changes no dominator. */
+static void find_dominators(struct flow_node *nodes, const block_list *blocks)
+{
+    for (size_t i = blocks->count - 1; i-- > 0;) {
+        struct flow_node *node = &nodes[blocks->items[i]->index];
+        array_foreach(from, &node->predecessors) {
+            if (nodes[(*from)->index].order < node->order)
+                node->dominator = node->dominator ? common_dominator(nodes, node->dominator, *from) : *from;
+        }
+    }
+    array_foreach(block, blocks) {
+        struct flow_node *node = &nodes[(*block)->index];
+        node->tree_size++;
+        if (node->dominator) {
+            node->tree_first = nodes[node->dominator->index].tree_size + 1; /* For now, from its dominator's. */
+            nodes[node->dominator->index].tree_size += node->tree_size;
+        }
+    }
+}
+
+static void inherit_from_dominator(struct flow_node *nodes, struct ir_block *block)
+{
+    struct flow_node *node = &nodes[block->index];
+    if (node->dominator) {
+        const struct flow_node *above = &nodes[node->dominator->index];
+        node->tree_first += above->tree_first;
+        bool is_one_way = node->predecessors.count == 1 && node->dominator->terminator->op == SpvOpBranchConditional;
+        node->guarded = is_one_way ? block : above->guarded;
+        node->loop = above->loop;
+        if (node->loop && node->loop->merge->operands[0] == block->label->id) {
+            const struct ir_block *before_loop = nodes[node->loop->index].dominator;
+            node->loop = before_loop ? nodes[before_loop->index].loop : NULL;
+        }
+    }
+    if (block->merge && block->merge->op == SpvOpLoopMerge)
+        node->loop = block;
+}
+
+static void analyse_function(struct builder *builder, const struct ir_function *function)
+{
+    struct flow_node *nodes = builder->nodes;
+    array_foreach(block, &function->blocks) {
+        struct ir_inst *terminator = (*block)->terminator;
+        if (terminator->op == SpvOpBranch || terminator->op == SpvOpBranchConditional || terminator->op == SpvOpSwitch)
+            ir_visit_ids(builder->module, terminator, add_successor, builder);
+    }
+    /* Predecessors are listed latest first, which keeps the search for a common dominator short. */
+    block_list blocks = postorder(builder, function);
+    for (size_t i = 0; i < blocks.count; i++) {
+        struct flow_node *node = &nodes[blocks.items[i]->index];
+        node->order = (uint32_t)(blocks.count - i);
+        array_foreach(to, &node->successors)
+            arena_push(builder->module->arena, &nodes[(*to)->index].predecessors, blocks.items[i]);
+    }
+    find_dominators(nodes, &blocks);
+    for (size_t i = blocks.count; i-- > 0;)
+        inherit_from_dominator(nodes, blocks.items[i]);
+}
+
+struct flow *flow_build(struct ir_module *module)
+{
+    struct builder builder = {module, arena_new(module->arena, struct flow_node, module->block_count)};
+    array_foreach(function, &module->functions) {
+        if ((*function)->blocks.count)
+            analyse_function(&builder, *function);
+    }
+    return arena_copy(module->arena, &(struct flow){builder.nodes}, 1, sizeof(struct flow));
+}
+
+bool flow_dominates(const struct flow *flow, const struct ir_block *dominator, const struct ir_block *block)
+{
+    const struct flow_node *above = flow_of(flow, dominator);
+    return flow_of(flow, block)->order && flow_of(flow, block)->tree_first - above->tree_first < above->tree_size;
+}

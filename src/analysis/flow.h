@@ -1,0 +1,35 @@
+/* Dominators and loops, of the blocks as they were read. Inserting control flow leaves them true. */
+#ifndef ANALYSIS_FLOW_H
+#define ANALYSIS_FLOW_H
+
+#include "spirv/ir.h"
+
+typedef ARRAY(struct ir_block *) block_list;
+
+struct flow_node {
+    block_list successors;
+    block_list predecessors;    /* The reachable ones. */
+    struct ir_block *dominator; /* The immediate one; NULL for a function's first block. */
+    struct ir_block *loop;      /* The header of the innermost loop that holds the block, itself included. */
+    /* The nearest dominator, itself included, that is entered only by one way of a conditional branch. */
+    struct ir_block *guarded;
+    uint32_t order; /* In reverse postorder, from 1; 0 if the block is unreachable. */
+    uint32_t tree_first;
+    uint32_t tree_size;
+};
+
+struct flow {
+    struct flow_node *nodes; /* By block index. */
+};
+
+struct flow *flow_build(struct ir_module *module);
+
+static inline const struct flow_node *flow_of(const struct flow *flow, const struct ir_block *block)
+{
+    return &flow->nodes[block->index];
+}
+
+/* For blocks of one function. A block dominates itself. */
+bool flow_dominates(const struct flow *flow, const struct ir_block *dominator, const struct ir_block *block);
+
+#endif

@@ -1,0 +1,131 @@
+/* Structured control flow. Splitting a block takes constant time: the new labels go into the list, and whatever
+ * refers to the old block is put right later, by ir_repair_blocks(). */
+#include "spirv/builder.h"
+
+static void emit_label(struct ir_builder *b, ir_id id)
+{
+    struct ir_inst *label = ir_new_inst(b->module, SpvOpLabel, 0, id, NULL, 0);
+    label->block = b->cursor->block;
+    ir_insert_before(b->cursor, label);
+}
+
+/* A label for the rest of the block that holds the cursor. */
+static ir_id new_piece(struct ir_builder *b)
+{
+    struct ir_inst *label = b->cursor->prev;
+    while (label->op != SpvOpLabel)
+        label = label->prev;
+    struct ir_inst *first = map_get(&b->module->pieces, label->id);
+    ir_id piece = ir_new_id(b->module);
+    map_put(&b->module->pieces, piece, first ? first : label);
+    return piece;
+}
+
+static void continue_at(struct ir_builder *b, ir_id target, ir_id next_label)
+{
+    ir_emit(b, SpvOpBranch, 0, target);
+    emit_label(b, next_label);
+}
+
+struct ir_if ir_push_if(struct ir_builder *b, ir_id condition)
+{
+    struct ir_if branch = {.then_label = ir_new_id(b->module)};
+    branch.merge_label = new_piece(b);
+    ir_emit(b, SpvOpSelectionMerge, 0, branch.merge_label, SpvSelectionControlMaskNone);
+    ir_emit(b, SpvOpBranchConditional, 0, condition, branch.then_label, branch.merge_label);
+    branch.branch = b->cursor->prev;
+    emit_label(b, branch.then_label);
+    return branch;
+}
+
+void ir_push_else(struct ir_builder *b, struct ir_if *branch)
+{
+    branch->branch->operands[2] = branch->else_label = ir_new_id(b->module);
+    continue_at(b, branch->merge_label, branch->else_label);
+}
+
+void ir_pop_if(struct ir_builder *b, const struct ir_if *branch)
+{
+    continue_at(b, branch->merge_label, branch->merge_label);
+}
+
+ir_id ir_if_phi(struct ir_builder *b, struct ir_if *branch, ir_id then_value, ir_id else_value)
+{
+    /* A phi names each parent by its first label, so the edge that skips the body needs a block of its own. */
+    if (!branch->else_label) {
+        struct ir_builder before_merge = ir_before(b->module, ir_def(b->module, branch->merge_label)->prev);
+        ir_push_else(&before_merge, branch);
+    }
+    ir_id type = ir_type_of(b->module, then_value)->id;
+    return ir_emit(b, SpvOpPhi, type, then_value, branch->then_label, else_value, branch->else_label);
+}
+
+struct ir_loop ir_push_loop(struct ir_builder *b)
+{
+    struct ir_loop loop = {.merge_label = new_piece(b)};
+    loop.header_label = ir_new_id(b->module);
+    loop.continue_label = ir_new_id(b->module);
+    ir_id body = ir_new_id(b->module);
+    continue_at(b, loop.header_label, loop.header_label);
+    ir_emit(b, SpvOpLoopMerge, 0, loop.merge_label, loop.continue_label, SpvLoopControlDontUnrollMask);
+    continue_at(b, body, body);
+    return loop;
+}
+
+void ir_break_if(struct ir_builder *b, const struct ir_loop *loop, ir_id condition)
+{
+    ir_id rest = new_piece(b);
+    ir_emit(b, SpvOpBranchConditional, 0, condition, loop->merge_label, rest);
+    emit_label(b, rest);
+}
+
+void ir_pop_loop(struct ir_builder *b, const struct ir_loop *loop)
+{
+    continue_at(b, loop->continue_label, loop->continue_label);
+    continue_at(b, loop->header_label, loop->merge_label);
+}
+
+struct ir_function *ir_add_function(struct ir_builder *b, ir_id result_type, const ir_id *parameter_types,
+                                    size_t parameter_count, ir_id *parameters)
+{
+    struct ir_module *module = b->module;
+    ir_id *signature = arena_new(module->arena, ir_id, parameter_count + 1);
+    signature[0] = result_type;
+    for (size_t i = 0; i < parameter_count; i++)
+        signature[i + 1] = parameter_types[i];
+    ir_id type = ir_intern(module, SpvOpTypeFunction, 0, signature, parameter_count + 1);
+
+    struct ir_function *function = arena_new(module->arena, struct ir_function, 1);
+    function->index = (uint32_t)module->functions.count;
+    *b = ir_before(module, &module->markers[IR_FUNCTIONS + 1]);
+    function->begin = ir_def(module, ir_emit(b, SpvOpFunction, result_type, SpvFunctionControlMaskNone, type));
+    arena_push(module->arena, &module->functions, function);
+    for (size_t i = 0; i < parameter_count; i++)
+        parameters[i] = ir_emit_words(b, SpvOpFunctionParameter, parameter_types[i], NULL, 0);
+
+    struct ir_block *block = arena_new(module->arena, struct ir_block, 1);
+    *block = (struct ir_block){.function = function, .index = module->block_count++};
+    arena_push(module->arena, &function->blocks, block);
+    block->label = ir_def(module, ir_emit_words(b, SpvOpLabel, 0, NULL, 0));
+    ir_emit_words(b, SpvOpReturn, 0, NULL, 0);
+    block->terminator = b->cursor->prev;
+    block->label->block = block->terminator->block = block;
+    ir_emit_words(b, SpvOpFunctionEnd, 0, NULL, 0);
+    function->end = b->cursor->prev;
+    b->cursor = block->terminator;
+    return function;
+}
+
+void ir_set_return_value(struct ir_builder *b, const struct ir_function *function, ir_id value)
+{
+    struct ir_inst *terminator = function->blocks.items[0]->terminator;
+    terminator->op = SpvOpReturnValue;
+    ir_append_operand(b->module, terminator, value);
+}
+
+ir_id ir_add_local(struct ir_builder *b, ir_id type)
+{
+    struct ir_builder top = ir_after(b->module, b->cursor->block->function->blocks.items[0]->label);
+    ir_id pointer = ir_type_pointer(b->module, SpvStorageClassFunction, type);
+    return ir_emit(&top, SpvOpVariable, pointer, SpvStorageClassFunction);
+}

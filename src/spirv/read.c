@@ -1,0 +1,291 @@
+#include "spirv/operands.h"
+#include "spirv/types.h"
+
+struct reader {
+    struct ir_module *module;
+    enum ir_section section;
+    struct ir_function *function; /* The one that is open, if any. */
+    struct ir_block *block;
+};
+
+static uint32_t *read_header(struct ir_module *module, const uint32_t *words, size_t word_count)
+{
+    bool swapped = word_count && words[0] == __builtin_bswap32(SpvMagicNumber);
+    if (word_count && !swapped && words[0] != SpvMagicNumber)
+        ir_malformed(module, NULL, "word 0 is 0x%08x, not SPIR-V's magic number", words[0]);
+    if (word_count < IR_HEADER_WORDS)
+        ir_malformed(module, NULL, "the module ends at word %zu, inside its header", word_count);
+    if (word_count > IR_MAX_WORDS)
+        ir_unsupported(module, NULL, "the module has %zu words; the limit is %d", word_count, IR_MAX_WORDS);
+
+    uint32_t *native = arena_copy(module->arena, words, word_count, sizeof *words);
+    for (size_t i = 0; swapped && i < word_count; i++)
+        native[i] = __builtin_bswap32(native[i]);
+    module->words = native;
+    module->word_count = word_count;
+    module->version = native[1];
+    module->generator = native[2];
+    module->schema = native[4];
+    if (module->version < IR_VERSION(1, 0) || module->version > IR_VERSION(1, 6))
+        ir_unsupported(module, NULL, "word 1 gives SPIR-V version %u.%u; 1.0 to 1.6 are known", module->version >> 16,
+                       module->version >> 8 & 0xFF);
+
+    uint32_t bound = native[3];
+    if (bound == 0 || bound > IR_MAX_ID_BOUND)
+        ir_malformed(module, NULL, "word 3 gives an id bound of %u; it must be 1 to %d", bound, IR_MAX_ID_BOUND);
+    arena_reserve(module->arena, &module->ids, bound);
+    module->ids.count = bound;
+    return arena_copy(module->arena, native, word_count, sizeof *words);
+}
+
+static ir_id take_id(const struct ir_module *module, struct ir_inst *inst)
+{
+    ir_id id = ir_operand(module, inst, 0);
+    if (id == 0 || id >= module->ids.count)
+        ir_malformed(module, inst, "%%%u is outside the id bound, %zu", id, module->ids.count);
+    inst->operands++;
+    inst->count--;
+    return id;
+}
+
+static struct ir_inst *decode(struct ir_module *module, uint32_t *words, uint32_t offset)
+{
+    struct ir_inst *inst = arena_new(module->arena, struct ir_inst, 1);
+    uint32_t length = words[offset] >> SpvWordCountShift;
+    inst->op = (uint16_t)(words[offset] & SpvOpCodeMask);
+    inst->offset = offset;
+    if (length == 0)
+        ir_malformed(module, inst, "its word count is 0");
+    if (length > module->word_count - offset)
+        ir_malformed(module, inst, "its %u words run past the end of the module", length);
+    if (inst->op == IR_OP_MARKER)
+        ir_malformed(module, inst, "opcode %d is no instruction's", IR_OP_MARKER);
+    inst->operands = words + offset + 1;
+    inst->count = (uint16_t)(length - 1);
+
+    const struct grammar_opcode *info = grammar_opcode(inst->op);
+    if (!info && !module->unknown)
+        module->unknown = inst;
+    if (info && info->has_type)
+        inst->type = take_id(module, inst);
+    if (info && info->has_result) {
+        inst->id = take_id(module, inst);
+        if (ir_find(module, inst->id))
+            ir_malformed(module, inst, "%%%u is defined twice", inst->id);
+        module->ids.items[inst->id].def = inst;
+    }
+    return inst;
+}
+
+/* The earliest section that may hold the opcode. */
+static enum ir_section section_of(uint32_t op)
+{
+    const struct grammar_opcode *info = grammar_opcode(op);
+    switch (op) {
+    case SpvOpNop:
+    case SpvOpCapability:
+        return IR_CAPABILITIES;
+    case SpvOpExtension:
+        return IR_EXTENSIONS;
+    case SpvOpExtInstImport:
+        return IR_IMPORTS;
+    case SpvOpMemoryModel:
+    case SpvOpSamplerImageAddressingModeNV:
+        return IR_MEMORY_MODEL;
+    case SpvOpEntryPoint:
+        return IR_ENTRY_POINTS;
+    case SpvOpExecutionMode:
+    case SpvOpExecutionModeId:
+        return IR_EXECUTION_MODES;
+    case SpvOpLine:
+    case SpvOpNoLine:
+        return IR_GLOBALS;
+    case SpvOpFunction:
+        return IR_FUNCTIONS;
+    default:
+        if (!info)
+            return IR_CAPABILITIES;
+        if (info->group == CLASS_DEBUG)
+            return IR_DEBUG;
+        return info->group == CLASS_ANNOTATION ? IR_ANNOTATIONS : IR_GLOBALS;
+    }
+}
+
+static void close_block(struct reader *reader, const struct ir_inst *next)
+{
+    struct ir_block *block = reader->block;
+    if (!block)
+        return;
+    if (grammar_opcode(next->prev->op))
+        ir_malformed(reader->module, next, "the block before it has no terminator");
+    block->terminator = next->prev; /* Perhaps one that is newer than the grammar. */
+    reader->block = NULL;
+}
+
+static void open_function(struct reader *reader, struct ir_inst *inst)
+{
+    struct ir_module *module = reader->module;
+    if (reader->function)
+        ir_malformed(module, inst, "the function before it has no OpFunctionEnd");
+    reader->function = arena_new(module->arena, struct ir_function, 1);
+    *reader->function = (struct ir_function){.begin = inst, .index = (uint32_t)module->functions.count};
+    arena_push(module->arena, &module->functions, reader->function);
+}
+
+static bool may_be_outside_blocks(const struct reader *reader, const struct ir_inst *inst)
+{
+    const struct grammar_opcode *info = grammar_opcode(inst->op);
+    if (inst->op == SpvOpFunctionParameter)
+        return reader->function && !reader->function->blocks.count;
+    if (reader->function)
+        return !info || inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == SpvOpExtInst;
+    return !info || (!ir_is_terminator(inst->op) && info->group != CLASS_CONTROL_FLOW && inst->op != SpvOpLoad &&
+                     inst->op != SpvOpFunctionCall);
+}
+
+static void place_in_function(struct reader *reader, struct ir_inst *inst)
+{
+    struct ir_module *module = reader->module;
+    if (inst->op == SpvOpFunction) {
+        open_function(reader, inst);
+        return;
+    }
+    if (inst->op == SpvOpLabel || inst->op == SpvOpFunctionEnd) {
+        if (!reader->function)
+            ir_malformed(module, inst, "it is outside any function");
+        close_block(reader, inst);
+    }
+    if (inst->op == SpvOpFunctionEnd) {
+        reader->function->end = inst;
+        reader->function = NULL;
+        return;
+    }
+    if (inst->op == SpvOpLabel) {
+        reader->block = arena_new(module->arena, struct ir_block, 1);
+        *reader->block = (struct ir_block){.function = reader->function, .label = inst, .index = module->block_count++};
+        arena_push(module->arena, &reader->function->blocks, reader->block);
+    }
+
+    inst->block = reader->block;
+    if (!inst->block) {
+        if (!may_be_outside_blocks(reader, inst))
+            ir_malformed(module, inst, "it is outside any block");
+    } else if (inst->op == SpvOpFunctionParameter) {
+        ir_malformed(module, inst, "it is inside a block");
+    } else if (inst->op == SpvOpLoopMerge || inst->op == SpvOpSelectionMerge) {
+        inst->block->merge = inst;
+    } else if (ir_is_terminator(inst->op)) {
+        inst->block->terminator = inst;
+        reader->block = NULL;
+    }
+}
+
+static void place(struct reader *reader, struct ir_inst *inst)
+{
+    struct ir_module *module = reader->module;
+    enum ir_section earliest = section_of(inst->op);
+    /* An instruction that comes too late stays where it is, so the module can be written back as it was. */
+    reader->section = MAX(reader->section, earliest);
+    ir_insert_before(&module->markers[reader->section + 1], inst);
+    place_in_function(reader, inst);
+
+    if (inst->op == SpvOpCapability)
+        map_put(&module->capabilities, ir_operand(module, inst, 0), inst);
+    else if (earliest == IR_ANNOTATIONS || inst->op == SpvOpName || inst->op == SpvOpMemberName)
+        ir_index_decoration(module, inst);
+}
+
+static void check_id(struct ir_inst *inst, ir_id *id, void *data)
+{
+    const struct ir_module *module = data;
+    if (*id == 0 || *id >= module->ids.count)
+        ir_malformed(module, inst, "%%%u is outside the id bound, %zu", *id, module->ids.count);
+    /* Drivers accept names and decorations of ids that an optimiser has removed. */
+    enum ir_section section = ir_find(module, *id) ? IR_DEBUG : section_of(inst->op);
+    if (section != IR_DEBUG && section != IR_ANNOTATIONS && !module->unknown)
+        ir_malformed(module, inst, "nothing defines %%%u", *id);
+}
+
+static spvsan_stage stage_of(uint32_t model)
+{
+    static const struct {
+        SpvExecutionModel model;
+        spvsan_stage stage;
+    } stages[] = {
+        {SpvExecutionModelVertex, SPVSAN_STAGE_VERTEX},
+        {SpvExecutionModelTessellationControl, SPVSAN_STAGE_TESS_CONTROL},
+        {SpvExecutionModelTessellationEvaluation, SPVSAN_STAGE_TESS_EVALUATION},
+        {SpvExecutionModelGeometry, SPVSAN_STAGE_GEOMETRY},
+        {SpvExecutionModelFragment, SPVSAN_STAGE_FRAGMENT},
+        {SpvExecutionModelGLCompute, SPVSAN_STAGE_COMPUTE},
+        {SpvExecutionModelTaskNV, SPVSAN_STAGE_TASK},
+        {SpvExecutionModelTaskEXT, SPVSAN_STAGE_TASK},
+        {SpvExecutionModelMeshNV, SPVSAN_STAGE_MESH},
+        {SpvExecutionModelMeshEXT, SPVSAN_STAGE_MESH},
+        {SpvExecutionModelRayGenerationKHR, SPVSAN_STAGE_RAY_GENERATION},
+        {SpvExecutionModelAnyHitKHR, SPVSAN_STAGE_ANY_HIT},
+        {SpvExecutionModelClosestHitKHR, SPVSAN_STAGE_CLOSEST_HIT},
+        {SpvExecutionModelMissKHR, SPVSAN_STAGE_MISS},
+        {SpvExecutionModelIntersectionKHR, SPVSAN_STAGE_INTERSECTION},
+        {SpvExecutionModelCallableKHR, SPVSAN_STAGE_CALLABLE},
+    };
+    for (size_t i = 0; i < COUNT_OF(stages); i++) {
+        if (stages[i].model == model)
+            return stages[i].stage;
+    }
+    return SPVSAN_STAGE_NONE;
+}
+
+static void add_entry_point(struct ir_module *module, struct ir_inst *inst)
+{
+    struct ir_entry_point entry = {
+        .inst = inst,
+        .function = ir_function_of(module, ir_operand_def(module, inst, 1)->id),
+        .name = ir_string(module, inst, 2),
+        .model = inst->operands[0],
+        .stage = stage_of(inst->operands[0]),
+    };
+    if (!entry.function->blocks.count)
+        ir_malformed(module, inst, "its function has no body");
+    arena_push(module->arena, &module->entry_points, entry);
+}
+
+/* What needs every definition to be known. */
+static void link_module(struct ir_module *module)
+{
+    bool has_memory_model = false;
+    ir_foreach(inst, &module->markers[0], &module->markers[IR_SECTION_COUNT]) {
+        ir_visit_ids(module, inst, check_id, module);
+        if (inst->type)
+            check_id(inst, &inst->type, module);
+        has_memory_model |= inst->op == SpvOpMemoryModel;
+        if (inst->op == SpvOpEntryPoint)
+            add_entry_point(module, inst);
+        else if (inst->id)
+            ir_index_global(module, inst);
+    }
+    if (!has_memory_model)
+        ir_malformed(module, NULL, "the module ends at word %zu with no OpMemoryModel", module->word_count);
+}
+
+struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t word_count)
+{
+    struct ir_module *module = arena_new(arena, struct ir_module, 1);
+    module->arena = arena;
+    module->member_decorations.arena = module->capabilities.arena = arena;
+    module->interned.arena = module->pieces.arena = arena;
+    for (size_t i = 0; i <= IR_SECTION_COUNT; i++) {
+        module->markers[i].op = IR_OP_MARKER;
+        module->markers[i].prev = i ? &module->markers[i - 1] : NULL;
+        module->markers[i].next = i < IR_SECTION_COUNT ? &module->markers[i + 1] : NULL;
+    }
+
+    uint32_t *editable = read_header(module, words, word_count);
+    struct reader reader = {module};
+    for (uint32_t offset = IR_HEADER_WORDS; offset < word_count; offset += editable[offset] >> SpvWordCountShift)
+        place(&reader, decode(module, editable, offset));
+    if (reader.function)
+        ir_malformed(module, reader.function->begin, "the module ends inside this function");
+    link_module(module);
+    return module;
+}
