@@ -6,6 +6,8 @@
 
 #include "spirv/ir.h"
 
+#include <spvsan/location.h>
+
 struct source_map;
 
 struct source_position {
@@ -23,6 +25,9 @@ struct source_map *source_map_build(const struct ir_module *module);
 const struct ir_inst *source_instruction_at(const struct source_map *map, uint32_t word_offset);
 
 struct source_position source_locate(const struct source_map *map, uint32_t word_offset);
+
+/* The position with the instruction's text. Fails the attempt if no instruction starts there. */
+spvsan_location source_describe(const struct source_map *map, uint32_t word_offset);
 
 /* The instruction's line without its line end, if the module embeds that source; otherwise NULL. */
 const char *source_line_text(struct source_map *map, uint32_t word_offset);
