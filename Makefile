@@ -1,0 +1,41 @@
+# A thin front for CMake that first installs the toolchain. CONTRIBUTING.md describes the targets and variables.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# Each is installed from toolchain/*.yml, unless it names a folder of your own.
+VK_PREFIX ?= $(CURDIR)/.toolchain
+HEAPS_PREFIX ?= $(CURDIR)/.toolchain-heaps
+LINT_PREFIX ?= $(CURDIR)/.toolchain-lint
+toolchain = $(if $(filter file,$(origin $1)),toolchain/create.sh toolchain/$2.yml "$($1)")
+
+MAKEFLAGS += --no-print-directory
+build = cmake --build "$(BUILD)" --parallel $(JOBS) --target
+
+.PHONY: all configure test demo bench install lint clean
+
+all: configure
+	@$(build) all
+
+configure:
+	@$(call toolchain,VK_PREFIX,vulkan)
+	@cmake -B "$(BUILD)" --log-level=WARNING -DCMAKE_PREFIX_PATH="$(VK_PREFIX)" $(CMAKE_FLAGS)
+
+test: all
+	@$(call toolchain,HEAPS_PREFIX,heaps)
+	@$(build) test-programs
+	@HEAPS_PREFIX="$(HEAPS_PREFIX)" python3 tests/run.py --build "$(BUILD)" $(TESTS)
+
+demo bench: all
+	@$(build) $@
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+lint: all
+	@$(call toolchain,LINT_PREFIX,lint)
+	@$(build) test-programs
+	@PATH="$(LINT_PREFIX)/bin:$$PATH" JOBS=$(JOBS) tools/lint.sh "$(BUILD)"
+
+clean:
+	rm -rf "$(BUILD)"

@@ -1,0 +1,163 @@
+"""The GPU cases, tests/gpu/*.c: runs each twin under spvsan, above the validation layer, and judges what came out."""
+
+import json
+import re
+import shlex
+import tempfile
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+from . import expectations
+from .common import FAILED, PASSED, SKIPPED, TESTS, Failure, Job, Result, Skip, execute, not_built
+from .shaders import Compiler
+
+UNSUPPORTED = 77
+DIRECTIVE = re.compile(r"^case: (\w+) (.*)\n", re.M)
+VALIDATION_MESSAGE = re.compile(r"^(?=Validation \w+: )", re.M)
+
+# The rules that the validation layer sees a faulty twin break. Anything else that it says is about spvsan's own work.
+RULES_OF_KIND = {
+    "descriptor-unwritten": ["-08114"],
+    "descriptor-destroyed": ["-08114"],
+    "descriptor-mismatch": ["-07752", "-07753", "-08725", "-08726", "-06479", "-02691", "-07888", "-0860", "-0861"],
+}
+
+
+class Twin:
+    """One run of a case."""
+
+    def __init__(self, setup, program, compiler, case, build, faulty):
+        self.setup, self.program, self.compiler = setup, program, compiler
+        self.case, self.build, self.faulty = case, build, faulty
+        self.native = setup.options.native
+        self.log = ""
+
+    def variables(self):
+        setup = self.setup
+        variables = dict(pair.split("=", 1) for pair in shlex.split(self.case["environment"]))
+        if self.case["heaps_driver"] and setup.on_lavapipe:
+            if not setup.heaps_driver:
+                raise Skip("needs the newer lavapipe: set HEAPS_PREFIX")
+            variables["VK_DRIVER_FILES"] = str(setup.heaps_driver)
+        elif setup.driver:
+            variables["VK_DRIVER_FILES"] = str(setup.driver)
+        elif setup.on_lavapipe:
+            raise Skip(f"{setup.prefix} has no lavapipe: choose a driver with --driver")
+
+        layers = setup.prefix / "share/vulkan/explicit_layer.d"
+        if (layers / "VkLayer_khronos_validation.json").exists() and not self.case["no_validation"]:
+            ours = "" if self.native else "VK_LAYER_SPVSAN_sanitizer:"
+            variables.setdefault("VK_INSTANCE_LAYERS", f"{ours}VK_LAYER_KHRONOS_validation")
+            variables.update(VK_ADD_LAYER_PATH=str(layers), VK_LAYER_CHECK_SHADERS_CACHING="0")
+        return variables
+
+    def run(self, folder):
+        command = [
+            self.program,
+            self.case["name"],
+            "faulty" if self.faulty else "clean",
+            self.compiler.root / self.build,
+        ]
+        if not self.native:
+            outputs = ["--report", "reports.jsonl", "--dump-shaders", "dump"]
+            command = [self.setup.spvsan, "run", *outputs, *shlex.split(self.case["options"]), "--", *command]
+        variables = self.variables()
+        process = execute(command, {**self.setup.env, **variables}, 120, folder)
+        shown = shlex.join([*(f"{name}={value}" for name, value in variables.items()), *map(str, command)])
+        self.log = f"$ {shown}\n{DIRECTIVE.sub('', process.stdout)}{process.stderr}"
+        if process.returncode == UNSUPPORTED:
+            raise Skip(process.stderr.strip().partition("\n")[0])
+        problems = list(self.judge(process, folder))
+        if problems:
+            raise Failure("\n".join(problems))
+
+    def judge(self, process, folder):
+        stated = defaultdict(list)
+        for directive, text in DIRECTIVE.findall(process.stdout):
+            stated[directive].append(text)
+        loaded = {part for name in stated["shader"] for part in self.compiler.shaders[name].parts() or [name]}
+        expected = expectations.collect(map(self.compiler.shaders.get, loaded), stated["report"], self.faulty)
+        reports = []
+        if not self.native:
+            path = folder / "reports.jsonl"
+            reports = [json.loads(line) for line in path.read_text().split("\n") if line] if path.exists() else []
+            yield from expectations.compare(expected, reports, self.build != "stripped")
+            yield from (f"standard error lacks: {text}" for text in stated["stderr"] if text not in process.stderr)
+            yield from self.judge_modules(folder / "dump")
+
+        status = int(any(report["severity"] == "error" for report in reports))
+        status = int(stated["status"][-1]) if stated["status"] and not self.native else status
+        if process.returncode != status:
+            yield f"the exit status is {process.returncode}, not {status}"
+        elif not stated["verified"]:
+            yield "the case verified no output"
+        elif self.faulty and not expected and not stated["stderr"]:
+            yield "the faulty twin expects no report"
+        yield from self.judge_output(DIRECTIVE.sub("", process.stdout), expected)
+
+    def judge_output(self, output, expected):
+        allowed = self.case["breaks"].split() + [rule for each in expected for rule in RULES_OF_KIND.get(each.kind, [])]
+        for message in filter(str.strip, VALIDATION_MESSAGE.split(output)):
+            heading = message.partition("\n")[0]
+            if not any(rule in heading for rule in allowed):
+                yield f"on standard output: {heading}"
+
+    def judge_modules(self, dump):
+        if self.case["invalid_spirv"]:
+            return
+        for module in sorted(dump.glob("*.spv")):
+            if re.search(r"before|original", module.name):
+                continue
+            flags = ["--target-env", "vulkan1.4", "--scalar-block-layout", "--workgroup-scalar-block-layout"]
+            try:
+                process = execute([self.setup.tool("spirv-val"), *flags, module], self.setup.env, 120)
+            except Skip:
+                if self.setup.on_lavapipe:
+                    raise
+                return
+            if process.returncode:
+                yield f"spirv-val rejects {module.name}: {process.stderr.strip()}"
+
+
+def run_case(setup, name, program, compiler, case, shaders):
+    if case["lavapipe_only"] and not setup.on_lavapipe:
+        return [Result(name, SKIPPED, "runs only on lavapipe", expected=True)]
+    logs, twin = [], None
+    try:
+        for build in setup.options.builds or case["builds"].split() or ["plain"]:
+            twin = None
+            for shader in shaders:
+                compiler.compile(shader, build)
+            if setup.options.prepare:
+                continue
+            for faulty in [False] if case["trap"] or setup.options.native else [False, True]:
+                twin = Twin(setup, program, compiler, case, build, faulty)
+                with tempfile.TemporaryDirectory(prefix="spvsan-case-") as folder:
+                    twin.run(Path(folder))
+                logs.append(twin.log)
+    except Skip as reason:
+        return [Result(name, SKIPPED, str(reason), expected=not setup.on_lavapipe)]
+    except (Failure, OSError, json.JSONDecodeError) as failure:
+        which = f"{'faulty' if twin.faulty else 'clean'} twin, {twin.build} build:\n" if twin else ""
+        return [Result(name, FAILED, f"{which}{failure}\n{twin.log if twin else ''}")]
+    return [Result(name, PASSED, "".join(logs) if setup.options.names else "")]
+
+
+def find_jobs(setup):
+    for source in sorted(TESTS.glob("gpu/*.c")):
+        prefix, program = f"gpu/{source.stem}", setup.build / "tests/gpu" / source.stem
+        if not program.exists():
+            yield from [not_built(prefix)] if setup.selects(f"{prefix}.") else []
+            continue
+        listing = execute([program, "--list"], setup.env, 60)
+        if listing.returncode:
+            raise SystemExit(f"{program} --list failed:\n{listing.stderr}")
+        cases = [json.loads(line) for line in listing.stdout.splitlines()]
+        compiler = Compiler(setup, source)
+        for case in cases:
+            name = f"{prefix}.{case['name']}"
+            others = {other["name"] for other in cases} - {case["name"]}
+            shaders = [shader for shader in compiler.shaders if shader.partition(".")[0] not in others]
+            if setup.selects(name):
+                yield Job(name, partial(run_case, setup, name, program, compiler, case, shaders))

@@ -1,0 +1,19 @@
+#!/bin/bash
+# usage: lint.sh BUILD_FOLDER
+# Runs every formatter and linter, even after one has failed. The build must be complete: sources include its output.
+set -u
+build=$(realpath "$1")
+cd "$(dirname "$0")/.." || exit
+status=0
+
+files() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+files '*.c' '*.h' | xargs clang-format --dry-run --Werror || status=1
+ruff format --check --quiet || status=1
+ruff check --quiet || status=1
+files '*.py' ':!tests' | xargs mypy --no-error-summary || status=1
+files '*.c' | xargs -P "${JOBS:-2}" -n 4 clang-tidy -p "$build" --quiet 2>&1 | grep -v 'warnings\? generated\.$'
+[ "${PIPESTATUS[1]}" = 0 ] || status=1
+exit $status
