@@ -17,7 +17,7 @@
 
 /* `item` points at each element in turn. The array must not grow meanwhile. */
 #define array_foreach(item, array)                                                                                     \
-    for (__typeof__(&(array)->items[0]) item = (array)->items; (item) && (item) != (array)->items + (array)->count;    \
+    for (__typeof__((array)->items[0]) *item = (array)->items; (item) && (item) != (array)->items + (array)->count;    \
          (item)++)
 
 /* On the heap: false, with the array as it was, if there is no memory. */
