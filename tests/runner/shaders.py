@@ -51,7 +51,7 @@ class Shader:
 
 def make_shader(name, header, body):
     options = dict(option.split("=", 1) for option in header.split())
-    is_assembly = " OpFunction " in body or " OpLabel" in body
+    is_assembly = bool(re.search(r"^ *%\w+ = Op", body, re.M))
     if is_assembly and "OpEntryPoint" not in body:
         before, after = (SHARED / "prelude.spvasm").read_text().split("; BODY\n")
         declarations, _, code = body.rpartition("; main\n")

@@ -1,0 +1,7 @@
+#version 450
+
+// Three vertices cover the target.
+void main()
+{
+    gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0.5, 1);
+}
