@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "base/choices.h"
-#include "base/text.h"
+#include "base/utf8.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,22 +16,30 @@ enum {
     HELP_COLUMN = 30,
 };
 
-static void PRINTF_LIKE(1, 0) vcomplain(const char *format, va_list values)
+static void PRINTF_LIKE(2, 0) print_line(const char *prefix, const char *format, va_list values)
 {
     struct text message = {0};
+    struct text printable = {0};
     text_vprintf(&message, format, values);
-    fputs("spvsan: ", stderr);
-    for (const char *c = message.failed ? "out of memory" : text_string(&message); *c; c++)
-        fprintf(stderr, iscntrl((unsigned char)*c) ? "\\x%02x" : "%c", *c);
-    fputc('\n', stderr);
+    text_add_printable(&printable, text_string(&message));
+    fprintf(stderr, "%s%s\n", prefix, message.failed || printable.failed ? "out of memory" : text_string(&printable));
     text_free(&message);
+    text_free(&printable);
 }
 
 void complain(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    vcomplain(format, values);
+    print_line("spvsan: ", format, values);
+    va_end(values);
+}
+
+void diagnose(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_line("", format, values);
     va_end(values);
 }
 
@@ -39,10 +47,18 @@ void usage_error(const struct command *command, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    vcomplain(format, values);
+    print_line("spvsan: ", format, values);
     va_end(values);
     fprintf(stderr, "Try 'spvsan %s%s--help'.\n", command ? command->name : "", command ? " " : "");
     exit(EXIT_USAGE);
+}
+
+void require_memory(bool allocated)
+{
+    if (allocated)
+        return;
+    complain("out of memory");
+    exit(EXIT_BAD_INPUT);
 }
 
 spvsan_kinds option_kinds(const struct arguments *arguments, const struct option_use *option)
@@ -56,15 +72,32 @@ spvsan_kinds option_kinds(const struct arguments *arguments, const struct option
     return kinds;
 }
 
-uint64_t option_number(const struct arguments *arguments, const struct option_use *option, uint64_t limit)
+spvsan_stage option_stage(const struct arguments *arguments, const struct option_use *option)
 {
-    const char *digits = option->value;
+    spvsan_stage stage = SPVSAN_STAGE_NONE;
+    spvsan_error error;
+    if (stage_parse(option->value, &stage, &error) != SPVSAN_OK)
+        usage_error(arguments->command, "--%s: %s", option->name, error.message);
+    return stage;
+}
+
+bool read_number(const char **text, uint64_t limit, uint64_t *number)
+{
+    const char *digits = *text;
     char *end = NULL;
     errno = 0;
-    uint64_t number = strtoull(digits, &end, digits[0] == '0' && tolower((unsigned char)digits[1]) == 'x' ? 16 : 10);
-    if (!isdigit((unsigned char)digits[0]) || *end || errno || number > limit)
+    *number = strtoull(digits, &end, digits[0] == '0' && tolower((unsigned char)digits[1]) == 'x' ? 16 : 10);
+    *text = end;
+    return isdigit((unsigned char)digits[0]) && !errno && *number <= limit;
+}
+
+uint64_t option_number(const struct arguments *arguments, const struct option_use *option, uint64_t limit)
+{
+    const char *rest = option->value;
+    uint64_t number;
+    if (!read_number(&rest, limit, &number) || *rest)
         usage_error(arguments->command, "--%s needs a number from 0 to %" PRIu64 ", not '%s'", option->name, limit,
-                    digits);
+                    option->value);
     return number;
 }
 
@@ -156,9 +189,8 @@ int command_main(const struct command *command, int argc, char **argv)
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
             optind++;
-        } else if (!array_push(&arguments.options, read_option(command, &tables, argc, argv))) {
-            complain("out of memory");
-            exit(EXIT_BAD_INPUT);
+        } else {
+            require_memory(array_push(&arguments.options, read_option(command, &tables, argc, argv)));
         }
     }
     arguments.operands[arguments.operand_count] = NULL;

@@ -47,12 +47,22 @@ int command_main(const struct command *command, int argc, char **argv);
 /* Prints one line that starts with "spvsan: " on standard error. Control characters in it are escaped. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The same without the prefix, for a line that starts with a position as a compiler's does. */
+void diagnose(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Complains and exits unless `allocated`. */
+void require_memory(bool allocated);
+
 /* Complains, points at the help and exits with EXIT_USAGE. `command` may be NULL. */
 _Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* These read an option's value, and treat a bad one as a usage error. */
 spvsan_kinds option_kinds(const struct arguments *arguments, const struct option_use *option);
+spvsan_stage option_stage(const struct arguments *arguments, const struct option_use *option);
 /* In decimal, or in hexadecimal after "0x". */
 uint64_t option_number(const struct arguments *arguments, const struct option_use *option, uint64_t limit);
+
+/* Steps over such a number at the start of *text. False if there is none, or it is over the limit. */
+bool read_number(const char **text, uint64_t limit, uint64_t *number);
 
 #endif

@@ -57,17 +57,13 @@ static uint32_t exponent_width(const struct ir_inst *type)
     return width == 16 && encoding == SpvFPEncodingBFloat16KHR ? 8 : 0;
 }
 
-/* The assembler's spelling, which is exact for every width and also covers infinities and NaNs. */
+/* The assembler's spelling of subnormal numbers, infinities and NaNs. */
 static void add_hex_float(struct printer *printer, uint64_t bits, uint32_t width, uint32_t exponent_bits)
 {
     uint32_t fraction_bits = width - 1 - exponent_bits;
     uint64_t fraction = low_bits(bits, fraction_bits);
     int exponent = (int)low_bits(bits >> fraction_bits, exponent_bits);
     add(printer, "%s0x", bits >> (width - 1) & 1 ? "-" : "");
-    if (!exponent && !fraction) {
-        add(printer, "0p+0");
-        return;
-    }
     if (!exponent) {
         for (exponent = 1; !(fraction >> fraction_bits); exponent--)
             fraction <<= 1;
@@ -80,20 +76,12 @@ static void add_hex_float(struct printer *printer, uint64_t bits, uint32_t width
 }
 
 /* With the fewest digits that give the same number back. */
-static void add_decimal_float(struct printer *printer, uint64_t bits, uint32_t width)
+static void add_decimal_float(struct printer *printer, double value, bool single)
 {
-    union {
-        uint32_t bits;
-        float value;
-    } single = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
     char digits[32];
     for (int precision = 6; precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, width == 32 ? single.value : wide.value);
-        if (width == 32 ? strtof(digits, NULL) == single.value : strtod(digits, NULL) == wide.value)
+        snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if ((single ? strtof(digits, NULL) : strtod(digits, NULL)) == value)
             break;
     }
     char *comma = strchr(digits, ','); /* The host program chooses the locale. */
@@ -110,12 +98,21 @@ static void add_float(struct printer *printer, const struct ir_inst *type, uint6
         add(printer, "0x%" PRIx64, bits);
         return;
     }
-    uint64_t exponent = low_bits(bits >> (width - 1 - exponent_bits), exponent_bits);
-    bool ordinary = exponent ? exponent != low_bits(UINT64_MAX, exponent_bits) : !low_bits(bits, width - 1);
-    if (width >= 32 && ordinary)
-        add_decimal_float(printer, bits, width);
-    else
+    uint32_t fraction_bits = width - 1 - exponent_bits;
+    uint64_t exponent = low_bits(bits >> fraction_bits, exponent_bits);
+    uint64_t fraction = low_bits(bits, fraction_bits);
+    if (exponent ? exponent == low_bits(UINT64_MAX, exponent_bits) : fraction != 0) {
         add_hex_float(printer, bits, width, exponent_bits);
+        return;
+    }
+    /* Zero and the normal numbers of every format are also doubles. */
+    union {
+        uint64_t bits;
+        double value;
+    } wide = {(bits >> (width - 1) << 63) | (fraction << (52 - fraction_bits))};
+    if (exponent)
+        wide.bits |= (exponent + 1024 - (1U << (exponent_bits - 1))) << 52;
+    add_decimal_float(printer, wide.value, width == 32);
 }
 
 static void add_number(struct printer *printer, const struct ir_inst *type, uint64_t bits)

@@ -211,8 +211,8 @@ struct source_map *source_map_build(const struct ir_module *module)
     map->module = module;
     map->names.arena = map->lines.by_position.arena = module->arena;
     map->lines.budget = module->word_count * SOURCE_BUDGET_PER_WORD;
-    for (size_t i = 0; i < module->entry_points.count; i++)
-        set_name(map, module->entry_points.items[i].function->begin->id, module->entry_points.items[i].name);
+    array_foreach(entry, &module->entry_points)
+        set_name(map, entry->function->begin->id, entry->name);
 
     struct walk walk = {map};
     for (enum ir_section section = 0; section < IR_SECTION_COUNT; section++) {
