@@ -82,6 +82,7 @@ SPVSAN_API bool spvsan_fault_read(const spvsan_shader *shader, const spvsan_log_
 
 /* What only the caller knows about a fault. Every member may be zero. Strings are read only during the call. */
 typedef struct spvsan_report_context {
+    const char *program;
     const char *command;        /* Such as "vkCmdDispatch"; it also selects the VUID. */
     uint32_t command_number;    /* Among the draws, dispatches and traces of its command buffer, from 1. */
     const char *command_buffer; /* This and the other names are the application's own. */

@@ -69,9 +69,16 @@ int platform_replace_file(const char *path, const void *bytes, size_t size);
 /* Makes a folder and those above it. One that exists is no error. */
 int platform_make_folder(const char *path);
 
+/* Whether the path leads to a regular file that is not this process's standard output or error. */
 bool platform_is_regular_file(const char *path);
+bool platform_is_folder(const char *path);
+bool platform_exists(const char *path);
+/* Also for a file that is yet to be made, if both paths are spelt alike. */
+bool platform_is_same_regular_file(const char *path, const char *other);
+/* The end of the path that leads there from the working folder. NULL for an absolute path to somewhere else. */
+const char *platform_path_below_here(const char *path);
 
-/* An open file. Writing to a closed pipe gives EPIPE, never a signal. */
+/* An open file, which child processes do not inherit. Writing to a closed pipe gives EPIPE, never a signal. */
 typedef int platform_file;
 enum {
     PLATFORM_NO_FILE = -1,
@@ -79,11 +86,16 @@ enum {
     PLATFORM_STANDARD_ERROR = 2,
 };
 
-/* Opens for adding to the end, and creates the file if need be. Child processes do not inherit it. */
-int platform_open_for_append(const char *path, platform_file *file);
 int platform_write(platform_file file, const void *bytes, size_t size);
-/* PLATFORM_NO_FILE is allowed. */
+/* Gives back the file's lock too. PLATFORM_NO_FILE is allowed. */
 void platform_close(platform_file file);
 bool platform_is_terminal(platform_file file);
+/* The same for every handle of one file, in any process; 0 for a closed one. */
+uint64_t platform_file_identity(platform_file file);
+
+/* Opens a file, creating it if need be, and waits until no other process that called this has it open. */
+int platform_open_locked(const char *path, platform_file *file);
+/* Adds to the end of a file under that lock. On failure, no part of the bytes stays. */
+int platform_append_file(const char *path, const void *bytes, size_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/platform.h"
 
 #include "base/array.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -141,6 +143,27 @@ static int replace_by_renaming(const char *path, const struct stat *old, const v
     return error;
 }
 
+static uint64_t identity_of(const struct stat *status)
+{
+    return hash_bytes(&status->st_ino, sizeof status->st_ino, status->st_dev);
+}
+
+uint64_t platform_file_identity(platform_file file)
+{
+    struct stat status;
+    return fstat(file, &status) == 0 ? identity_of(&status) : 0;
+}
+
+/* A path such as /dev/stdout may lead to a regular file, whose other contents must stay. */
+static platform_file standard_stream_of(const struct stat *status)
+{
+    for (platform_file file = PLATFORM_STANDARD_OUTPUT; file <= PLATFORM_STANDARD_ERROR; file++) {
+        if (platform_file_identity(file) == identity_of(status))
+            return file;
+    }
+    return PLATFORM_NO_FILE;
+}
+
 int platform_replace_file(const char *path, const void *bytes, size_t size)
 {
     if (!path)
@@ -148,6 +171,9 @@ int platform_replace_file(const char *path, const void *bytes, size_t size)
     struct stat old;
     if (stat(path, &old) != 0)
         return errno == ENOENT ? replace_by_renaming(path, NULL, bytes, size) : errno;
+    platform_file stream = standard_stream_of(&old);
+    if (stream != PLATFORM_NO_FILE)
+        return platform_write(stream, bytes, size);
     if (S_ISREG(old.st_mode))
         return access(path, W_OK) == 0 ? replace_by_renaming(path, &old, bytes, size) : errno;
     int file = open(path, O_WRONLY | O_CLOEXEC);
@@ -171,22 +197,79 @@ int platform_make_folder(const char *path)
 bool platform_is_regular_file(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && standard_stream_of(&status) == PLATFORM_NO_FILE;
 }
 
-int platform_open_for_append(const char *path, platform_file *file)
+bool platform_is_folder(const char *path)
 {
-    *file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    return *file < 0 ? errno : 0;
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool platform_is_same_regular_file(const char *path, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    if (stat(path, &first) != 0 || stat(other, &second) != 0)
+        return strcmp(path, other) == 0;
+    return platform_is_regular_file(path) && identity_of(&first) == identity_of(&second);
+}
+
+bool platform_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+const char *platform_path_below_here(const char *path)
+{
+    if (path[0] != '/')
+        return path;
+    char here[PATH_MAX];
+    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
+    if (length == 0 || strncmp(path, here, length) != 0 || path[length] != '/')
+        return NULL;
+    return path + length + strspn(path + length, "/");
 }
 
 void platform_close(platform_file file)
 {
-    if (file != PLATFORM_NO_FILE)
-        close(file);
+    if (file == PLATFORM_NO_FILE)
+        return;
+    flock(file, LOCK_UN); /* Or a forked child's copy of the handle would keep the lock. */
+    close(file);
 }
 
 bool platform_is_terminal(platform_file file)
 {
     return isatty(file);
+}
+
+int platform_open_locked(const char *path, platform_file *file)
+{
+    for (;;) {
+        *file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+        if (*file < 0)
+            return errno;
+        while (flock(*file, LOCK_EX) != 0 && errno == EINTR)
+            continue;
+        /* The lock's last holder may have replaced the file. */
+        struct stat current;
+        if (stat(path, &current) == 0 && identity_of(&current) == platform_file_identity(*file))
+            return 0;
+        platform_close(*file);
+    }
+}
+
+int platform_append_file(const char *path, const void *bytes, size_t size)
+{
+    platform_file file = PLATFORM_NO_FILE;
+    int error = platform_open_locked(path, &file);
+    if (error)
+        return error;
+    off_t end = lseek(file, 0, SEEK_END);
+    error = platform_write(file, bytes, size);
+    while (error && end >= 0 && ftruncate(file, end) != 0 && errno == EINTR)
+        continue;
+    platform_close(file);
+    return error;
 }

@@ -1,0 +1,162 @@
+/* Everything that can go wrong with a file or a setting is tried before the program starts. */
+#include "cli/run.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MANIFEST_FROM_EXECUTABLE "/../share/vulkan/explicit_layer.d/VkLayer_spvsan.json"
+
+/* Complains of an error, and returns whether there was none. */
+static bool succeeded(int error, const char *action, const char *object)
+{
+    if (error)
+        complain("cannot %s %s: %s", action, object, strerror(error));
+    return !error;
+}
+
+static bool list_has(const char *list, const char *item)
+{
+    size_t length = strlen(item);
+    for (const char *found = strstr(list, item); found; found = strstr(found + 1, item)) {
+        if ((found == list || found[-1] == ':') && (found[length] == ':' || !found[length]))
+            return true;
+    }
+    return false;
+}
+
+/* One that the user has listed already keeps its place. */
+static bool prepend_to_variable(const char *name, const char *item)
+{
+    const char *old = platform_getenv(name);
+    if (old && list_has(old, item))
+        return true;
+    struct text list = {0};
+    text_printf(&list, "%s%s%s", item, old ? ":" : "", old ? old : "");
+    int error = list.failed ? ENOMEM : platform_setenv(name, text_string(&list));
+    text_free(&list);
+    return succeeded(error, "set", name);
+}
+
+static bool enable_layer(void)
+{
+    struct text manifest = {0};
+    bool enabled = succeeded(platform_add_executable_folder(&manifest), "find", "the spvsan executable");
+    text_add(&manifest, MANIFEST_FROM_EXECUTABLE);
+    const char *path = text_string(&manifest);
+    enabled = enabled && succeeded(platform_exists(path) ? 0 : ENOENT, "find the layer's manifest", path);
+    if (enabled && strchr(path, ':')) {
+        complain("the Vulkan loader cannot use a path that has a ':' in it: %s", path);
+        enabled = false;
+    }
+    /* The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set. */
+    enabled = enabled && prepend_to_variable("VK_ADD_LAYER_PATH", path) &&
+              (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path)) &&
+              prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME);
+    text_free(&manifest);
+    return enabled;
+}
+
+static bool export_setting(enum setting setting, const char *value, bool is_path)
+{
+    struct text name = {0};
+    struct text path = {0};
+    add_setting_variable(&name, setting);
+    int error = is_path ? platform_add_absolute_path(&path, value) : 0;
+    if (!error)
+        error = name.failed ? ENOMEM : platform_setenv(text_string(&name), is_path ? text_string(&path) : value);
+    text_free(&path);
+    text_free(&name);
+    return succeeded(error, "pass on", setting_specs[setting].name);
+}
+
+/* The layer reads a copy, since the file may be a pipe, and may change while the program runs. */
+static bool load_suppressions(struct run *run, const char *path)
+{
+    void *contents = NULL;
+    size_t size = 0;
+    if (!succeeded(platform_read_file(path, SUPPRESSIONS_FILE_LIMIT, &contents, &size), "read", path))
+        return false;
+    char copy[SHARED_PATH_SIZE];
+    int error = shared_file_create(contents, size, &run->suppressions_copy, copy);
+    spvsan_error cause;
+    if (suppressions_parse(&run->results.suppressions, contents, size, &cause) != SPVSAN_OK) {
+        complain("%s:%s", path, cause.message);
+        return false;
+    }
+    return succeeded(error, "copy", path) && export_setting(SETTING_SUPPRESSIONS, copy, false);
+}
+
+/* A pipe or a device is left alone until the end: opening it now could end its reader. */
+static bool create_output(struct run *run, enum setting setting, const char *path)
+{
+    struct journal_header *header = run->journal.header;
+    header->outputs |= 1U << setting;
+    if (platform_is_folder(path))
+        return succeeded(EISDIR, "write", path);
+    if (platform_exists(path) && !platform_is_regular_file(path))
+        return true;
+    if (setting == SETTING_SARIF)
+        return succeeded(sarif_write(path, &run->results), "write", path);
+    if (setting == SETTING_WRITE_SUPPRESSIONS)
+        return succeeded(suppressions_extend_file(path, &run->results.reports), "write", path);
+
+    struct text absolute = {0};
+    int error = platform_add_absolute_path(&absolute, path);
+    if (!error && absolute.length < sizeof header->report)
+        memcpy(header->report, absolute.bytes, absolute.length);
+    text_free(&absolute);
+    return succeeded(error ? error : platform_replace_file(path, "", 0), "write", path);
+}
+
+static bool prepare_setting(struct run *run, enum setting setting, const char *value)
+{
+    switch (setting_specs[setting].type) {
+    case SETTING_IS_INPUT:
+        return load_suppressions(run, value);
+    case SETTING_IS_FOLDER:
+        return succeeded(platform_make_folder(value), "make the folder", value) && export_setting(setting, value, true);
+    case SETTING_IS_OUTPUT:
+        return true;
+    default:
+        return export_setting(setting, value, false);
+    }
+}
+
+static bool outputs_are_distinct(char *const *values)
+{
+    static const enum setting replaced[] = {SETTING_REPORT, SETTING_SARIF};
+    for (size_t i = 0; i < COUNT_OF(replaced); i++) {
+        const char *path = values[replaced[i]];
+        for (enum setting other = 0; path && other < SETTING_COUNT; other++) {
+            enum setting_type type = setting_specs[other].type;
+            if (other == replaced[i] || !values[other] || (type != SETTING_IS_INPUT && type != SETTING_IS_OUTPUT) ||
+                !platform_is_same_regular_file(path, values[other]))
+                continue;
+            complain("--%s and --%s name the same file, %s", setting_specs[replaced[i]].name, setting_specs[other].name,
+                     path);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool run_prepare(struct run *run)
+{
+    char *const *values = run->settings.values;
+    if (!outputs_are_distinct(values) || !enable_layer() ||
+        !succeeded(journal_create(&run->journal), "create", "the memory that spvsan shares with its layer"))
+        return false;
+    run->results.tally = &run->journal.header->tally;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (values[setting] && !prepare_setting(run, setting, values[setting]))
+            return false;
+    }
+    /* Last, so that a mistake elsewhere costs no earlier report. */
+    for (enum setting setting = SETTING_COUNT; setting-- > 0;) {
+        if (values[setting] && setting_specs[setting].type == SETTING_IS_OUTPUT &&
+            !create_output(run, setting, values[setting]))
+            return false;
+    }
+    return true;
+}

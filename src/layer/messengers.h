@@ -1,0 +1,34 @@
+/* The application's VK_EXT_debug_utils messengers. The layer calls them itself: vkSubmitDebugUtilsMessageEXT takes a
+ * lock of the loader's, which a thread that is waiting for ours may hold. */
+#ifndef LAYER_MESSENGERS_H
+#define LAYER_MESSENGERS_H
+
+#include "base/array.h"
+#include "base/platform.h"
+
+#include <spvsan/report.h>
+#include <vulkan/vulkan_core.h>
+
+struct messenger {
+    VkDebugUtilsMessengerEXT handle;
+    VkDebugUtilsMessengerCreateInfoEXT info;
+};
+
+/* Starts as all zeros. Thread-safe. */
+struct messengers {
+    struct rwlock lock;
+    ARRAY(struct messenger) list;
+};
+
+/* False if there is no memory. */
+bool messengers_add(struct messengers *messengers, VkDebugUtilsMessengerEXT handle,
+                    const VkDebugUtilsMessengerCreateInfoEXT *info);
+/* Waits for any call of its callback to return. */
+void messengers_remove(struct messengers *messengers, VkDebugUtilsMessengerEXT handle);
+void messengers_free(struct messengers *messengers);
+
+void messengers_send_report(struct messengers *messengers, const spvsan_report *report);
+/* A warning that is no report, such as a lost device. */
+void messengers_send_remark(struct messengers *messengers, const char *text);
+
+#endif

@@ -1,0 +1,74 @@
+#include "report/collection.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+static uint64_t hash_string(const char *string, uint64_t seed)
+{
+    return string ? hash_bytes(string, strlen(string), seed) : seed;
+}
+
+uint64_t report_key(const spvsan_report *report)
+{
+    const uint32_t place[] = {report->fault.kind, report->fault.word_offset};
+    uint64_t key = hash_bytes(place, sizeof place, report->shader_hash);
+    if (report->shader_hash)
+        return key;
+    if (report->fault.kind != SPVSAN_KIND_UNCHECKED)
+        key = hash_string(report->context.command, key);
+    return hash_string(report->vuid ? report->vuid : report->message, key);
+}
+
+static bool tells_more(const spvsan_fault *fault, const spvsan_fault *other)
+{
+    if (fault->severity != other->severity)
+        return fault->severity < other->severity;
+    return __builtin_popcount(fault->has) > __builtin_popcount(other->has);
+}
+
+static void merge(struct collected *item, spvsan_report *report)
+{
+    uint64_t count = item->report->count + report->count;
+    if (tells_more(&report->fault, &item->report->fault)) {
+        item->announced &= report->fault.severity == item->report->fault.severity;
+        item->sent = false;
+        spvsan_report_destroy(item->report);
+        item->report = report;
+    } else {
+        spvsan_report_destroy(report);
+    }
+    item->report->count = count;
+}
+
+struct collected *collection_add(struct collection *collection, spvsan_report *report)
+{
+    if (!report)
+        return NULL;
+    uint64_t key = report_key(report);
+    struct collected *item = map_get(&collection->by_key, key);
+    if (item) {
+        merge(item, report);
+        return item;
+    }
+    item = malloc(sizeof *item);
+    if (!item || !array_reserve(&collection->items, collection->items.count + 1) ||
+        (report->fault.kind != SPVSAN_KIND_PRINTF && !map_put(&collection->by_key, key, item))) {
+        free(item);
+        spvsan_report_destroy(report);
+        return NULL;
+    }
+    *item = (struct collected){report, key};
+    collection->items.items[collection->items.count++] = item;
+    return item;
+}
+
+void collection_free(struct collection *collection)
+{
+    array_foreach(item, &collection->items) {
+        spvsan_report_destroy((*item)->report);
+        free(*item);
+    }
+    array_free(&collection->items);
+    map_free(&collection->by_key);
+}

@@ -1,0 +1,204 @@
+#include "report/format.h"
+
+#include "base/utf8.h"
+#include "report/wording.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    SOURCE_WINDOW = 160, /* Bytes shown of a long line. */
+    TAB_WIDTH = 4,
+};
+
+bool format_place(const struct page *page, enum style style, const spvsan_report *report)
+{
+    if (report->line) {
+        if (report->file)
+            page_printf(page, style, "%s:%" PRIu32, report->file, report->line);
+        else
+            page_printf(page, style, "shader " HASH_FORMAT ":%" PRIu32, report->shader_hash, report->line);
+        if (report->column)
+            page_printf(page, style, ":%" PRIu32, report->column);
+    } else if (report->shader_hash) {
+        page_printf(page, style, "shader " HASH_FORMAT, report->shader_hash);
+        if (report->fault.word_offset)
+            page_printf(page, style, ", word %" PRIu32, report->fault.word_offset);
+    }
+    return report->line || report->shader_hash;
+}
+
+void format_command(const struct page *page, const spvsan_report_context *context)
+{
+    page_printf(page, STYLE_PLAIN, "%s", context->command ? context->command : "an unknown command");
+    if (context->command_number)
+        page_printf(page, STYLE_PLAIN, " #%" PRIu32, context->command_number);
+    if (context->command_buffer)
+        page_printf(page, STYLE_PLAIN, " of '%s'", context->command_buffer);
+    if (context->program)
+        page_printf(page, STYLE_PLAIN, " in %s", context->program);
+    for (uint32_t i = 0; i < context->label_count; i++)
+        page_printf(page, STYLE_PLAIN, "%s'%s'", i ? " > " : ", under ", context->labels[i]);
+}
+
+/* ---- The source line ---- */
+
+struct span {
+    size_t start;
+    size_t end;
+};
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static const char *find_word(const char *line, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *found = strstr(line, word); found; found = strstr(found + 1, word)) {
+        if ((found == line || !is_word_character(found[-1])) && !is_word_character(found[length]))
+            return found;
+    }
+    return NULL;
+}
+
+/* The word at the column. Many compilers give none: then the variable, if it is there just once, or else the line. */
+static struct span marked_span(const spvsan_report *report)
+{
+    const char *line = report->source_line;
+    size_t length = strlen(line);
+    if (report->column && report->column <= length) {
+        struct span span = {report->column - 1, report->column};
+        while (is_word_character(line[span.start]) && is_word_character(line[span.end]))
+            span.end++;
+        return span;
+    }
+    const char *found = report->variable && *report->variable ? find_word(line, report->variable) : NULL;
+    if (found && !find_word(found + strlen(report->variable), report->variable))
+        return (struct span){(size_t)(found - line), (size_t)(found - line) + strlen(report->variable)};
+    const char *comment = strstr(line, "//");
+    struct span span = {strspn(line, " \t"), comment ? (size_t)(comment - line) : length};
+    while (span.end > span.start && isspace((unsigned char)line[span.end - 1]))
+        span.end--;
+    return span;
+}
+
+static void format_source(const struct page *page, const spvsan_report *report)
+{
+    const char *line = report->source_line;
+    struct span span = marked_span(report);
+    size_t first = span.start > SOURCE_WINDOW * 3 / 4 ? span.start - SOURCE_WINDOW / 2 : 0;
+    struct text marks = {0};
+    int indent = first ? 3 : 0;
+    page_printf(page, STYLE_FAINT, "%6" PRIu32 " | %s", report->line, first ? "..." : "");
+
+    const char *next = line;
+    while (*next && next < line + first + SOURCE_WINDOW) {
+        size_t position = (size_t)(next - line);
+        uint32_t character = utf8_next(&next);
+        if (position < first)
+            continue;
+        int width = character == '\t' ? TAB_WIDTH : 1;
+        if (character == '\t')
+            text_printf(page->text, "%*s", width, "");
+        else if (utf8_is_control(character) || character == UTF8_REPLACEMENT)
+            text_add(page->text, "?");
+        else
+            text_add_bytes(page->text, line + position, (size_t)(next - line) - position);
+        if (position < span.start)
+            indent += width;
+        for (int i = 0; i < width && position >= span.start && position < span.end; i++)
+            text_add(&marks, marks.length ? "~" : "^");
+    }
+    text_add(page->text, *next ? "...\n" : "\n");
+    page_printf(page, STYLE_FAINT, "%6s | ", "");
+    page_printf(page, STYLE_GOOD, "%*s%s", indent, "", marks.length ? text_string(&marks) : "^");
+    page_end_line(page);
+    text_free(&marks);
+}
+
+/* ---- The rows below it ---- */
+
+static void format_row(const struct page *page, const char *heading, const char *quote, const char *value)
+{
+    if (!value)
+        return;
+    page_begin_row(page, heading);
+    page_printf(page, STYLE_PLAIN, "%s%s%s", quote, value, quote);
+    page_end_line(page);
+}
+
+static void format_shader(const struct page *page, const spvsan_report *report)
+{
+    const char *stage = spvsan_stage_name(report->fault.stage);
+    page_begin_row(page, "in");
+    if (report->function)
+        page_printf(page, STYLE_PLAIN, "%s(), ", report->function);
+    page_printf(page, STYLE_PLAIN, "%s%sshader " HASH_FORMAT, stage ? stage : "", stage ? " " : "",
+                report->shader_hash);
+    if (report->context.shader_name)
+        page_printf(page, STYLE_PLAIN, " '%s'", report->context.shader_name);
+    page_end_line(page);
+}
+
+static void format_invocations(const struct page *page, const spvsan_report *report)
+{
+    page_begin_row(page, "count");
+    add_invocation_count(page->text, report->count);
+    text_add(page->text, report->count == 1 ? ": " : ", such as ");
+    struct invocation_form form = invocation_form(report->fault.stage);
+    uint32_t number = 0;
+    for (const char *next = form.pattern; *next; next++) {
+        if (*next != '#')
+            text_add_bytes(page->text, next, 1);
+        else if (form.floats >> number & 1)
+            add_float(page->text, report->fault.invocation[number++]);
+        else
+            text_printf(page->text, "%" PRIu32, report->fault.invocation[number++]);
+    }
+    page_end_line(page);
+}
+
+static void format_details(const struct page *page, const spvsan_report *report)
+{
+    const spvsan_report_context *context = &report->context;
+    if (!report->source_line)
+        format_row(page, "instruction", "", report->instruction);
+    if (report->shader_hash)
+        format_shader(page, report);
+    if (report->fault.has & SPVSAN_HAS_INVOCATION)
+        format_invocations(page, report);
+    if (context->command) {
+        page_begin_row(page, "command");
+        format_command(page, context);
+        page_end_line(page);
+    }
+    format_row(page, "pipeline", "'", context->pipeline);
+    format_row(page, "resource", "'", context->resource);
+    format_row(page, "rule", "", report->vuid);
+    format_row(page, "note", "", report->note);
+    if (report->instruction && !report->line)
+        format_row(page, "hint", "", "For source lines, compile with -g (glslang, glslc), -Zi (DXC) or -g2 (Slang).");
+}
+
+void format_text(const struct page *page, const spvsan_report *report)
+{
+    static const enum style styles[] = {STYLE_ERROR, STYLE_WARNING, STYLE_INFO};
+    const spvsan_fault *fault = &report->fault;
+    if (!format_place(page, STYLE_BOLD, report))
+        page_printf(page, STYLE_BOLD, "spvsan");
+    text_add(page->text, ": ");
+    if (fault->kind == SPVSAN_KIND_PRINTF) {
+        page_printf(page, STYLE_INFO, "printf: ");
+        format_lines(page, report->message);
+        return;
+    }
+    page_printf(page, styles[MIN(fault->severity, SPVSAN_SEVERITY_INFO)], "%s: ", severity_name(fault->severity));
+    page_printf(page, STYLE_BOLD, "%s", report->message);
+    page_printf(page, STYLE_PLAIN, " [%s]", spvsan_kind_name(fault->kind));
+    page_end_line(page);
+    if (report->source_line)
+        format_source(page, report);
+    format_details(page, report);
+}
