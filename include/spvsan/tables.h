@@ -143,9 +143,8 @@ SPVSAN_API void spvsan_address_table_destroy(spvsan_address_table *table);
 
 /* Both take time for the buffer's own pages only, and buffers may overlap in any way.
  * SPVSAN_ERROR_ARGUMENT changes nothing: the buffer is empty, passes the end of memory, or was not added.
- * After SPVSAN_ERROR_MEMORY or SPVSAN_ERROR_UNSUPPORTED (a buffer over SPVSAN_MAX_BUFFER_SIZE, or over 64 MiB of runs),
- * the table has given up. Where more than 1,023 buffers touch one page and none holds another, the gaps between them
- * count as good. */
+ * After any other error the table has given up. SPVSAN_ERROR_UNSUPPORTED means a buffer over SPVSAN_MAX_BUFFER_SIZE,
+ * over 1,023 ranges on one page with none inside another, or over 64 MiB of runs (enough for 250,000 separate buffers). */
 SPVSAN_API spvsan_status spvsan_address_table_add(spvsan_address_table *table, const spvsan_buffer *buffer,
                                                   spvsan_error *error);
 SPVSAN_API spvsan_status spvsan_address_table_remove(spvsan_address_table *table, const spvsan_buffer *buffer,

@@ -14,10 +14,11 @@ void addresses_destroy(struct device *device);
 /* Stores the table's address in the mapped context, now and whenever the table moves. */
 void addresses_publish_in(struct device *device, spvsan_context *context);
 
-/* Both are called with the resources locked, and `tag` is the resource. They return why pointers are not checked from
- * now on, to be reported once the lock is released, or NULL. */
-const char *addresses_add(struct device *device, const spvsan_buffer *buffer);
-const char *addresses_remove(struct device *device, const spvsan_buffer *buffer);
+/* These three are called with the resources locked. A buffer's tag is its resource. */
+void addresses_add(struct device *device, const spvsan_buffer *buffer);
+void addresses_remove(struct device *device, const spvsan_buffer *buffer);
+/* For a buffer that there was no memory to track: from now on, every address is good. */
+void addresses_give_up(struct device *device);
 
 /* The destroyed buffer that held an address, or else the nearest live one, of size 0 if there is none. Adds the
  * application's name for it, if it has one. */

@@ -35,4 +35,7 @@ VkBuffer gpu_buffer(const struct gpu_allocation *allocation, VkDeviceSize *offse
 /* Copies from a device address; slow, so only for reports. False if that is not the layer's memory. */
 bool gpu_read(struct device *device, uint64_t address, void *bytes, size_t size);
 
+/* Of any buffer that was made for device addresses. */
+uint64_t buffer_address(struct device *device, VkBuffer buffer);
+
 #endif

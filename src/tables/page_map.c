@@ -1,0 +1,224 @@
+#include "tables/page_map.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+/* NULL stands for the run of no ranges. */
+struct run {
+    uint64_t key;
+    uint32_t references; /* One for each page of a mixed leaf, and one for `uniform`. */
+    uint32_t place;
+    struct leaf *uniform;
+    uint32_t count;
+    spvsan_address_range ranges[];
+};
+
+struct leaf {
+    uint32_t references; /* Regions: just one unless the leaf is uniform. */
+    uint32_t place;
+    struct run *only;    /* NULL in a mixed leaf. */
+    struct run *pages[]; /* Only in a mixed leaf. */
+};
+
+static uint32_t run_word(uint32_t place, uint32_t count)
+{
+    return place / RANGE_WORDS << SPVSAN_RUN_COUNT_BITS | count;
+}
+
+static uint32_t word_of(const struct run *run)
+{
+    return run ? run_word(run->place, run->count) : 0;
+}
+
+/* ---- Runs ---- */
+
+static void place_run(struct page_map *map, struct run *run)
+{
+    run->place = table_memory_take(&map->memory, table_memory_run_class(run->count));
+    if (map->memory.current)
+        memcpy(map->memory.words + run->place, run->ranges, run->count * sizeof(*run->ranges));
+}
+
+/* With a reference. NULL if there is no memory. */
+static struct run *get_run(struct page_map *map, const spvsan_address_range *ranges, uint32_t count)
+{
+    size_t size = count * sizeof(*ranges);
+    uint64_t key = hash_bytes(ranges, size, 0);
+    for (struct run *run; (run = map_get(&map->runs, key)); key++) {
+        if (run->count == count && memcmp(run->ranges, ranges, size) == 0) {
+            run->references++;
+            return run;
+        }
+    }
+    struct run *run = malloc(sizeof(*run) + size);
+    if (!run || !map_put(&map->runs, key, run)) {
+        free(run);
+        return NULL;
+    }
+    *run = (struct run){.key = key, .references = 1, .count = count};
+    memcpy(run->ranges, ranges, size);
+    place_run(map, run);
+    table_memory_fence();
+    return run;
+}
+
+static void release_run(struct page_map *map, struct run *run)
+{
+    if (!run || --run->references)
+        return;
+    table_memory_retire(&map->memory, run->place, table_memory_run_class(run->count));
+    map_remove(&map->runs, run->key);
+    free(run);
+}
+
+/* ---- Leaves ---- */
+
+static void place_leaf(struct page_map *map, struct leaf *leaf)
+{
+    leaf->place = table_memory_take(&map->memory, LEAF_CLASS);
+    for (size_t page = 0; page < SPVSAN_LEAF_PAGES && map->memory.current; page++)
+        map->memory.words[leaf->place + page] = word_of(leaf->only ? leaf->only : leaf->pages[page]);
+    table_memory_fence();
+}
+
+static void release_leaf(struct page_map *map, struct leaf *leaf)
+{
+    if (!leaf || --leaf->references)
+        return;
+    table_memory_retire(&map->memory, leaf->place, LEAF_CLASS);
+    if (leaf->only) {
+        leaf->only->uniform = NULL;
+        release_run(map, leaf->only);
+    } else {
+        for (size_t page = 0; page < SPVSAN_LEAF_PAGES; page++)
+            release_run(map, leaf->pages[page]);
+    }
+    free(leaf);
+}
+
+static void set_region(struct page_map *map, size_t region, struct leaf *leaf)
+{
+    struct leaf *old = map->regions[region];
+    map->regions[region] = leaf;
+    if (leaf)
+        leaf->references++;
+    table_memory_store(&map->memory, region, leaf ? leaf->place : EMPTY_LEAF);
+    release_leaf(map, old);
+}
+
+static bool fill_region(struct page_map *map, size_t region, struct run *run)
+{
+    if (run && !run->uniform) {
+        run->uniform = calloc(1, sizeof(struct leaf));
+        if (!run->uniform)
+            return false;
+        run->references++;
+        run->uniform->only = run;
+        place_leaf(map, run->uniform);
+    }
+    set_region(map, region, run ? run->uniform : NULL);
+    return true;
+}
+
+/* Gives a region whose pages all have `run` a leaf of its own. */
+static bool unshare_region(struct page_map *map, size_t region, struct run *run)
+{
+    struct leaf *leaf = calloc(1, sizeof(*leaf) + SPVSAN_LEAF_PAGES * sizeof(struct run *));
+    if (!leaf)
+        return false;
+    for (size_t page = 0; run && page < SPVSAN_LEAF_PAGES; page++) {
+        leaf->pages[page] = run;
+        run->references++;
+    }
+    place_leaf(map, leaf);
+    set_region(map, region, leaf);
+    return true;
+}
+
+static bool set_pages(struct page_map *map, size_t region, size_t first, size_t count, struct run *run)
+{
+    if (count == SPVSAN_LEAF_PAGES)
+        return fill_region(map, region, run);
+
+    struct leaf *leaf = map->regions[region];
+    if (!leaf || leaf->only) {
+        struct run *only = leaf ? leaf->only : NULL;
+        if (only == run)
+            return true;
+        if (!unshare_region(map, region, only))
+            return false;
+        leaf = map->regions[region];
+    }
+    for (size_t page = first; page < first + count; page++) {
+        struct run *old = leaf->pages[page];
+        leaf->pages[page] = run;
+        if (run)
+            run->references++;
+        table_memory_store(&map->memory, leaf->place + page, word_of(run));
+        release_run(map, old);
+    }
+    bool uniform = leaf->pages[0] == run &&
+                   memcmp(leaf->pages, leaf->pages + 1, (SPVSAN_LEAF_PAGES - 1) * sizeof(struct run *)) == 0;
+    return !uniform || fill_region(map, region, run);
+}
+
+/* ---- The map ---- */
+
+bool page_map_set(struct page_map *map, uint64_t first, uint64_t last, const spvsan_address_range *ranges,
+                  uint32_t count)
+{
+    struct run *run = count ? get_run(map, ranges, count) : NULL;
+    bool done = run || !count;
+    for (uint64_t page = first; done && page <= last;) {
+        size_t offset = page % SPVSAN_LEAF_PAGES;
+        size_t pages = MIN(SPVSAN_LEAF_PAGES - offset, last - page + 1);
+        done = set_pages(map, page / SPVSAN_LEAF_PAGES % SPVSAN_REGION_COUNT, offset, pages, run);
+        page += pages;
+    }
+    release_run(map, run);
+    return done;
+}
+
+void page_map_move(struct page_map *map, void *bytes, size_t size)
+{
+    table_memory_reset(&map->memory, bytes, size);
+    memset(map->memory.words + EMPTY_LEAF, 0, SPVSAN_LEAF_PAGES * sizeof(uint32_t));
+    /* Written now, so that page_map_accept_all() has only to lead to it. */
+    const spvsan_address_range halves[] = {{0, INT64_MAX}, {(uint64_t)INT64_MAX + 1, INT64_MAX}};
+    memcpy(map->memory.words + SPARE_RUN, halves, sizeof(halves));
+
+    map_foreach(entry, &map->runs) {
+        struct run *run = entry->value;
+        place_run(map, run);
+        if (run->uniform)
+            place_leaf(map, run->uniform);
+    }
+    for (size_t region = 0; region < SPVSAN_REGION_COUNT; region++) {
+        struct leaf *leaf = map->regions[region];
+        if (leaf && !leaf->only)
+            place_leaf(map, leaf);
+        map->memory.words[region] = leaf ? leaf->place : EMPTY_LEAF;
+    }
+    table_memory_fence();
+}
+
+void page_map_accept_all(struct page_map *map)
+{
+    map->memory.current = map->memory.words != NULL;
+    for (size_t page = 0; page < SPVSAN_LEAF_PAGES; page++)
+        table_memory_store(&map->memory, EMPTY_LEAF + page, run_word(SPARE_RUN, 2));
+    table_memory_fence();
+    for (size_t region = 0; region < SPVSAN_REGION_COUNT; region++)
+        set_region(map, region, NULL);
+    table_memory_fence();
+}
+
+void page_map_free(struct page_map *map)
+{
+    map->memory.current = false;
+    for (size_t region = 0; region < SPVSAN_REGION_COUNT; region++)
+        release_leaf(map, map->regions[region]);
+    map_free(&map->runs);
+    table_memory_free(&map->memory);
+}

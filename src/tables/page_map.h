@@ -1,0 +1,33 @@
+/* Which run each page has. The host keeps its own copy of both levels, so it never reads the shaders' memory and can
+ * write all of it anew. Equal runs are shared, and so are leaves that have one run throughout. */
+#ifndef TABLES_PAGE_MAP_H
+#define TABLES_PAGE_MAP_H
+
+#include "base/map.h"
+#include "tables/table_memory.h"
+
+enum {
+    MAX_RUN_LENGTH = (1 << SPVSAN_RUN_COUNT_BITS) - 1
+};
+
+/* Starts as all zeros. */
+struct page_map {
+    struct table_memory memory;
+    struct map runs;                           /* By a hash of their ranges. */
+    struct leaf *regions[SPVSAN_REGION_COUNT]; /* NULL for the empty leaf. */
+};
+
+/* Gives the pages from `first` to `last` a run of `count` ranges, which may be none. False if the host is out of
+ * memory; only some of the pages may then have it. */
+bool page_map_set(struct page_map *map, uint64_t first, uint64_t last, const spvsan_address_range *ranges,
+                  uint32_t count);
+
+/* `size` is at least table_memory_ample_size(). */
+void page_map_move(struct page_map *map, void *bytes, size_t size);
+
+/* Makes the shaders' memory, even if it is out of date, accept every address. The map must not be set afterwards. */
+void page_map_accept_all(struct page_map *map);
+
+void page_map_free(struct page_map *map);
+
+#endif

@@ -1,0 +1,60 @@
+/* Shares out the address table's memory. After the top level and a few fixed parts, runs grow upwards, since a run's
+ * word cannot lead far, and leaves grow down from the end. Places are counted in 32-bit words. */
+#ifndef TABLES_TABLE_MEMORY_H
+#define TABLES_TABLE_MEMORY_H
+
+#include "base/array.h"
+
+#include <spvsan/layout.h>
+
+enum {
+    RANGE_WORDS = sizeof(spvsan_address_range) / sizeof(uint32_t),
+    /* A GPU's caches need not see the host's stores while a shader runs. So no new run shares a cache line with one
+     * that may have been read. */
+    LINE_WORDS = 128 / sizeof(uint32_t),
+
+    EMPTY_LEAF = SPVSAN_REGION_COUNT,
+    SPARE_RUN = EMPTY_LEAF + SPVSAN_LEAF_PAGES,
+    FIXED_WORDS = SPARE_RUN + LINE_WORDS,
+    RUN_WORD_LIMIT = RANGE_WORDS << (32 - SPVSAN_RUN_COUNT_BITS),
+
+    /* A run's block of class N is LINE_WORDS << N long. */
+    LEAF_CLASS = 8,
+};
+
+struct retired_block {
+    uint32_t place;
+    uint32_t size_class;
+    uint64_t work; /* The latest that may read it. */
+};
+
+/* Starts as all zeros. */
+struct table_memory {
+    uint32_t *words;
+    bool current; /* Once a block does not fit, nothing more is written until the table moves. */
+    size_t low, high;
+    size_t run_words, leaf_words; /* In use, placed or not. */
+    ARRAY(uint32_t) free[LEAF_CLASS + 1];
+    ARRAY(struct retired_block) retired; /* Oldest first. */
+    size_t reclaimed, stamped;           /* How many of those are free again, and how many have their `work`. */
+};
+
+uint32_t table_memory_run_class(uint32_t range_count);
+
+/* The place means nothing unless the memory is still current. */
+uint32_t table_memory_take(struct table_memory *memory, uint32_t size_class);
+void table_memory_retire(struct table_memory *memory, uint32_t place, uint32_t size_class);
+void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint64_t finished);
+
+/* One word that shaders may be reading. Call table_memory_fence() first if it leads to something new. */
+void table_memory_store(struct table_memory *memory, size_t place, uint32_t word);
+void table_memory_fence(void);
+
+/* Bytes for what is in use, and for as much again. */
+size_t table_memory_ample_size(const struct table_memory *memory);
+
+/* Forgets every block. */
+void table_memory_reset(struct table_memory *memory, void *bytes, size_t size);
+void table_memory_free(struct table_memory *memory);
+
+#endif
