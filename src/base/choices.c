@@ -68,6 +68,13 @@ spvsan_status kinds_parse(const char *list, spvsan_kinds *kinds, spvsan_error *e
     return SPVSAN_OK;
 }
 
+spvsan_kinds kinds_choose(spvsan_kinds enabled, spvsan_kinds disabled)
+{
+    if (disabled == SPVSAN_KINDS_ALL)
+        return enabled | SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
+    return (SPVSAN_KINDS_DEFAULT | enabled) & ~disabled;
+}
+
 spvsan_status stage_parse(const char *name, spvsan_stage *stage, spvsan_error *error)
 {
     struct nearest search = {name, strlen(name)};
