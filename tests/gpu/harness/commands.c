@@ -64,6 +64,28 @@ void submit(struct gpu *g)
     submit_commands(g, end_commands(g));
 }
 
+VkSemaphore submit_held(struct gpu *g)
+{
+    VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, NULL, VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphore gate;
+    CHECK(vkCreateSemaphore(g->device, &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type}, NULL,
+                            &gate));
+    OWN(vkDestroySemaphore, gate);
+    VkTimelineSemaphoreSubmitInfo values = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, NULL, 1, &(uint64_t){1}};
+    VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    VkCommandBuffer buffer = end_commands(g);
+    VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &gate, &stage, 1, &buffer};
+    CHECK(vkQueueSubmit(g->queue, 1, &info, VK_NULL_HANDLE));
+    return gate;
+}
+
+void release_held(struct gpu *g, VkSemaphore gate)
+{
+    CHECK(
+        vkSignalSemaphore(g->device, &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 1}));
+    CHECK(vkQueueWaitIdle(g->queue));
+}
+
 void bind_sets(struct gpu *g, const struct pipeline *pipeline)
 {
     for (uint32_t i = 0; i < COUNT_OF(pipeline->sets) && pipeline->sets[i]; i++)

@@ -151,6 +151,10 @@ VkCommandBuffer end_commands(struct gpu *g);                              /* Aft
 void submit_commands(struct gpu *g, VkCommandBuffer buffer);              /* Waits on a fence. */
 void submit(struct gpu *g);                                               /* The two above. */
 
+/* Submits what is recorded behind a semaphore, so it stays pending until it is released. Needs timelineSemaphore. */
+VkSemaphore submit_held(struct gpu *g);
+void release_held(struct gpu *g, VkSemaphore gate); /* And waits for the queue. */
+
 /* ---- Buffers and images ---- */
 
 struct buffer {
