@@ -32,18 +32,10 @@ static spvsan_kinds kinds_of(const char *value)
     return kinds;
 }
 
-/* "all" yields to a kind that is named. It never turns off `unchecked`, which is no check but the lack of one. */
-static spvsan_kinds reported_kinds(spvsan_kinds enable, spvsan_kinds disable)
-{
-    if (disable == SPVSAN_KINDS_ALL)
-        return enable | SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
-    return (SPVSAN_KINDS_DEFAULT | enable) & ~disable;
-}
-
 static void resolve(struct settings *settings)
 {
     char *const *values = settings->values;
-    settings->reported = reported_kinds(kinds_of(values[SETTING_ENABLE]), kinds_of(values[SETTING_DISABLE]));
+    settings->reported = kinds_choose(kinds_of(values[SETTING_ENABLE]), kinds_of(values[SETTING_DISABLE]));
     settings->checks = settings->reported | SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
     settings->strict = is_one_of(values[SETTING_STRICT], true_words);
     settings->legalize = is_one_of(values[SETTING_LEGALIZE], true_words);
