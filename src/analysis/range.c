@@ -334,8 +334,7 @@ static void note_use(struct ir_inst *inst, ir_id *id, void *data)
 {
     const struct variable_uses *uses = data;
     const struct ir_inst *variable = ir_find(uses->module, *id);
-    if (!variable || variable->op != SpvOpVariable || inst->op == SpvOpLoad ||
-        ir_is_extended(uses->module, inst, "NonSemantic.Shader.DebugInfo.100"))
+    if (!variable || variable->op != SpvOpVariable || inst->op == SpvOpLoad || ir_is_debug_note(uses->module, inst))
         return;
     bool is_first_store = inst->op == SpvOpStore && id == inst->operands && !uses->only_store[*id];
     uses->only_store[*id] = is_first_store ? inst : variable;

@@ -13,20 +13,13 @@ struct ir_builder ir_after(struct ir_module *module, struct ir_inst *inst)
     return (struct ir_builder){module, inst->next};
 }
 
-static bool is_debug_note(const struct ir_module *module, const struct ir_inst *inst)
-{
-    return inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == IR_OP_MARKER ||
-           ir_is_extended(module, inst, "NonSemantic.Shader.DebugInfo.100") ||
-           ir_is_extended(module, inst, "OpenCL.DebugInfo.100");
-}
-
 struct ir_builder ir_at_start(struct ir_module *module, const struct ir_block *block)
 {
     struct ir_inst *last = block->label;
     for (struct ir_inst *inst = last->next; inst != block->terminator; inst = inst->next) {
         if (inst->op == SpvOpPhi || inst->op == SpvOpVariable || inst->op == SpvOpUntypedVariableKHR)
             last = inst;
-        else if (!is_debug_note(module, inst))
+        else if (inst->op != IR_OP_MARKER && !ir_is_debug_note(module, inst))
             break;
     }
     return ir_after(module, last);
@@ -88,7 +81,7 @@ void ir_add_to_interface(struct ir_module *module, const struct ir_entry_point *
         if (entry->inst->operands[i] == variable)
             return;
     }
-    ir_append_operand(module, entry->inst, variable);
+    ir_append_operands(module, entry->inst, &variable, 1);
 }
 
 static struct ir_inst *insert(struct ir_builder *b, struct ir_inst *inst)

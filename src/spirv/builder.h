@@ -61,6 +61,8 @@ ir_id ir_zero(struct ir_builder *b, ir_id type);
 ir_id ir_binary(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
 /* The result is a boolean for each component. Unsigned 32-bit constants are folded. */
 ir_id ir_compare(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
+/* Whether a 32-bit unsigned value has any bit of the mask. */
+ir_id ir_has_bits(struct ir_builder *b, ir_id value, uint32_t mask);
 /* These fold constant conditions, so a check that is proven needless leaves no code. */
 ir_id ir_not(struct ir_builder *b, ir_id condition);
 ir_id ir_and(struct ir_builder *b, ir_id left, ir_id right);

@@ -120,7 +120,7 @@ void ir_set_return_value(struct ir_builder *b, const struct ir_function *functio
 {
     struct ir_inst *terminator = function->blocks.items[0]->terminator;
     terminator->op = SpvOpReturnValue;
-    ir_append_operand(b->module, terminator, value);
+    ir_append_operands(b->module, terminator, &value, 1);
 }
 
 ir_id ir_add_local(struct ir_builder *b, ir_id type)

@@ -99,6 +99,14 @@ ir_id ir_compare(struct ir_builder *b, SpvOp op, ir_id left, ir_id right)
     return ir_emit(b, op, ir_type_vector(module, ir_type_bool(module), count), left, right);
 }
 
+ir_id ir_has_bits(struct ir_builder *b, ir_id value, uint32_t mask)
+{
+    if (mask == 0)
+        return ir_bool(b->module, false);
+    ir_id bits = ir_binary(b, SpvOpBitwiseAnd, value, ir_uint(b->module, mask));
+    return ir_compare(b, SpvOpINotEqual, bits, ir_uint(b->module, 0));
+}
+
 bool ir_is_true(const struct ir_module *module, ir_id condition)
 {
     return ir_def(module, condition)->op == SpvOpConstantTrue;

@@ -128,12 +128,23 @@ bool ir_is_terminator(uint32_t op)
     }
 }
 
-bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set)
+/* Empty if `inst` is not from an extended set. */
+static const char *extended_set(const struct ir_module *module, const struct ir_inst *inst)
 {
     if ((inst->op != SpvOpExtInst && inst->op != SpvOpExtInstWithForwardRefsKHR) || inst->count < 2)
-        return false;
+        return "";
     const struct ir_inst *import = ir_operand_def(module, inst, 0);
-    return import->op == SpvOpExtInstImport && strcmp(ir_string(module, import, 0), set) == 0;
+    return import->op == SpvOpExtInstImport ? ir_string(module, import, 0) : "";
+}
+
+bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set)
+{
+    return strcmp(extended_set(module, inst), set) == 0;
+}
+
+bool ir_is_debug_note(const struct ir_module *module, const struct ir_inst *inst)
+{
+    return inst->op == SpvOpLine || inst->op == SpvOpNoLine || strstr(extended_set(module, inst), "DebugInfo");
 }
 
 bool ir_has_capability(const struct ir_module *module, SpvCapability capability)
@@ -200,11 +211,12 @@ void ir_unlink(struct ir_inst *inst)
     inst->prev = NULL;
 }
 
-void ir_append_operand(struct ir_module *module, struct ir_inst *inst, uint32_t word)
+void ir_append_operands(struct ir_module *module, struct ir_inst *inst, const uint32_t *words, size_t count)
 {
-    check_length(module, inst, 1);
-    uint32_t *operands = arena_new(module->arena, uint32_t, inst->count + 1U);
-    memcpy(operands, inst->operands, inst->count * sizeof *operands);
-    operands[inst->count++] = word;
+    check_length(module, inst, count);
+    uint32_t *operands = arena_new(module->arena, uint32_t, inst->count + count);
+    for (size_t i = 0; i < inst->count + count; i++)
+        operands[i] = i < inst->count ? inst->operands[i] : words[i - inst->count];
     inst->operands = operands;
+    inst->count += (uint16_t)count;
 }

@@ -96,7 +96,8 @@ struct ir_id_info {
     struct ir_inst *def;
     struct ir_decoration *decorations;
     uint16_t nesting;
-    uint8_t traits; /* enum ir_trait */
+    uint8_t traits;        /* enum ir_trait */
+    uint8_t widest_scalar; /* In bytes. */
 };
 
 struct ir_module {
@@ -183,6 +184,8 @@ const char *ir_opcode_name(uint32_t op);
 bool ir_is_terminator(uint32_t op);
 /* Whether `inst` is an OpExtInst of the named set. Its number is then operand 1, and its arguments follow. */
 bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set);
+/* OpLine, OpNoLine, or an instruction of any version of a debug-information set. */
+bool ir_is_debug_note(const struct ir_module *module, const struct ir_inst *inst);
 
 /* ---- Decorations, names and modes ---- */
 
@@ -213,7 +216,7 @@ struct ir_inst *ir_new_inst(struct ir_module *module, uint32_t op, ir_id type, i
                             size_t count);
 void ir_insert_before(struct ir_inst *position, struct ir_inst *inst);
 void ir_unlink(struct ir_inst *inst);
-void ir_append_operand(struct ir_module *module, struct ir_inst *inst, uint32_t word);
+void ir_append_operands(struct ir_module *module, struct ir_inst *inst, const uint32_t *words, size_t count);
 /* Enters a name or a decoration, which is already in the list, in the tables. */
 void ir_index_decoration(struct ir_module *module, struct ir_inst *inst);
 

@@ -85,6 +85,11 @@ bool ir_literal_value(const struct ir_module *module, ir_id id, uint64_t *value)
     return true;
 }
 
+uint32_t ir_widest_scalar(const struct ir_module *module, const struct ir_inst *type)
+{
+    return module->ids.items[type->id].widest_scalar;
+}
+
 /* ---- The table of shared types and constants ---- */
 
 /* Returns the equal instruction, or NULL and the key that is free for it. */
@@ -122,6 +127,14 @@ static bool may_be_shared(const struct ir_module *module, const struct ir_inst *
     }
 }
 
+static void find_pointer_traits(struct ir_id_info *info, const struct ir_inst *pointer)
+{
+    if (pointer->count && pointer->operands[0] == SpvStorageClassPhysicalStorageBuffer) {
+        info->traits |= IR_HOLDS_ADDRESS;
+        info->widest_scalar = sizeof(uint64_t);
+    }
+}
+
 static void inherit_traits(struct ir_inst *type, ir_id *part_id, void *data)
 {
     struct ir_module *module = data;
@@ -129,32 +142,38 @@ static void inherit_traits(struct ir_inst *type, ir_id *part_id, void *data)
     if (!part)
         return;
     struct ir_id_info *whole = &module->ids.items[type->id];
-    if (ir_is_pointer_type(part)) {
-        whole->traits |=
-            part->count && part->operands[0] == SpvStorageClassPhysicalStorageBuffer ? IR_HOLDS_ADDRESS : 0;
+    if (ir_is_pointer_type(part)) { /* It may be declared further down. */
+        find_pointer_traits(whole, part);
         return;
     }
     /* With this, and the limit on nesting, walking down a type always ends. */
     if (type->offset && part->offset >= type->offset)
         ir_malformed(module, type, "%%%u is used before it is defined", part->id);
-    whole->traits |= module->ids.items[part->id].traits;
-    whole->nesting = MAX(whole->nesting, module->ids.items[part->id].nesting + 1);
+    const struct ir_id_info *inner = &module->ids.items[part->id];
+    whole->traits |= inner->traits;
+    whole->widest_scalar = MAX(whole->widest_scalar, inner->widest_scalar);
+    whole->nesting = MAX(whole->nesting, inner->nesting + 1);
     if (whole->nesting > IR_MAX_NESTING)
         ir_unsupported(module, type, "types are nested more than %d deep", IR_MAX_NESTING);
 }
 
 static void find_traits(struct ir_module *module, struct ir_inst *type)
 {
-    uint8_t *traits = &module->ids.items[type->id].traits;
-    uint32_t first = type->count ? type->operands[0] : 0;
-    if (ir_is_pointer_type(type))
-        *traits = first == SpvStorageClassPhysicalStorageBuffer ? IR_HOLDS_ADDRESS : 0;
-    else if (type->op == SpvOpTypeInt)
-        *traits = (first == 8 ? IR_HOLDS_INT8 : 0) | (first == 16 ? IR_HOLDS_INT16 : 0);
-    else if (type->op == SpvOpTypeFloat)
-        *traits = first == 16 ? IR_HOLDS_FLOAT16 : 0;
-    else
+    struct ir_id_info *info = &module->ids.items[type->id];
+    if (ir_is_pointer_type(type)) {
+        find_pointer_traits(info, type);
+    } else if (type->op == SpvOpTypeInt || type->op == SpvOpTypeFloat) {
+        uint32_t width = type->operands[0];
+        if (width == 0 || width > 64)
+            ir_unsupported(module, type, "a number has %u bits; 1 to 64 are supported", width);
+        info->widest_scalar = (uint8_t)((width + 7) / 8);
+        if (type->op == SpvOpTypeInt)
+            info->traits = (width == 8 ? IR_HOLDS_INT8 : 0) | (width == 16 ? IR_HOLDS_INT16 : 0);
+        else if (type->count == 1) /* Other encodings come with their own capability. */
+            info->traits = width == 16 ? IR_HOLDS_FLOAT16 : 0;
+    } else {
         ir_visit_ids(module, type, inherit_traits, module);
+    }
 }
 
 void ir_index_global(struct ir_module *module, struct ir_inst *inst)
@@ -255,7 +274,7 @@ ir_id ir_constant(struct ir_module *module, ir_id type, uint64_t bits)
 
     uint32_t width = def->operands[0];
     uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
-    if (width > 0 && width < 32) {
+    if (width < 32) {
         /* The unused bits repeat the sign of a signed integer, and are otherwise zero. */
         bool negative = def->op == SpvOpTypeInt && def->operands[1] && (bits >> (width - 1) & 1);
         words[0] = negative ? words[0] | ~0U << width : words[0] & ~(~0U << width);

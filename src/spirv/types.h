@@ -7,6 +7,16 @@
 /* Spreads a list of words into a pointer and a count. */
 #define IR_WORDS(...) (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
 
+/* Operands of OpTypeImage. */
+enum ir_image_operand {
+    IMAGE_SAMPLED_TYPE,
+    IMAGE_DIM,
+    IMAGE_DEPTH,
+    IMAGE_ARRAYED,
+    IMAGE_MULTISAMPLED,
+    IMAGE_SAMPLED,
+};
+
 bool ir_is_array_type(const struct ir_inst *type);
 bool ir_is_pointer_type(const struct ir_inst *type);
 bool ir_is_scalar_type(const struct ir_inst *type);
@@ -16,6 +26,8 @@ bool ir_is_handle_type(const struct ir_inst *type);
 struct ir_inst *ir_scalar_type(const struct ir_module *module, struct ir_inst *type);
 /* 1 for anything but a vector. */
 uint32_t ir_component_count(const struct ir_module *module, const struct ir_inst *type);
+/* In bytes, of the numbers and device addresses that the type holds; 0 if it holds none. */
+uint32_t ir_widest_scalar(const struct ir_module *module, const struct ir_inst *type);
 /* What a pointer points at; NULL for an untyped one, unless it is a variable that names its type. */
 struct ir_inst *ir_pointee_type(const struct ir_module *module, ir_id pointer);
 SpvStorageClass ir_storage_class(const struct ir_module *module, ir_id pointer);

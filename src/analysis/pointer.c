@@ -1,0 +1,378 @@
+#include "analysis/pointer.h"
+
+#include "spirv/types.h"
+
+enum {
+    MAX_STEPS = 512 /* More than one chain can have, so only stacked pointer arithmetic gets here. */
+};
+
+bool storage_has_descriptors(SpvStorageClass storage)
+{
+    return storage == SpvStorageClassUniformConstant || storage == SpvStorageClassUniform ||
+           storage == SpvStorageClassStorageBuffer;
+}
+
+const struct pointer *pointer_of(const struct pointers *pointers, ir_id value)
+{
+    return value < pointers->bound ? pointers->by_id[value] : NULL;
+}
+
+struct ir_inst *pointer_variable(const struct pointer *pointer)
+{
+    if (pointer->origin == ORIGIN_JOIN)
+        return pointer->join->unknown ? NULL : pointer->join->variable;
+    return pointer->origin == ORIGIN_VARIABLE ? pointer->root : NULL;
+}
+
+static struct join *join_at(struct pointers *pointers, ir_id id)
+{
+    struct join *join = map_get(&pointers->joins, id);
+    if (!join) {
+        join = arena_new(pointers->module->arena, struct join, 1);
+        map_put(&pointers->joins, id, join);
+    }
+    return join;
+}
+
+static void add_source(struct pointers *pointers, ir_id join_id, struct join_source source)
+{
+    struct join *join = join_at(pointers, join_id);
+    arena_push(pointers->module->arena, &join->sources, source);
+}
+
+/* ---- Access chains ---- */
+
+static bool is_descriptor_array(const struct ir_module *module, const struct pointer *pointer)
+{
+    const struct ir_inst *type = pointer->place.type;
+    if (!storage_has_descriptors(pointer->storage) || !ir_is_array_type(type))
+        return false;
+    const struct ir_inst *element = ir_operand_def(module, type, 0);
+    return pointer->storage == SpvStorageClassUniformConstant ||
+           ir_decoration(module, element->id, IR_WHOLE, SpvDecorationBlock) ||
+           ir_decoration(module, element->id, IR_WHOLE, SpvDecorationBufferBlock);
+}
+
+static struct index_step *new_step(struct ir_module *module, struct ir_inst *chain, uint32_t operand)
+{
+    struct index_step step = {.chain = chain, .operand = operand, .index = ir_operand(module, chain, operand)};
+    return arena_copy(module->arena, &step, 1, sizeof step);
+}
+
+static void push_step(struct pointer *pointer, struct index_step *step)
+{
+    step->outer = pointer->steps;
+    step->depth = step->outer ? step->outer->depth + 1 : 0;
+    pointer->steps = step;
+    if (step->depth == MAX_STEPS)
+        *pointer = (struct pointer){.storage = pointer->storage, .root = pointer->root, .place = pointer->place};
+}
+
+static void follow_index(struct ir_module *module, struct pointer *pointer, struct ir_inst *chain, uint32_t operand)
+{
+    const struct ir_inst *type = pointer->place.type;
+    if (type->op == SpvOpTypeStruct) {
+        uint64_t member;
+        if (!ir_literal_value(module, chain->operands[operand], &member) || member >= type->count)
+            ir_malformed(module, chain, "%%%u is no member of %%%u", chain->operands[operand], type->id);
+        pointer->offset =
+            layout_advance(pointer->offset, 1, layout_enter_member(module, &pointer->place, (uint32_t)member));
+        return;
+    }
+    if (!ir_is_array_type(type) && ir_scalar_type(module, pointer->place.type) == type)
+        ir_malformed(module, chain, "it has more indices than %%%u has levels", type->id);
+
+    struct index_step *step = new_step(module, chain, operand);
+    bool chooses_descriptor = is_descriptor_array(module, pointer);
+    step->stride = layout_enter_element(module, &pointer->place);
+    if (type->op == SpvOpTypeArray || type->op == SpvOpTypeVectorIdEXT)
+        step->length = type->operands[1];
+    else if (type->op == SpvOpTypeVector || type->op == SpvOpTypeMatrix)
+        step->fixed_length = type->operands[1];
+
+    if (!chooses_descriptor)
+        push_step(pointer, step);
+    else if (pointer->element) /* Vulkan has no arrays of arrays of descriptors. */
+        pointer->origin = ORIGIN_UNKNOWN;
+    else
+        pointer->element = step;
+}
+
+static void follow_arithmetic(struct ir_module *module, struct pointer *pointer, struct ir_inst *chain,
+                              uint32_t operand)
+{
+    uint64_t distance;
+    if (ir_literal_value(module, ir_operand(module, chain, operand), &distance) && distance == 0)
+        return;
+    if (pointer->origin == ORIGIN_ADDRESS) { /* As in C, the result may be anywhere. */
+        pointer->steps = NULL;
+        return;
+    }
+    struct index_step *step = new_step(module, chain, operand);
+    ir_id pointer_type = ir_type_of(module, chain->operands[operand - 1])->id;
+    step->stride = ir_decoration_value(module, pointer_type, IR_WHOLE, SpvDecorationArrayStride, 0);
+    step->moves = true;
+    push_step(pointer, step);
+    if (storage_has_descriptors(pointer->storage) && step->stride == 0) /* It moves among descriptors. */
+        pointer->origin = ORIGIN_UNKNOWN;
+}
+
+static bool follow_chain(const struct pointers *pointers, struct ir_inst *chain, struct pointer *pointer)
+{
+    struct ir_module *module = pointers->module;
+    bool untyped = chain->op >= SpvOpUntypedAccessChainKHR;
+    uint32_t next = untyped ? 1 : 0;
+    const struct pointer *base = pointer_of(pointers, chain->operands[next++]);
+    if (!base)
+        return false;
+    *pointer = *base;
+    if (untyped && pointer->place.type != ir_operand_def(module, chain, 0))
+        pointer->place = (struct placed_type){ir_operand_def(module, chain, 0)};
+    if (!pointer->place.type)
+        ir_malformed(module, chain, "its base is an untyped pointer");
+
+    if (chain->op == SpvOpPtrAccessChain || chain->op == SpvOpInBoundsPtrAccessChain ||
+        chain->op == SpvOpUntypedPtrAccessChainKHR || chain->op == SpvOpUntypedInBoundsPtrAccessChainKHR)
+        follow_arithmetic(module, pointer, chain, next++);
+    for (; next < chain->count; next++)
+        follow_index(module, pointer, chain, next);
+    return true;
+}
+
+/* Base, byte stride, element index, byte offset. */
+static bool follow_raw_chain(const struct pointers *pointers, struct ir_inst *chain, struct pointer *pointer)
+{
+    struct ir_module *module = pointers->module;
+    const struct pointer *base = pointer_of(pointers, chain->operands[0]);
+    uint64_t stride;
+    if (!base || !ir_literal_value(module, chain->operands[1], &stride))
+        return false;
+    *pointer = *base;
+    pointer->place = (struct placed_type){ir_pointee_type(module, chain->id)};
+    for (uint32_t operand = 2; operand <= 3; operand++) {
+        struct index_step *step = new_step(module, chain, operand);
+        step->stride = operand == 2 ? (uint32_t)stride : 1;
+        push_step(pointer, step);
+    }
+    return true;
+}
+
+/* ---- One value ---- */
+
+static bool derive(const struct pointers *pointers, struct ir_inst *inst, struct pointer *pointer)
+{
+    const struct pointer *source = inst->count ? pointer_of(pointers, inst->operands[0]) : NULL;
+    switch (inst->op) {
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain:
+    case SpvOpUntypedAccessChainKHR:
+    case SpvOpUntypedInBoundsAccessChainKHR:
+    case SpvOpUntypedPtrAccessChainKHR:
+    case SpvOpUntypedInBoundsPtrAccessChainKHR:
+        return follow_chain(pointers, inst, pointer);
+    case SpvOpRawAccessChainNV:
+        return follow_raw_chain(pointers, inst, pointer);
+    case SpvOpUntypedImageTexelPointerEXT:
+        source = pointer_of(pointers, inst->operands[1]);
+        break;
+    case SpvOpLoad:
+        source = source && source->storage == SpvStorageClassUniformConstant ? source : NULL;
+        break;
+    case SpvOpBitcast:
+        source = pointer->storage == SpvStorageClassPhysicalStorageBuffer ? NULL : source;
+        break;
+    case SpvOpCopyObject:
+    case SpvOpSampledImage:
+    case SpvOpImage:
+    case SpvOpImageTexelPointer:
+        break;
+    default:
+        return false;
+    }
+    if (!source)
+        return false;
+
+    struct placed_type own = pointer->place;
+    *pointer = *source;
+    if (inst->op == SpvOpBitcast)
+        pointer->place = own;
+    else if (inst->op == SpvOpSampledImage || inst->op == SpvOpImage)
+        pointer->sampler = inst->op == SpvOpImage ? NULL : pointer_of(pointers, inst->operands[1]);
+    else if (inst->op == SpvOpImageTexelPointer || inst->op == SpvOpUntypedImageTexelPointerEXT)
+        pointer->texel = inst;
+    return true;
+}
+
+static bool is_plain_variable(const struct pointer *pointer)
+{
+    return pointer && pointer->origin == ORIGIN_VARIABLE && pointer->place.type &&
+           (pointer->storage == SpvStorageClassFunction || pointer->storage == SpvStorageClassPrivate) &&
+           (ir_is_pointer_type(pointer->place.type) || ir_is_handle_type(pointer->place.type));
+}
+
+/* The id that names the join which `inst` receives; 0 if it receives none. */
+static ir_id join_id(const struct pointers *pointers, const struct ir_inst *inst)
+{
+    switch (inst->op) {
+    case SpvOpFunctionParameter:
+    case SpvOpPhi:
+    case SpvOpSelect:
+        return inst->id;
+    case SpvOpFunctionCall:
+        return inst->operands[0];
+    case SpvOpLoad: {
+        const struct pointer *holder = pointer_of(pointers, inst->operands[0]);
+        return is_plain_variable(holder) && ir_pointee_type(pointers->module, holder->root->id) == holder->place.type
+                   ? holder->root->id
+                   : 0;
+    }
+    default:
+        return 0;
+    }
+}
+
+static void trace(struct pointers *pointers, struct ir_inst *inst)
+{
+    struct ir_module *module = pointers->module;
+    struct ir_inst *type = ir_def(module, inst->type);
+    struct pointer pointer = {.root = inst, .storage = SpvStorageClassUniformConstant, .place = {type}};
+    if (ir_is_pointer_type(type)) {
+        pointer.storage = type->operands[0];
+        pointer.place.type = ir_pointee_type(module, inst->id);
+    } else if (!ir_is_handle_type(type)) {
+        return;
+    }
+
+    if (inst->op == SpvOpVariable || inst->op == SpvOpUntypedVariableKHR) {
+        pointer.origin = ORIGIN_VARIABLE;
+    } else if (!derive(pointers, inst, &pointer)) {
+        ir_id join = join_id(pointers, inst);
+        if (pointer.storage == SpvStorageClassPhysicalStorageBuffer ||
+            inst->op == SpvOpConvertUToAccelerationStructureKHR) {
+            pointer.origin = ORIGIN_ADDRESS;
+        } else if (join) {
+            pointer.origin = ORIGIN_JOIN;
+            pointer.join = join_at(pointers, join);
+        }
+    }
+    pointers->by_id[inst->id] = arena_copy(module->arena, &pointer, 1, sizeof pointer);
+}
+
+/* ---- Joins ---- */
+
+static bool is_joinable(const struct pointers *pointers, ir_id value)
+{
+    const struct pointer *pointer = pointer_of(pointers, value);
+    return pointer && pointer->storage != SpvStorageClassPhysicalStorageBuffer;
+}
+
+static void add_arguments(struct pointers *pointers, struct ir_inst *call)
+{
+    const struct ir_inst *parameter = ir_function_of(pointers->module, call->operands[0])->begin;
+    for (uint32_t i = 1; i < call->count; i++) {
+        do
+            parameter = parameter->next;
+        while (parameter->op == SpvOpLine || parameter->op == SpvOpNoLine || parameter->op == SpvOpExtInst);
+        if (parameter->op != SpvOpFunctionParameter)
+            ir_malformed(pointers->module, call, "it has more arguments than the function has parameters");
+        if (is_joinable(pointers, parameter->id))
+            add_source(pointers, parameter->id, (struct join_source){call->operands[i], call});
+        const struct pointer *argument = pointer_of(pointers, call->operands[i]);
+        if (is_plain_variable(argument)) /* The callee may store in it, unseen. */
+            join_at(pointers, argument->root->id)->unknown = true;
+    }
+}
+
+static void add_sources(struct pointers *pointers, struct ir_inst *inst)
+{
+    const uint32_t *operands = inst->operands;
+    if (inst->op == SpvOpFunctionCall) {
+        add_arguments(pointers, inst);
+    } else if (inst->op == SpvOpReturnValue && is_joinable(pointers, operands[0])) {
+        add_source(pointers, inst->block->function->begin->id, (struct join_source){operands[0], inst});
+    } else if (inst->op == SpvOpStore && is_joinable(pointers, operands[1]) &&
+               is_plain_variable(pointer_of(pointers, operands[0]))) {
+        add_source(pointers, pointer_of(pointers, operands[0])->root->id, (struct join_source){operands[1], inst});
+    } else if (inst->op == SpvOpSelect && is_joinable(pointers, inst->id)) {
+        add_source(pointers, inst->id, (struct join_source){operands[2], inst});
+        add_source(pointers, inst->id, (struct join_source){operands[1], inst, operands[0]});
+    } else if (inst->op == SpvOpPhi && is_joinable(pointers, inst->id)) {
+        for (uint32_t i = 0; i < inst->count; i += 2) {
+            const struct ir_block *parent = ir_block_of(pointers->module, operands[i + 1]);
+            add_source(pointers, inst->id,
+                       (struct join_source){operands[i], parent->merge ? parent->merge : parent->terminator});
+        }
+    }
+}
+
+/* Whether `join` learned anything. */
+static bool absorb(struct join *join, const struct join *source)
+{
+    struct join before = *join;
+    join->several |= source->several || (join->variable && source->variable && join->variable != source->variable);
+    join->variable = join->variable ? join->variable : source->variable;
+    join->indexed |= source->indexed;
+    join->has_element |= source->has_element;
+    join->unknown |= source->unknown;
+    return before.variable != join->variable || before.several != join->several || before.indexed != join->indexed ||
+           before.has_element != join->has_element || before.unknown != join->unknown;
+}
+
+static void absorb_source(struct pointers *pointers, struct join *join, ir_id value)
+{
+    const struct pointer *source = pointer_of(pointers, value);
+    if (!source) {
+        join->unknown = true;
+        return;
+    }
+    if (source->root->op == SpvOpUndef || source->root->op == SpvOpConstantNull)
+        return;
+    struct join facts = {.indexed = source->steps, .has_element = source->element};
+    if (source->origin == ORIGIN_JOIN)
+        arena_push(pointers->module->arena, &source->join->dependents, join);
+    else if (source->origin == ORIGIN_VARIABLE)
+        map_put(&pointers->joined, source->root->id, facts.variable = source->root);
+    facts.unknown =
+        source->sampler || source->texel || source->origin == ORIGIN_UNKNOWN || source->origin == ORIGIN_ADDRESS;
+    absorb(join, &facts);
+}
+
+static void resolve_joins(struct pointers *pointers)
+{
+    struct arena *arena = pointers->module->arena;
+    ARRAY(struct join *) changed = {0};
+    map_foreach(entry, &pointers->joins) {
+        struct join *join = entry->value;
+        array_foreach(source, &join->sources)
+            absorb_source(pointers, join, source->value);
+        arena_push(arena, &changed, join);
+    }
+    while (changed.count) {
+        const struct join *source = changed.items[--changed.count];
+        array_foreach(dependent, &source->dependents) {
+            if (absorb(*dependent, source))
+                arena_push(arena, &changed, *dependent);
+        }
+    }
+}
+
+struct pointers *pointers_trace(struct ir_module *module, const struct call_graph *calls)
+{
+    struct pointers *pointers = arena_new(module->arena, struct pointers, 1);
+    *pointers = (struct pointers){module, module->ids.count};
+    pointers->by_id = arena_new(module->arena, const struct pointer *, pointers->bound);
+    pointers->joins.arena = pointers->joined.arena = module->arena;
+    /* A definition comes before its uses, except in a phi, which is a join. */
+    ir_foreach(inst, &module->markers[IR_GLOBALS], &module->markers[IR_SECTION_COUNT]) {
+        if (inst->type && inst->op != SpvOpFunction)
+            trace(pointers, inst);
+    }
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        if (inst->block && calls->nodes[inst->block->function->index].stages)
+            add_sources(pointers, inst);
+    }
+    resolve_joins(pointers);
+    return pointers;
+}

@@ -1,0 +1,191 @@
+#include "instrument/address_lookup.h"
+
+#include "instrument/hoist.h"
+#include "instrument/memory.h"
+
+#define UINT(value) ir_uint(b->module, value)
+
+enum {
+    WINDOWS = 4
+};
+
+/* A window is a uvec3: the low and high word of an address, and a length. It is part of a live buffer, and lies
+ * within one value of the high word, so testing against it takes no carries. */
+struct address_lookup {
+    ir_id search;
+    ir_id windows[WINDOWS];
+    struct map by_base;
+};
+
+struct wide {
+    ir_id low;
+    ir_id high;
+};
+
+static struct wide halves(struct ir_builder *b, ir_id vector, uint32_t first)
+{
+    ir_id low = ir_component(b, vector, first);
+    return (struct wide){low, ir_component(b, vector, first + 1)};
+}
+
+static ir_id is_below(struct ir_builder *b, struct wide x, struct wide y)
+{
+    ir_id by_low = ir_compare(b, SpvOpULessThan, x.low, y.low);
+    ir_id by_high = ir_compare(b, SpvOpULessThan, x.high, y.high);
+    return ir_select(b, ir_compare(b, SpvOpIEqual, x.high, y.high), by_low, by_high);
+}
+
+static struct wide subtract(struct ir_builder *b, struct wide x, struct wide y)
+{
+    ir_id one = UINT(1);
+    ir_id borrow = ir_select(b, ir_compare(b, SpvOpULessThan, x.low, y.low), one, UINT(0));
+    ir_id high = ir_binary(b, SpvOpISub, ir_binary(b, SpvOpISub, x.high, y.high), borrow);
+    return (struct wide){ir_binary(b, SpvOpISub, x.low, y.low), high};
+}
+
+static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
+{
+    ir_id region = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_REGION_BITS));
+    region = ir_binary(b, SpvOpBitwiseOr, region,
+                       ir_binary(b, SpvOpShiftLeftLogical, address.high, UINT(32 - SPVSAN_REGION_BITS)));
+    ir_id leaf = memory_read(pass, b, table, ir_binary(b, SpvOpBitwiseAnd, region, UINT(SPVSAN_REGION_COUNT - 1)), 1);
+    ir_id page = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_PAGE_BITS));
+    page = ir_binary(b, SpvOpBitwiseAnd, page, UINT(SPVSAN_LEAF_PAGES - 1));
+    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, leaf, page), 1);
+}
+
+/* The run's last range that starts at or before the address: if that one does not hold the access, none does. */
+static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, ir_id first, ir_id count, struct wide address)
+{
+    ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_store(b, first_variable, first);
+    ir_store(b, count_variable, count);
+    struct ir_loop loop = ir_push_loop(b);
+    first = ir_load(b, first_variable);
+    count = ir_load(b, count_variable);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpULessThanEqual, count, UINT(1)));
+    ir_id half = ir_binary(b, SpvOpShiftRightLogical, count, UINT(1));
+    ir_id middle = ir_binary(b, SpvOpIAdd, first, half);
+    ir_id start = memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, middle, middle), 2);
+    ir_store(b, first_variable, ir_select(b, is_below(b, address, halves(b, start, 0)), first, middle));
+    ir_store(b, count_variable, ir_binary(b, SpvOpISub, count, half));
+    ir_pop_loop(b, &loop);
+    return memory_read(pass, b, table, ir_load(b, first_variable), 4);
+}
+
+/* Returns the window around the address, empty if there is none, and then the verdict. */
+static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+{
+    ir_id uint = ir_type_uint(b->module);
+    ir_id zero = UINT(0);
+    ir_id run = read_run(pass, b, table, address);
+    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
+    ir_id range =
+        bisect(pass, b, table, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)), count, address);
+    struct wide start = halves(b, range, 0);
+    struct wide length = halves(b, range, 2);
+    ir_id is_destroyed = ir_has_bits(b, length.high, (uint32_t)(SPVSAN_RANGE_DESTROYED >> 32));
+    length.high = ir_binary(b, SpvOpBitwiseAnd, length.high, UINT(INT32_MAX));
+
+    struct wide offset = subtract(b, address, start);
+    ir_id has_ranges = ir_compare(b, SpvOpINotEqual, count, zero);
+    ir_id is_inside = ir_and(b, has_ranges, is_below(b, offset, length));
+    struct wide left = subtract(b, length, offset);
+    ir_id room = ir_select(b, ir_compare(b, SpvOpIEqual, left.high, zero), left.low, UINT(UINT32_MAX));
+    ir_id is_live = ir_and(b, is_inside, ir_not(b, is_destroyed));
+    ir_id fits = ir_and(b, is_live, ir_compare(b, SpvOpULessThanEqual, size, room));
+    ir_id freed = UINT(ADDRESS_FREED);
+    ir_id verdict =
+        ir_select(b, fits, zero, ir_select(b, ir_and(b, is_inside, is_destroyed), freed, UINT(ADDRESS_OUTSIDE)));
+
+    ir_id window_start = ir_select(b, ir_compare(b, SpvOpIEqual, start.high, address.high), start.low, zero);
+    ir_id ahead = ir_glsl(b, GLSLstd450UMin, uint, room, ir_emit(b, SpvOpNot, uint, address.low));
+    ir_id window_length = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpISub, address.low, window_start), ahead);
+    window_length = ir_select(b, is_live, window_length, zero);
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), window_start, address.high, window_length,
+                   verdict);
+}
+
+static struct address_lookup *lookup_of(struct pass *pass)
+{
+    if (pass->address_lookup)
+        return pass->address_lookup;
+    struct ir_module *module = pass->module;
+    struct address_lookup *lookup = pass->address_lookup = arena_new(pass->arena, struct address_lookup, 1);
+    lookup->by_base.arena = pass->arena;
+    ir_id address_type = ir_type_uvec(module, 2);
+    ir_id types[] = {address_type, address_type, ir_type_uint(module)};
+    ir_id parameters[COUNT_OF(types)];
+    struct ir_builder b = {module};
+    const struct ir_function *function =
+        ir_add_function(&b, ir_type_uvec(module, 4), types, COUNT_OF(types), parameters);
+    ir_set_return_value(&b, function, search(pass, &b, parameters[0], halves(&b, parameters[1], 0), parameters[2]));
+    lookup->search = function->begin->id;
+    return lookup;
+}
+
+/* Unoptimised code loads a base again for each access, so a loaded base is known by where it was loaded from. */
+static uint64_t base_key(const struct pass *pass, const struct pointer *pointer)
+{
+    const struct ir_inst *root = pointer->root;
+    const struct pointer *holder = root->op == SpvOpLoad ? pointer_of(pass->pointers, root->operands[0]) : NULL;
+    if (holder && holder->origin == ORIGIN_VARIABLE)
+        return (holder->offset + 1) << 32 | holder->root->id;
+    return root->id;
+}
+
+static void empty_window(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_store(b, arguments[0], ir_null(pass->module, ir_type_uvec(pass->module, 3)));
+}
+
+static ir_id window_for(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    struct address_lookup *lookup = lookup_of(pass);
+    uint64_t key = base_key(pass, pointer);
+    ir_id *window = map_get(&lookup->by_base, key);
+    if (!window) {
+        window = &lookup->windows[lookup->by_base.count % WINDOWS];
+        map_put(&lookup->by_base, key, window);
+    }
+    if (!*window)
+        *window = pass_add_private(pass, ir_type_uvec(pass->module, 3));
+    hoist_action(pass, b, empty_window, (const uint32_t[HOIST_ARGUMENTS]){*window});
+    return *window;
+}
+
+static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    ir_id context = memory_context(pass, b);
+    return memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, addresses, 2)), 2);
+}
+
+static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide address, ir_id size)
+{
+    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, window, 0));
+    ir_id length = ir_component(b, window, 2);
+    ir_id is_outside = ir_compare(b, SpvOpINotEqual, address.high, ir_component(b, window, 1));
+    is_outside = ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThanEqual, offset, length));
+    return ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThan, size, ir_binary(b, SpvOpISub, length, offset)));
+}
+
+ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)
+{
+    struct ir_module *module = pass->module;
+    ir_id window = window_for(pass, b, pointer);
+    ir_id table = hoisted(pass, b, ir_type_uvec(module, 2), load_table, 0);
+    ir_id must_search = ir_bool(module, true);
+    if (!pass->params.unoptimized) {
+        struct wide wide = halves(b, address, 0);
+        must_search = is_outside_window(b, ir_load(b, window), wide, size);
+    }
+    struct ir_if searches = ir_push_if(b, must_search);
+    ir_id found =
+        ir_emit(b, SpvOpFunctionCall, ir_type_uvec(module, 4), pass->address_lookup->search, table, address, size);
+    ir_store(b, window, ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(module, 3), found, found, 0, 1, 2));
+    ir_id verdict = ir_component(b, found, 3);
+    ir_pop_if(b, &searches);
+    return ir_if_phi(b, &searches, verdict, UINT(0));
+}

@@ -1,0 +1,19 @@
+/* The shader's search of the address table. */
+#ifndef INSTRUMENT_ADDRESS_LOOKUP_H
+#define INSTRUMENT_ADDRESS_LOOKUP_H
+
+#include "instrument/pass.h"
+
+/* In the order of their kinds. */
+enum address_verdict {
+    ADDRESS_OUTSIDE = 1 << 0,
+    ADDRESS_FREED = 1 << 1,
+    ADDRESS_MISALIGNED = 1 << 2,
+};
+
+/* 0 if a live buffer holds `size` bytes from the uvec2 `address`; else ADDRESS_OUTSIDE or ADDRESS_FREED. An
+ * invocation remembers the last buffer that it found for `pointer`'s base, so most accesses make no search. */
+ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                      ir_id size);
+
+#endif

@@ -1,0 +1,210 @@
+#include "instrument/byte_range.h"
+
+#include "instrument/carry.h"
+
+/* A running sum, with what is known of it. */
+struct sum {
+    uint64_t constant;
+    ir_id value; /* 0 until a term is not constant. It then includes the constant, as it was at that time. */
+    uint64_t max;
+    ir_id overflowed;
+};
+
+static struct sum start_sum(struct ir_builder *b, uint64_t constant)
+{
+    constant = MIN(constant, UINT32_MAX);
+    return (struct sum){constant, 0, constant, ir_bool(b->module, false)};
+}
+
+static void add_term(struct ir_builder *b, struct sum *sum, ir_id count, uint32_t max_count, uint32_t stride)
+{
+    struct ir_module *module = b->module;
+    uint64_t literal;
+    if (ir_literal_value(module, count, &literal) && !sum->value) {
+        sum->max = sum->constant = layout_advance(sum->constant, literal, stride);
+        return;
+    }
+    if (stride == 0)
+        return;
+    ir_id before = sum->value ? sum->value : ir_uint(module, (uint32_t)sum->constant);
+    sum->value = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, count, ir_uint(module, stride)), before);
+    uint64_t max = sum->max + (uint64_t)max_count * stride;
+    if (max > UINT32_MAX) {
+        /* With only a constant so far, one comparison finds both kinds of overflow. */
+        bool is_first = ir_literal_value(module, before, &literal);
+        uint32_t most = (UINT32_MAX - (is_first ? (uint32_t)literal : 0)) / stride;
+        if (max_count > most)
+            sum->overflowed = ir_or(b, sum->overflowed, ir_compare(b, SpvOpUGreaterThan, count, ir_uint(module, most)));
+        if (!is_first)
+            sum->overflowed = ir_or(b, sum->overflowed, ir_compare(b, SpvOpULessThan, sum->value, before));
+    }
+    sum->max = MIN(max, UINT32_MAX);
+}
+
+static ir_id finish_sum(struct ir_builder *b, const struct sum *sum)
+{
+    if (!sum->value)
+        return ir_uint(b->module, (uint32_t)sum->constant);
+    return ir_select(b, sum->overflowed, ir_uint(b->module, UINT32_MAX), sum->value);
+}
+
+static ir_id multiply_by(struct ir_builder *b, ir_id value, uint32_t factor)
+{
+    struct sum sum = start_sum(b, 0);
+    add_term(b, &sum, value, UINT32_MAX, factor);
+    return finish_sum(b, &sum);
+}
+
+static ir_id multiply(struct ir_builder *b, ir_id left, ir_id right)
+{
+    struct ir_module *module = b->module;
+    uint64_t literal;
+    if (ir_literal_value(module, left, &literal))
+        return multiply_by(b, right, (uint32_t)literal);
+    if (ir_literal_value(module, right, &literal))
+        return multiply_by(b, left, (uint32_t)literal);
+    ir_id divisor = ir_glsl(b, GLSLstd450UMax, ir_type_uint(module), right, ir_uint(module, 1));
+    ir_id fits =
+        ir_compare(b, SpvOpULessThanEqual, left, ir_binary(b, SpvOpUDiv, ir_uint(module, UINT32_MAX), divisor));
+    return ir_select(b, fits, ir_binary(b, SpvOpIMul, left, right), ir_uint(module, UINT32_MAX));
+}
+
+/* ---- Offsets ---- */
+
+/* OpPtrAccessChain may go back as well as forward. */
+static ir_id move(struct ir_builder *b, ir_id offset, ir_id distance, uint32_t stride)
+{
+    struct ir_module *module = b->module;
+    ir_id huge = ir_uint(module, UINT32_MAX);
+    ir_id goes_back = ir_has_bits(b, distance, 1U << 31);
+    ir_id magnitude = ir_select(b, goes_back, ir_binary(b, SpvOpISub, ir_uint(module, 0), distance), distance);
+    ir_id bytes = multiply_by(b, magnitude, stride);
+    ir_id room = ir_select(b, goes_back, offset, ir_binary(b, SpvOpISub, huge, offset));
+    ir_id is_lost = ir_compare(b, SpvOpUGreaterThan, bytes, room);
+    is_lost = ir_or(b, is_lost, ir_compare(b, SpvOpIEqual, offset, huge));
+    ir_id forward = ir_binary(b, SpvOpIAdd, offset, bytes);
+    return ir_select(b, is_lost, huge, ir_select(b, goes_back, ir_binary(b, SpvOpISub, offset, bytes), forward));
+}
+
+static ir_id distance_of(struct pass *pass, struct ir_builder *b, const struct index_step *step)
+{
+    if (ir_widest_scalar(pass->module, ir_type_of(pass->module, step->index)) == sizeof(uint64_t))
+        return ir_emit(b, SpvOpSConvert, ir_type_uint(pass->module), step->index);
+    return pass_index(pass, b, step->index);
+}
+
+static ir_id move_all(struct pass *pass, struct ir_builder *b, ir_id offset, const struct index_step *step)
+{
+    if (!step)
+        return offset;
+    offset = move_all(pass, b, offset, step->outer);
+    return step->moves ? move(b, offset, distance_of(pass, b, step), step->stride) : offset;
+}
+
+static bool is_constant(const struct pass *pass, const struct index_step *step)
+{
+    uint64_t value;
+    return constant_value(pass->constants, step->index, &value);
+}
+
+static struct sum sum_constants(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    struct sum sum = start_sum(b, pointer->offset);
+    for (const struct index_step *step = pointer->steps; step; step = step->outer) {
+        if (!step->moves && is_constant(pass, step))
+            add_term(b, &sum, pass_index(pass, b, step->index), UINT32_MAX, step->stride);
+    }
+    return sum;
+}
+
+static ir_id offset_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    struct sum sum = sum_constants(pass, b, pointer);
+    for (const struct index_step *step = pointer->steps; step; step = step->outer) {
+        if (!step->moves && !is_constant(pass, step))
+            add_term(b, &sum, pass_index(pass, b, step->index), pass_range(pass, step->index, step->chain).max,
+                     step->stride);
+    }
+    if (pointer->origin == ORIGIN_JOIN)
+        add_term(b, &sum, carried(pass, pointer, ir_type_uint(pass->module), offset_fact), UINT32_MAX, 1);
+    return move_all(pass, b, finish_sum(b, &sum), pointer->steps);
+}
+
+struct byte_offset byte_offset_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    const struct index_step *only = NULL;
+    bool is_simple = pointer->origin != ORIGIN_JOIN;
+    for (const struct index_step *step = pointer->steps; step; step = step->outer) {
+        if (is_constant(pass, step) && !step->moves)
+            continue;
+        is_simple &= !only && !step->moves && step->stride;
+        only = step;
+    }
+    if (!is_simple || !only)
+        return (struct byte_offset){offset_fact(pass, b, pointer), 1};
+    uint32_t bias = (uint32_t)sum_constants(pass, b, pointer).constant;
+    return (struct byte_offset){pass_index(pass, b, only->index), only->stride, bias,
+                                pass_is_signed(pass, only->index)};
+}
+
+/* ---- Sizes ---- */
+
+static ir_id minus_one(struct ir_builder *b, ir_id value)
+{
+    return ir_binary(b, SpvOpISub, value, ir_uint(b->module, 1));
+}
+
+static ir_id value_size(struct pass *pass, struct ir_builder *b, struct placed_type place)
+{
+    struct extent extent = layout_extent(&pass->layouts, place);
+    struct sum sum = start_sum(b, MAX(extent.bytes, 1));
+    array_foreach(array, &extent.open_arrays)
+        add_term(b, &sum, minus_one(b, pass_index(pass, b, array->length)), UINT32_MAX, array->stride);
+    return finish_sum(b, &sum);
+}
+
+/* Lines of the matrix lie a stride apart, which counts in what the pointer points at. */
+static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct access *access)
+{
+    struct ir_module *module = pass->module;
+    const struct ir_inst *inst = access->inst;
+    struct ir_inst *matrix = access->place.type;
+    bool is_nv = matrix->op == SpvOpTypeCooperativeMatrixNV;
+    uint32_t first = access->writes ? 2 : 1;
+    ir_id layout = ir_operand(module, inst, first + is_nv);
+    uint64_t known_layout = 0;
+    constant_value(pass->constants, layout, &known_layout);
+    if (first + 1 >= inst->count || known_layout > SpvCooperativeMatrixLayoutColumnMajorKHR) {
+        pass_note_blind_spot(pass, inst, "only the start of a cooperative matrix in a vendor's layout is checked");
+        return ir_uint(module, 1);
+    }
+
+    ir_id rows = pass_index(pass, b, ir_operand(module, matrix, 2));
+    ir_id columns = pass_index(pass, b, ir_operand(module, matrix, 3));
+    ir_id by_column = is_nv ? layout : ir_has_bits(b, pass_index(pass, b, layout), 1);
+    ir_id lines = ir_select(b, by_column, columns, rows);
+    ir_id line_length = ir_select(b, by_column, rows, columns);
+    struct placed_type unit = access->pointer->place.type ? access->pointer->place : (struct placed_type){matrix};
+    ir_id stride = pass_index(pass, b, inst->operands[first + !is_nv]);
+
+    struct sum sum = start_sum(b, 0);
+    add_term(b, &sum, line_length, UINT32_MAX, ir_widest_scalar(module, matrix));
+    add_term(b, &sum, multiply(b, minus_one(b, lines), stride), UINT32_MAX,
+             (uint32_t)layout_extent(&pass->layouts, unit).bytes);
+    return finish_sum(b, &sum);
+}
+
+ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access)
+{
+    switch (access->kind) {
+    case ACCESS_VALUE:
+        return value_size(pass, b, access->place);
+    case ACCESS_MATRIX:
+        return matrix_size(pass, b, access);
+    case ACCESS_BYTES:
+        return pass_index(pass, b, access->inst->operands[2]);
+    default:
+        pass_note_blind_spot(pass, access->inst, "only the start of a tensor or cooperative-vector access is checked");
+        return ir_uint(pass->module, 1);
+    }
+}

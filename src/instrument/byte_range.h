@@ -1,0 +1,23 @@
+/* The bytes that an access touches, as the shader computes them. Sums stop at UINT32_MAX and never wrap, so a wild or
+ * negative index cannot come back into range. */
+#ifndef INSTRUMENT_BYTE_RANGE_H
+#define INSTRUMENT_BYTE_RANGE_H
+
+#include "instrument/pass.h"
+
+/* index * scale + bias. Where one index decides the offset, it is left unscaled, so that the check can compare it
+ * with a limit that was divided beforehand. */
+struct byte_offset {
+    ir_id index;
+    uint32_t scale;
+    uint32_t bias;
+    bool is_signed;
+};
+
+/* From the start of the pointer's variable, or of its element in an array of descriptors. */
+struct byte_offset byte_offset_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer);
+
+/* From the first byte to the last: a constant where it can be, and 1 for ACCESS_UNMEASURED. */
+ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access);
+
+#endif

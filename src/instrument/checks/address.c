@@ -1,0 +1,52 @@
+/* address-bounds, -freed and -alignment: a live buffer must hold all that a device address is used to touch, and the
+ * address must be as aligned as the instruction says. */
+#include "instrument/address_lookup.h"
+#include "instrument/byte_range.h"
+#include "instrument/checks/checks.h"
+
+enum {
+    ADDRESS_KIND_COUNT = 3
+};
+
+void check_address(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_module *module = pass->module;
+    struct ir_builder *b = &check->b;
+    const struct access *access = check->access;
+    uint32_t wanted = pass->params.checks >> SPVSAN_KIND_ADDRESS_BOUNDS & ((1U << ADDRESS_KIND_COUNT) - 1);
+    if (!wanted)
+        return;
+    if (pass->calls->nodes[access->inst->block->function->index].decodes_tensor) {
+        /* Its pointer is into a descriptor's buffer, which need have no address of its own. */
+        pass_note_blind_spot(pass, access->inst, "pointers in a tensor's decode function are not checked");
+        return;
+    }
+
+    ir_id zero = ir_uint(module, 0);
+    ir_id address = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), access->target);
+    ir_id low = ir_component(b, address, 0);
+    ir_id size = byte_size_of(pass, b, access);
+    ir_id kinds = wanted == ADDRESS_MISALIGNED ? zero : address_look_up(pass, b, access->pointer, address, size);
+    if ((wanted & ADDRESS_OUTSIDE) != (wanted & ADDRESS_FREED) >> 1)
+        kinds = ir_binary(b, SpvOpBitwiseAnd, kinds, ir_uint(module, wanted));
+    if ((wanted & ADDRESS_MISALIGNED) && access->alignment > 1) {
+        ir_id is_in_buffer = ir_compare(b, SpvOpIEqual, kinds, zero);
+        ir_id is_misaligned = ir_and(b, is_in_buffer, ir_has_bits(b, low, access->alignment - 1));
+        kinds = ir_select(b, is_misaligned, ir_uint(module, ADDRESS_MISALIGNED), kinds);
+    }
+    ir_id is_bad = ir_compare(b, SpvOpINotEqual, kinds, zero);
+
+    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_ADDRESS, is_bad);
+    fault.kind_count = ADDRESS_KIND_COUNT;
+    fault.kinds = kinds;
+    fault.site.scale = access->alignment;
+    fault.operands[OPERAND_INDEX] = low;
+    fault.operands[OPERAND_DETAIL] = ir_component(b, address, 1);
+    uint64_t bytes;
+    if (ir_literal_value(module, size, &bytes))
+        fault.site.size = (uint32_t)bytes;
+    else
+        fault.operands[OPERAND_LIMIT] = size;
+    access_stop(check, &fault, is_bad);
+}

@@ -1,0 +1,46 @@
+/* The checks. Those on accesses share one walk, in accesses.c, so that a faulty access gets one guard and one
+ * report. Any other check is a pass of its own in the list in instrument.c. */
+#ifndef INSTRUMENT_CHECKS_H
+#define INSTRUMENT_CHECKS_H
+
+#include "instrument/descriptor.h"
+#include "instrument/guard.h"
+
+/* What the checks so far have found of one instruction. Each is a boolean in the shader, false at first. */
+struct verdict {
+    ir_id faulted; /* A later check has nothing to add. */
+    ir_id skip;
+    ir_id discard; /* It runs, somewhere safe, and its result is replaced by zero. */
+};
+
+struct access_check {
+    struct pass *pass;
+    struct ir_builder b; /* Before the instruction. */
+    const struct access *access;
+    const struct descriptor *descriptor; /* NULL if there is none, or it is unknown. */
+    struct verdict verdict;
+};
+
+/* A fault of this access, where `when` holds and no earlier check found one. */
+struct fault access_fault(struct access_check *check, spvsan_kind kind, enum site_rule rule, ir_id when);
+/* Reports an access's fault, and has the access skipped. */
+void access_stop(struct access_check *check, const struct fault *fault, ir_id when);
+/* For an overrun that Vulkan defines: it runs on, and is reported only in strict mode. */
+void access_warn(struct access_check *check, struct fault *fault, ir_id when);
+/* Guards the instruction with the verdict so far. Code added afterwards runs only if the instruction does. */
+void access_guard(struct access_check *check);
+
+void check_descriptor(struct access_check *check);
+void check_texel(struct access_check *check);
+/* Whether check_buffer() also finds every fault of the descriptor, at no extra cost. */
+bool buffer_check_covers_descriptor(const struct access_check *check);
+void check_buffer(struct access_check *check);
+void check_address(struct access_check *check);
+void check_array(struct access_check *check);
+
+/* ---- Passes ---- */
+
+void check_accesses(struct pass *pass);
+void check_vector_indices(struct pass *pass);
+
+#endif

@@ -1,0 +1,45 @@
+/* descriptor-index, -unwritten, -destroyed and -mismatch: a descriptor that is used must be in its binding, valid,
+ * and of the sort that the instruction takes it for. */
+#include "instrument/checks/checks.h"
+
+void check_descriptor(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct descriptor *descriptor = check->descriptor;
+    const struct index_step *element = descriptor->pointer->element;
+    if (!(pass->params.checks & DESCRIPTOR_KINDS))
+        return;
+    uint32_t need = descriptor_need(pass, check->access);
+    ir_id is_unusable = descriptor_is_unusable(pass, b, descriptor, need);
+    if (ir_is_false(pass->module, is_unusable))
+        return;
+
+    struct fault fault = access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_DESCRIPTOR, is_unusable);
+    fault.site.need = need;
+    fault.site.flags |= element && pass_is_signed(pass, element->index) ? SITE_SIGNED_INDEX : 0;
+    descriptor_describe(pass, b, descriptor, true, &fault);
+    if (descriptor->is_static) {
+        fault.site.flags |= SITE_KIND_FROM_STATE;
+    } else if (descriptor->location) {
+        fault.kind_count = DESCRIPTOR_KIND_COUNT;
+        ir_id state = descriptor_state(pass, b, descriptor);
+        fault.kinds = ir_binary(b, SpvOpBitwiseAnd, state, ir_uint(pass->module, DESCRIPTOR_KINDS));
+    } else if (fault.site.flags & SITE_HAS_BINDING) {
+        fault.operands[OPERAND_LIMIT] = ir_uint(pass->module, descriptor->count);
+    }
+
+    if (!descriptor_has_implicit_lod(check->access) || !guard_can_discard(pass, check->access->inst)) {
+        access_stop(check, &fault, is_unusable);
+        return;
+    }
+    /* A branch that parts a quad would spoil its derivatives, and a helper invocation may have any index. So where
+     * element 0 can stand in, the sample runs on it. */
+    report_fault(pass, b, &fault);
+    struct verdict *verdict = &check->verdict;
+    ir_id lacks_stand_in = descriptor_lacks_stand_in(pass, b, descriptor, need);
+    verdict->faulted = ir_or(b, verdict->faulted, is_unusable);
+    verdict->skip = ir_or(b, verdict->skip, ir_and(b, is_unusable, lacks_stand_in));
+    if (!ir_is_true(pass->module, lacks_stand_in))
+        verdict->discard = ir_or(b, verdict->discard, is_unusable);
+}

@@ -1,0 +1,56 @@
+/* Finds, in the shader, the state and size of the descriptor behind a pointer or handle. It also steers a bad index
+ * to element 0 where it is chosen, since a driver may fetch the descriptor there, ahead of any guard. */
+#ifndef INSTRUMENT_DESCRIPTOR_H
+#define INSTRUMENT_DESCRIPTOR_H
+
+#include "instrument/faults.h"
+
+/* The first four kinds and the low four bits of a state are in the same order, so this is a mask of either. */
+enum {
+    DESCRIPTOR_KIND_COUNT = 4,
+    DESCRIPTOR_KINDS = (1 << DESCRIPTOR_KIND_COUNT) - 1,
+};
+
+struct descriptor {
+    const struct pointer *pointer;
+    const struct ir_inst *variable; /* At a join, one of those that reach it. */
+    uint32_t set;
+    uint32_t binding;
+    uint32_t location; /* As in struct fault_descriptor, so 0 in an untracked set. */
+    uint32_t count;    /* In an untracked set. */
+    /* Known at compile time, and in a table: whatever follows from it alone can be hoisted. */
+    bool is_static;
+    uint32_t static_element;
+};
+
+void descriptor_init(struct pass *pass);
+
+/* Emits nothing. False if the pointer is not known to lead to a binding of the pipeline's. */
+bool descriptor_find(struct pass *pass, const struct pointer *pointer, struct descriptor *descriptor);
+/* For hoisted code, which has only numbers to go by. */
+struct descriptor descriptor_static(struct pass *pass, ir_id variable, uint32_t element);
+
+ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+/* Of a buffer's range, in bytes. UINT32_MAX if it cannot be known. */
+ir_id descriptor_size(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+bool descriptor_has_size(const struct pass *pass, const struct descriptor *descriptor);
+
+/* Whether it has any of the NOT bits in `need`, as a fault of a kind that is being checked. */
+ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+                             uint32_t need);
+/* For an access that must run in the whole quad: whether even the element that was steered to is unusable.
+ * Where nothing was steered, the constant true. */
+ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+                                uint32_t need);
+
+/* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */
+void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, bool logs_state,
+                         struct fault *fault);
+
+/* ---- What an access needs of its descriptor: descriptor_need.c ---- */
+
+uint32_t descriptor_need(const struct pass *pass, const struct access *access);
+uint32_t descriptor_buffer_need(const struct ir_module *module, const struct ir_inst *variable);
+bool descriptor_has_implicit_lod(const struct access *access);
+
+#endif

@@ -1,0 +1,68 @@
+/* How a check reports. A site only updates private state: a bit for each kind it can have, and its operands. The
+ * routine in flush.c writes that state to the log at every way out of the shader. */
+#ifndef INSTRUMENT_FAULTS_H
+#define INSTRUMENT_FAULTS_H
+
+#include "instrument/pass.h"
+
+/* The descriptor whose state and count the log is to read, so that the site need not keep them. */
+struct fault_descriptor {
+    uint32_t location; /* A SITE_LOCATION with the flags below; 0 if there is none. */
+    uint32_t element;
+};
+
+enum {
+    LOCATION_IN_TABLE = 1 << 30,
+    LOCATION_MASK = LOCATION_IN_TABLE - 1,
+};
+#define ELEMENT_IS_LOGGED UINT32_MAX        /* In place of an element: it is the first logged operand. */
+#define LOCATION_IS_LOGGED (UINT32_MAX - 1) /* Likewise, and the location is the second. */
+
+struct fault {
+    const struct ir_inst *inst;
+    struct site site; /* The instruction and the operands' masks are filled in. */
+    ir_id when;       /* A boolean. */
+    /* For a site with up to four kinds in a row: their number, and a value whose bit N is set for site.kind + N. */
+    uint32_t kind_count;
+    ir_id kinds;
+    ir_id operands[SPVSAN_RECORD_OPERANDS]; /* 32-bit unsigned values, by enum site_operand; 0 where there is none. */
+    struct fault_descriptor descriptor;
+};
+
+/* Does nothing if `when` is the constant false. */
+void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *fault);
+
+/* ---- For the pass list and the log's routine ---- */
+
+enum {
+    /* Sites take turns among this many sets of operands, so neighbouring faults of one invocation keep theirs. */
+    OPERAND_SETS = 4,
+    TAG_KIND_BITS = 4, /* A set's tag is its owner's first site number, above one bit for each kind. */
+};
+
+struct operand_set {
+    ir_id tag; /* A variable, or a constant if only one site uses the set. */
+    ir_id lanes[SPVSAN_RECORD_OPERANDS];
+};
+
+/* Sites from `first_site` up to the next run's read the same descriptor. */
+struct descriptor_run {
+    uint32_t first_site;
+    struct fault_descriptor descriptor;
+};
+
+struct faults {
+    ARRAY(struct pending_fault) pending;
+    ARRAY(struct site) sites;
+    uint32_t instruction_count;
+    ir_ids words; /* Variables with one bit for each site. */
+    struct operand_set sets[OPERAND_SETS];
+    ARRAY(struct descriptor_run) runs;
+};
+
+void faults_init(struct pass *pass);
+/* Once every check has run: numbers the sites and emits their updates. */
+void faults_finish(struct pass *pass);
+void faults_clear(struct pass *pass, struct ir_builder *b);
+
+#endif

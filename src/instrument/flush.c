@@ -1,0 +1,280 @@
+/* In outline, and only for an invocation that faulted:
+ *
+ *     for each site whose bit is set:
+ *         find its operands and its descriptor
+ *         probe the log for its bucket, and claim an empty one
+ *         if the bucket's count was 0: append a record
+ *
+ * Side tables are chains of selects, since an indexed array would cost every invocation scratch memory. Addresses
+ * are loaded before the loops, since some drivers miscompile reading through one that was loaded inside. */
+#include "instrument/flush.h"
+
+#include "instrument/faults.h"
+#include "instrument/memory.h"
+
+#define UINT(value) ir_uint(b->module, value)
+
+struct writer {
+    struct pass *pass;
+    ir_id invocation;
+    ir_id command;
+    ir_id log;
+    ir_id capacity;
+    ir_id tables[SPVSAN_MAX_SETS];
+};
+
+/* One fault on its way to the log. */
+struct entry {
+    ir_id key;
+    ir_id has_operands;
+    ir_id operands[SPVSAN_RECORD_OPERANDS];
+    ir_id descriptor; /* State, size, count, 0. */
+};
+
+static ir_id uvec4(struct ir_builder *b, const ir_id components[4])
+{
+    return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), components, 4);
+}
+
+static void find_operands(const struct faults *faults, struct ir_builder *b, ir_id site, struct entry *entry)
+{
+    entry->has_operands = ir_bool(b->module, false);
+    for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
+        entry->operands[lane] = UINT(0);
+    for (const struct operand_set *set = faults->sets; set < faults->sets + OPERAND_SETS && set->tag; set++) {
+        ir_id tag = ir_def(b->module, set->tag)->op == SpvOpVariable ? ir_load(b, set->tag) : set->tag;
+        ir_id kind = ir_binary(b, SpvOpISub, site, ir_binary(b, SpvOpShiftRightLogical, tag, UINT(TAG_KIND_BITS)));
+        ir_id is_near = ir_compare(b, SpvOpULessThan, kind, UINT(TAG_KIND_BITS));
+        kind = ir_binary(b, SpvOpBitwiseAnd, kind, UINT(TAG_KIND_BITS - 1));
+        ir_id is_owner = ir_and(b, is_near, ir_has_bits(b, ir_binary(b, SpvOpShiftRightLogical, tag, kind), 1));
+        entry->has_operands = ir_or(b, entry->has_operands, is_owner);
+        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && set->lanes[lane]; lane++)
+            entry->operands[lane] = ir_select(b, is_owner, ir_load(b, set->lanes[lane]), entry->operands[lane]);
+    }
+}
+
+static ir_id read_descriptor(const struct writer *writer, struct ir_builder *b, ir_id location, ir_id element)
+{
+    ir_id set =
+        ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpBitwiseAnd, location, UINT(LOCATION_MASK)), UINT(24));
+    ir_id table = 0;
+    for (uint32_t i = 0; i < SPVSAN_MAX_SETS; i++) {
+        if (writer->tables[i])
+            table = table ? ir_select(b, ir_compare(b, SpvOpIEqual, set, UINT(i)), writer->tables[i], table)
+                          : writer->tables[i];
+    }
+    ir_id entry = ir_binary(b, SpvOpBitwiseAnd, location, UINT(SITE_LOCATION_ENTRY_MASK));
+    ir_id binding = memory_read(writer->pass, b, table, entry, 4);
+    ir_id start = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, start, 1));
+    ir_id count = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, count, 1));
+    ir_id slot = ir_binary(b, SpvOpIAdd, start, ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), element, count));
+    ir_id descriptor = memory_read(writer->pass, b, table, slot, 2);
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), descriptor, count, UINT(0));
+}
+
+static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, ir_id site, const struct entry *entry)
+{
+    const struct faults *faults = writer->pass->faults;
+    ir_id none = ir_null(b->module, ir_type_uvec(b->module, 4));
+    if (!faults->runs.count)
+        return none;
+    ir_id location = UINT(0);
+    ir_id element = UINT(0);
+    array_foreach(run, &faults->runs) {
+        ir_id is_in_run = ir_compare(b, SpvOpUGreaterThanEqual, site, UINT(run->first_site));
+        bool is_logged = run->descriptor.element >= LOCATION_IS_LOGGED;
+        ir_id own = run->descriptor.element == LOCATION_IS_LOGGED ? entry->operands[1] : UINT(run->descriptor.location);
+        location = ir_select(b, is_in_run, is_logged ? ir_select(b, entry->has_operands, own, UINT(0)) : own, location);
+        element = ir_select(b, is_in_run, is_logged ? entry->operands[0] : UINT(run->descriptor.element), element);
+    }
+    struct ir_if is_in_table = ir_push_if(b, ir_has_bits(b, location, LOCATION_IN_TABLE));
+    ir_id descriptor = read_descriptor(writer, b, location, element);
+    ir_pop_if(b, &is_in_table);
+    return ir_if_phi(b, &is_in_table, descriptor, none);
+}
+
+static struct entry describe(const struct writer *writer, struct ir_builder *b, ir_id site)
+{
+    struct entry entry;
+    find_operands(writer->pass->faults, b, site, &entry);
+    entry.descriptor = find_descriptor(writer, b, site, &entry);
+    ir_id state = ir_binary(b, SpvOpBitwiseAnd, ir_component(b, entry.descriptor, 0), UINT(SPVSAN_KEY_STATE_MASK));
+    entry.key = ir_binary(b, SpvOpIAdd, site, UINT(1));
+    entry.key = ir_binary(b, SpvOpBitwiseOr, entry.key,
+                          ir_binary(b, SpvOpShiftLeftLogical, state, UINT(SPVSAN_KEY_STATE_SHIFT)));
+    entry.key = ir_binary(b, SpvOpBitwiseOr, entry.key,
+                          ir_select(b, entry.has_operands, UINT(1U << SPVSAN_KEY_OPERANDS_SHIFT), UINT(0)));
+    return entry;
+}
+
+/* The log is counted in rows of four words: the header, a row for each bucket, four rows for each record. */
+static void append_record(const struct writer *writer, struct ir_builder *b, const struct entry *entry, ir_id bucket)
+{
+    struct pass *pass = writer->pass;
+    ir_id rows[4] = {0, writer->invocation, uvec4(b, entry->operands), entry->descriptor};
+    ir_id sums = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIAdd, rows[1], rows[2]), rows[3]);
+    ir_id head[4] = {bucket, entry->key, writer->command, UINT(SPVSAN_RECORD_SEAL)};
+    sums = ir_binary(b, SpvOpIAdd, sums, uvec4(b, head));
+    head[3] = ir_component(b, sums, 0);
+    for (uint32_t i = 1; i < 4; i++)
+        head[3] = ir_binary(b, SpvOpIAdd, head[3], ir_component(b, sums, i));
+    rows[0] = uvec4(b, head);
+
+    ir_id counter = UINT(MEMORY_INDEX(spvsan_log_header, record_count, 1));
+    ir_id number = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, UINT(1));
+    number = ir_binary(b, SpvOpBitwiseAnd, number, ir_binary(b, SpvOpISub, writer->capacity, UINT(1)));
+    ir_id first_row = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, number, UINT(4)), writer->capacity);
+    for (uint32_t i = 0; i < 4; i++)
+        memory_write(pass, b, writer->log, ir_binary(b, SpvOpIAdd, first_row, UINT(1 + i)), rows[i]);
+}
+
+/* Whether the bucket's word now holds `value`. */
+static ir_id claim(const struct writer *writer, struct ir_builder *b, ir_id row, uint32_t word, ir_id value)
+{
+    ir_id index = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, row, UINT(4)), UINT(word));
+    ir_id held = memory_claim_if_zero(writer->pass, b, writer->log, index, value);
+    ir_id was_free = ir_compare(b, SpvOpIEqual, held, UINT(0));
+    return ir_or(b, was_free, ir_compare(b, SpvOpIEqual, held, value));
+}
+
+/* A plain read spares a flood of faults all the atomics. */
+static ir_id is_saturated(const struct writer *writer, struct ir_builder *b, ir_id row, ir_id shader, ir_id key)
+{
+    ir_id bucket = memory_read_live(writer->pass, b, writer->log, row, 4);
+    ir_id is_ours = ir_compare(b, SpvOpIEqual, ir_component(b, bucket, 0), shader);
+    is_ours = ir_and(b, is_ours, ir_compare(b, SpvOpIEqual, ir_component(b, bucket, 1), key));
+    return ir_and(b, is_ours,
+                  ir_compare(b, SpvOpUGreaterThanEqual, ir_component(b, bucket, 2), UINT(SPVSAN_LOG_COUNT_LIMIT)));
+}
+
+static void log_entry(const struct writer *writer, struct ir_builder *b, const struct entry *entry)
+{
+    struct pass *pass = writer->pass;
+    ir_id shader = UINT(pass->params.shader_id);
+    ir_id hash = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpIAdd, entry->key, shader), UINT(0x9E3779B1));
+    hash = ir_binary(b, SpvOpBitwiseXor, hash, ir_binary(b, SpvOpShiftRightLogical, hash, UINT(16)));
+    ir_id probes = ir_add_local(b, ir_type_uint(b->module));
+    ir_store(b, probes, UINT(0));
+
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id probe = ir_load(b, probes);
+    ir_id mask = ir_binary(b, SpvOpISub, writer->capacity, UINT(1));
+    ir_id bucket = ir_binary(b, SpvOpBitwiseAnd, ir_binary(b, SpvOpIAdd, hash, probe), mask);
+    ir_id row = ir_binary(b, SpvOpIAdd, bucket, UINT(1));
+    ir_break_if(b, &loop, is_saturated(writer, b, row, shader, entry->key));
+
+    struct ir_if is_our_shader =
+        ir_push_if(b, claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, shader, 1), shader));
+    ir_id is_ours = claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, key, 1), entry->key);
+    ir_pop_if(b, &is_our_shader);
+    is_ours = ir_if_phi(b, &is_our_shader, is_ours, ir_bool(b->module, false));
+    ir_id is_done = ir_or(b, is_ours, ir_compare(b, SpvOpIEqual, probe, UINT(SPVSAN_LOG_PROBE_LIMIT - 1)));
+
+    struct ir_if done = ir_push_if(b, is_done);
+    ir_id count =
+        ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, row, UINT(4)), UINT(MEMORY_INDEX(spvsan_log_bucket, count, 1)));
+    ir_id counter = ir_select(b, is_ours, count, UINT(MEMORY_INDEX(spvsan_log_header, overflowed, 1)));
+    ir_id earlier = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, UINT(1));
+    struct ir_if is_first = ir_push_if(b, ir_and(b, is_ours, ir_compare(b, SpvOpIEqual, earlier, UINT(0))));
+    append_record(writer, b, entry, bucket);
+    ir_pop_if(b, &is_first);
+    ir_pop_if(b, &done);
+
+    ir_break_if(b, &loop, is_done);
+    ir_store(b, probes, ir_binary(b, SpvOpIAdd, probe, UINT(1)));
+    ir_pop_loop(b, &loop);
+}
+
+static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
+{
+    struct writer writer = {pass, ir_load(b, flush->invocation)};
+    ir_id record = memory_command_record(pass, b);
+    writer.command = memory_read(pass, b, record, UINT(MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
+    ir_id context = memory_context(pass, b);
+    writer.log = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, log, 2)), 2);
+    writer.capacity = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, log_capacity, 1)), 1);
+    for (uint32_t set = 0; set < SPVSAN_MAX_SETS; set++) {
+        if (pass->tracked_sets >> set & 1)
+            writer.tables[set] = memory_set_table(pass, b, set);
+    }
+    return writer;
+}
+
+/* Takes the lowest site whose bit is set, and returns whether any is left. */
+static ir_id take_site(const struct faults *faults, struct ir_builder *b, ir_id *site)
+{
+    ir_id word = UINT(0);
+    ir_id base = UINT(0);
+    for (size_t i = faults->words.count; i-- > 0;) {
+        ir_id bits = ir_load(b, faults->words.items[i]);
+        ir_id has_any = ir_compare(b, SpvOpINotEqual, bits, UINT(0));
+        word = ir_select(b, has_any, bits, word);
+        base = ir_select(b, has_any, UINT((uint32_t)i * 32), base);
+    }
+    *site = ir_binary(b, SpvOpIAdd, base, ir_glsl(b, GLSLstd450FindILsb, ir_type_uint(b->module), word));
+    ir_id rest = ir_binary(b, SpvOpBitwiseAnd, word, ir_binary(b, SpvOpISub, word, UINT(1)));
+    ir_id left = UINT(0);
+    for (size_t i = 0; i < faults->words.count; i++) {
+        ir_id is_taken_from = ir_compare(b, SpvOpIEqual, base, UINT((uint32_t)i * 32));
+        ir_id bits = ir_select(b, is_taken_from, rest, ir_load(b, faults->words.items[i]));
+        ir_store(b, faults->words.items[i], bits);
+        left = ir_binary(b, SpvOpBitwiseOr, bits, left);
+    }
+    return ir_compare(b, SpvOpINotEqual, left, UINT(0));
+}
+
+static void emit_routine(struct pass *pass, struct ir_builder *b, const struct flush *flush)
+{
+    ir_id any = UINT(0);
+    array_foreach(word, &pass->faults->words)
+        any = ir_binary(b, SpvOpBitwiseOr, ir_load(b, *word), any);
+    struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
+    struct writer writer = open_log(pass, b, flush);
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id site;
+    ir_id has_more = take_site(pass->faults, b, &site);
+    struct entry entry = describe(&writer, b, site);
+    log_entry(&writer, b, &entry);
+    ir_break_if(b, &loop, ir_not(b, has_more));
+    ir_pop_loop(b, &loop);
+    ir_pop_if(b, &faulted);
+}
+
+static bool is_way_out(uint32_t op)
+{
+    switch (op) {
+    case SpvOpKill:
+    case SpvOpTerminateInvocation:
+    case SpvOpDemoteToHelperInvocation:
+    case SpvOpIgnoreIntersectionKHR:
+    case SpvOpIgnoreIntersectionNV:
+    case SpvOpTerminateRayKHR:
+    case SpvOpTerminateRayNV:
+    case SpvOpReportIntersectionKHR: /* It does not return if the any-hit shader ends the ray. */
+    case SpvOpEmitMeshTasksEXT:
+    case SpvOpAbortKHR:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void flush_call(struct ir_builder *b, const struct flush *flush)
+{
+    ir_emit(b, SpvOpFunctionCall, ir_type_void(b->module), flush->function);
+}
+
+struct flush flush_add(struct pass *pass)
+{
+    struct ir_builder b = {pass->module};
+    struct flush flush = {.invocation = pass_add_private(pass, ir_type_uvec(pass->module, 4))};
+    flush.function = ir_add_function(&b, ir_type_void(pass->module), NULL, 0, NULL)->begin->id;
+    emit_routine(pass, &b, &flush);
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (is_way_out(inst->op) && pass_stages(pass, inst)) {
+            b = ir_before(pass->module, inst);
+            flush_call(&b, &flush);
+        }
+    }
+    return flush;
+}

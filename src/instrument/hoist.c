@@ -1,0 +1,167 @@
+#include "instrument/hoist.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+struct item_key {
+    hoist_function function;
+    void (*action)(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS]);
+    uint32_t arguments[HOIST_ARGUMENTS];
+};
+
+struct item {
+    struct item_key key;
+    uint32_t number;
+    ir_id variable; /* Takes the value from the prologue to its users. */
+    const struct ir_entry_point *emitted_for;
+    const struct ir_entry_point *stored_for;
+    ir_id value;
+};
+
+typedef ARRAY(struct item *) item_list;
+
+struct hoisting {
+    struct map items;
+    struct map uses;        /* By item and function. */
+    item_list *by_function; /* Of the application's functions. */
+    const struct ir_entry_point *entry;
+};
+
+void hoist_init(struct pass *pass)
+{
+    pass->hoisting = arena_new(pass->arena, struct hoisting, 1);
+    pass->hoisting->items.arena = pass->hoisting->uses.arena = pass->arena;
+    pass->hoisting->by_function = arena_new(pass->arena, item_list, pass->calls->count);
+}
+
+const struct ir_entry_point *hoist_entry_point(const struct pass *pass)
+{
+    return pass->hoisting->entry;
+}
+
+static struct item *find_item(struct pass *pass, struct item_key key, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    struct map *items = &pass->hoisting->items;
+    memcpy(key.arguments, arguments, sizeof key.arguments);
+    for (uint64_t hash = hash_bytes(&key, sizeof key, 0);; hash++) {
+        struct item *item = map_get(items, hash);
+        if (!item) {
+            item = arena_copy(pass->arena, &(struct item){key, (uint32_t)items->count}, 1, sizeof *item);
+            map_put(items, hash, item);
+        }
+        if (memcmp(&item->key, &key, sizeof key) == 0)
+            return item;
+    }
+}
+
+static void emit_once(struct pass *pass, struct ir_builder *b, struct item *item)
+{
+    if (item->emitted_for == pass->hoisting->entry)
+        return;
+    item->emitted_for = pass->hoisting->entry;
+    if (item->key.function)
+        item->value = item->key.function(pass, b, item->key.arguments);
+    else
+        item->key.action(pass, b, item->key.arguments);
+}
+
+/* True if it was emitted on the spot. */
+static bool request(struct pass *pass, struct ir_builder *b, struct item *item)
+{
+    struct hoisting *hoisting = pass->hoisting;
+    if (hoisting->entry) {
+        emit_once(pass, b, item);
+        return true;
+    }
+    uint32_t function = b->cursor->block->function->index;
+    uint64_t use = (uint64_t)item->number << 32 | function;
+    if (!map_get(&hoisting->uses, use)) {
+        map_put(&hoisting->uses, use, item);
+        arena_push(pass->arena, &hoisting->by_function[function], item);
+    }
+    return false;
+}
+
+ir_id hoisted_value(struct pass *pass, struct ir_builder *b, ir_id type, hoist_function function,
+                    const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    struct item *item = find_item(pass, (struct item_key){.function = function}, arguments);
+    if (request(pass, b, item))
+        return item->value;
+    if (!item->variable)
+        item->variable = pass_add_private(pass, type);
+    return ir_load(b, item->variable);
+}
+
+void hoist_action(struct pass *pass, struct ir_builder *b,
+                  void (*action)(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS]),
+                  const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    request(pass, b, find_item(pass, (struct item_key){.action = action}, arguments));
+}
+
+void hoist_begin_prologue(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)
+{
+    pass->hoisting->entry = entry;
+    function_list reached = call_graph_reach(pass->calls, entry->function);
+    array_foreach(function, &reached) {
+        array_foreach(used, &pass->hoisting->by_function[(*function)->index]) {
+            struct item *item = *used;
+            emit_once(pass, b, item);
+            if (item->variable && item->stored_for != entry)
+                ir_store(b, item->variable, item->value);
+            item->stored_for = entry;
+        }
+    }
+}
+
+void hoist_end_prologue(struct pass *pass)
+{
+    pass->hoisting->entry = NULL;
+}
+
+/* An entry point may declare a built-in only once, as a variable or as a member of one. Returns a pointer, or 0. */
+static ir_id find_built_in(struct ir_builder *b, const struct ir_entry_point *entry, SpvBuiltIn built_in)
+{
+    struct ir_module *module = b->module;
+    for (uint32_t i = ir_interface_start(entry); i < entry->inst->count; i++) {
+        ir_id variable = entry->inst->operands[i];
+        if (ir_storage_class(module, variable) != SpvStorageClassInput)
+            continue;
+        if (ir_decoration_value(module, variable, IR_WHOLE, SpvDecorationBuiltIn, SpvBuiltInMax) == built_in)
+            return variable;
+        const struct ir_inst *type = ir_pointee_type(module, variable);
+        for (uint32_t member = 0; type && type->op == SpvOpTypeStruct && member < type->count; member++) {
+            if (ir_decoration_value(module, type->id, member, SpvDecorationBuiltIn, SpvBuiltInMax) == built_in)
+                return ir_emit(b, SpvOpAccessChain,
+                               ir_type_pointer(module, SpvStorageClassInput, type->operands[member]), variable,
+                               ir_uint(module, member));
+        }
+    }
+    return 0;
+}
+
+static ir_id load_built_in(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    struct ir_module *module = pass->module;
+    SpvBuiltIn built_in = arguments[0];
+    ir_id bits = ir_type_uvec(module, arguments[1]);
+    ir_id pointer = find_built_in(b, pass->hoisting->entry, built_in);
+    if (!pointer) {
+        bool is_float = built_in == SpvBuiltInFragCoord || built_in == SpvBuiltInTessCoord;
+        ir_id type = is_float ? ir_type_vector(module, ir_type_float(module), arguments[1]) : bits;
+        pointer = ir_add_variable(module, SpvStorageClassInput, type);
+        ir_decorate(module, pointer, SpvDecorationBuiltIn, built_in);
+        if (!is_float && pass->hoisting->entry->stage == SPVSAN_STAGE_FRAGMENT)
+            ir_decorate(module, pointer, SpvDecorationFlat);
+        ir_add_to_interface(module, pass->hoisting->entry, pointer);
+    }
+    ir_id value = ir_load(b, pointer);
+    return ir_type_of(module, value)->id == bits ? value : ir_emit(b, SpvOpBitcast, bits, value);
+}
+
+ir_id hoisted_built_in(struct pass *pass, struct ir_builder *b, SpvBuiltIn built_in, uint32_t components)
+{
+    return hoisted(pass, b, ir_type_uvec(pass->module, components), load_built_in, built_in, components);
+}

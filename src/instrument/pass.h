@@ -1,0 +1,66 @@
+/* What the passes over one module share. */
+#ifndef INSTRUMENT_PASS_H
+#define INSTRUMENT_PASS_H
+
+#include "analysis/access.h"
+#include "analysis/range.h"
+#include "instrument/site.h"
+#include "spirv/builder.h"
+
+struct pass {
+    struct ir_module *module;
+    struct arena *arena;
+    spvsan_instrument_params params; /* With the defaults filled in. */
+
+    /* Analyses of the module as it was before any check was added. */
+    struct constants *constants;
+    struct call_graph *calls;
+    struct flow *flow;
+    struct ranges *ranges;
+    struct pointers *pointers;
+    struct layouts layouts;
+    access_list accesses;
+
+    /* Each belongs to the file of its name. */
+    struct hoisting *hoisting;
+    struct carrying *carrying;
+    struct descriptors *descriptors;
+    struct faults *faults;
+    struct memory *memory;
+    struct root *root;
+    struct address_lookup *address_lookup;
+
+    ir_ids variables; /* New ones, for every entry point's interface. */
+    ARRAY(spvsan_gap) gaps;
+    ARRAY(struct site_resource) resources;
+    uint64_t tracked_sets;
+    uint32_t moved_push_bytes;
+};
+
+static inline bool pass_checks(const struct pass *pass, spvsan_kind kind)
+{
+    return pass->params.checks & SPVSAN_KIND_BIT(kind);
+}
+
+/* STAGE_BITs of the entry points that can run `inst`; 0 if none can, or spvsan added it. */
+uint32_t pass_stages(const struct pass *pass, const struct ir_inst *inst);
+
+/* Calls `check` with a builder before each of the application's instructions that an entry point can run. */
+void pass_each_instruction(struct pass *pass,
+                           void (*check)(struct pass *pass, struct ir_builder *b, struct ir_inst *inst));
+
+/* What is known of a 32-bit integer where `inst` runs. Only constants are, when optimisation is off. */
+struct range pass_range(const struct pass *pass, ir_id value, const struct ir_inst *inst);
+
+/* An integer as 32 unsigned bits, like ir_to_index(), but a literal if specialization decides it. */
+ir_id pass_index(const struct pass *pass, struct ir_builder *b, ir_id value);
+bool pass_is_signed(const struct pass *pass, ir_id value);
+
+/* A variable of each invocation's own, with no initial value. */
+ir_id pass_add_private(struct pass *pass, ir_id type);
+
+/* Says that `inst` runs without some check. `reason` is a static string. */
+void pass_note_gap(struct pass *pass, const struct ir_inst *inst, const char *reason);
+void pass_note_blind_spot(struct pass *pass, const struct ir_inst *inst, const char *reason);
+
+#endif

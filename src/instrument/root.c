@@ -1,0 +1,221 @@
+#include "instrument/root.h"
+
+#include "instrument/hoist.h"
+#include "instrument/memory.h"
+
+/* One of the application's push-constant variables. */
+struct push_block {
+    struct ir_inst *variable;
+    struct ir_inst *type;
+    bool moved;     /* It is read from the command record. */
+    ir_id extended; /* Otherwise: the variable that has its members and then the root. */
+};
+
+struct root {
+    struct map blocks;               /* By the id of the variable, and of each pointer that is derived from it. */
+    struct push_block **by_function; /* The block that a function uses, if any. */
+    struct push_block **by_entry;
+    ir_id bare_type; /* A struct that holds only the root. */
+    ir_id bare_variable;
+};
+
+static bool is_push_constant(const struct pointer *pointer)
+{
+    return pointer && pointer->storage == SpvStorageClassPushConstant && pointer->origin == ORIGIN_VARIABLE;
+}
+
+static struct push_block *block_of(struct pass *pass, struct ir_inst *variable)
+{
+    struct push_block *block = map_get(&pass->root->blocks, variable->id);
+    if (block)
+        return block;
+    block = arena_new(pass->arena, struct push_block, 1);
+    *block = (struct push_block){variable, ir_pointee_type(pass->module, variable->id)};
+    map_put(&pass->root->blocks, variable->id, block);
+    if (!block->type || block->type->op != SpvOpTypeStruct)
+        ir_malformed(pass->module, variable, "the push constants are not a struct");
+
+    struct extent extent = layout_extent(&pass->layouts, (struct placed_type){block->type});
+    if (extent.open_arrays.count)
+        extent.bytes = MAX(extent.bytes, pass->params.root_offset + sizeof(uint64_t));
+    block->moved = extent.bytes > pass->params.root_offset;
+    if (block->moved && variable->op != SpvOpVariable)
+        ir_unsupported(pass->module, variable, "untyped push constants leave no room for spvsan's 8 bytes");
+    if (block->moved)
+        pass->moved_push_bytes = MAX(pass->moved_push_bytes, (uint32_t)MIN(ALIGN_UP(extent.bytes, 4), UINT32_MAX));
+    return block;
+}
+
+static void note_use(struct pass *pass, const struct ir_inst *inst)
+{
+    const struct pointer *pointer = pointer_of(pass->pointers, inst->op == SpvOpLoad ? inst->operands[0] : inst->id);
+    if (is_push_constant(pointer))
+        pass->root->by_function[inst->block->function->index] = block_of(pass, pointer->root);
+}
+
+void root_plan(struct pass *pass)
+{
+    struct root *root = pass->root = arena_new(pass->arena, struct root, 1);
+    root->blocks.arena = pass->arena;
+    root->by_function = arena_new(pass->arena, struct push_block *, pass->calls->count);
+    root->by_entry = arena_new(pass->arena, struct push_block *, pass->module->entry_points.count);
+    if (pass->params.root != SPVSAN_ROOT_PUSH_CONSTANT)
+        return;
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (inst->block && inst->offset && pass->calls->nodes[inst->block->function->index].stages)
+            note_use(pass, inst);
+    }
+    for (size_t i = 0; i < pass->module->entry_points.count; i++) {
+        function_list reached = call_graph_reach(pass->calls, pass->module->entry_points.items[i].function);
+        array_foreach(function, &reached) {
+            if (root->by_function[(*function)->index])
+                root->by_entry[i] = root->by_function[(*function)->index];
+        }
+    }
+}
+
+/* A block with the members of `original`, if any, and then the root. */
+static ir_id add_block_type(struct ir_module *module, const struct ir_inst *original, uint32_t root_offset)
+{
+    uint32_t count = original ? original->count : 0;
+    ir_id *members = arena_new(module->arena, ir_id, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        members[i] = original->operands[i];
+    members[count] = ir_type_uvec(module, 2);
+    ir_id type = ir_add_global(module, SpvOpTypeStruct, 0, members, count + 1);
+    ir_decorate(module, type, SpvDecorationBlock);
+    for (uint32_t i = 0; i < count; i++)
+        ir_copy_decorations(module, original->id, type, i);
+    ir_decorate_member(module, type, count, SpvDecorationOffset, root_offset);
+    return type;
+}
+
+static ir_id extended_variable(struct pass *pass, struct push_block *block)
+{
+    if (!block->extended) {
+        ir_id type = add_block_type(pass->module, block->type, pass->params.root_offset);
+        block->extended = ir_add_variable(pass->module, SpvStorageClassPushConstant, type);
+    }
+    return block->extended;
+}
+
+static void use_extended(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, struct push_block *block)
+{
+    struct ir_module *module = pass->module;
+    inst->operands[0] = extended_variable(pass, block);
+    if (inst->op == SpvOpLoad) {
+        ir_id whole = ir_load(b, block->extended);
+        ir_id *members = arena_new(pass->arena, ir_id, block->type->count);
+        for (uint32_t i = 0; i < block->type->count; i++)
+            members[i] = ir_emit(b, SpvOpCompositeExtract, block->type->operands[i], whole, i);
+        inst->op = SpvOpCompositeConstruct;
+        inst->operands = members;
+        inst->count = block->type->count;
+    } else if (inst->count == 1) { /* Another name for the whole block. */
+        inst->type = ir_type_of(module, block->extended)->id;
+        map_put(&pass->root->blocks, inst->id, block);
+    }
+}
+
+static ir_id load_moved_address(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    ir_id record = memory_command_record(pass, b);
+    return memory_read(pass, b, record, ir_uint(pass->module, MEMORY_INDEX(spvsan_command_record, push_constants, 2)),
+                       2);
+}
+
+static void use_moved(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, struct push_block *block)
+{
+    struct ir_module *module = pass->module;
+    if (inst->operands[0] == block->variable->id) {
+        ir_id address = hoisted(pass, b, ir_type_uvec(module, 2), load_moved_address, 0);
+        ir_id type = ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, block->type->id);
+        inst->operands[0] = ir_emit(b, SpvOpBitcast, type, address);
+    }
+    if (inst->op == SpvOpLoad) {
+        uint32_t alignment = MAX(ir_widest_scalar(module, ir_def(module, inst->type)), 1);
+        inst->count = 1;
+        ir_append_operands(module, inst, IR_WORDS(SpvMemoryAccessAlignedMask, alignment));
+    } else {
+        inst->type =
+            ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, ir_pointee_type(module, inst->id)->id);
+        map_put(&pass->root->blocks, inst->id, block);
+    }
+}
+
+void root_make_room(struct pass *pass)
+{
+    struct ir_module *module = pass->module;
+    if (pass->moved_push_bytes && ir_has_capability(module, SpvCapabilityStoragePushConstant16))
+        ir_require_capability(module, SpvCapabilityStorageBuffer16BitAccess);
+    if (pass->moved_push_bytes && ir_has_capability(module, SpvCapabilityStoragePushConstant8))
+        ir_require_capability(module, SpvCapabilityStorageBuffer8BitAccess);
+
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        bool takes_pointer = inst->op == SpvOpLoad || inst->op == SpvOpAccessChain ||
+                             inst->op == SpvOpInBoundsAccessChain || inst->op == SpvOpCopyObject;
+        struct push_block *block =
+            takes_pointer && inst->block ? map_get(&pass->root->blocks, inst->operands[0]) : NULL;
+        if (!block || block->variable->op != SpvOpVariable || !inst->offset ||
+            (inst->op != SpvOpLoad && !is_push_constant(pointer_of(pass->pointers, inst->id))))
+            continue;
+        struct ir_builder b = ir_before(module, inst);
+        (block->moved ? use_moved : use_extended)(pass, &b, inst, block);
+    }
+}
+
+static ir_id bare_type(struct pass *pass)
+{
+    bool is_pushed = pass->params.root == SPVSAN_ROOT_PUSH_CONSTANT;
+    if (!pass->root->bare_type)
+        pass->root->bare_type = add_block_type(pass->module, NULL, is_pushed ? pass->params.root_offset : 0);
+    return pass->root->bare_type;
+}
+
+static ir_id bare_variable(struct pass *pass, SpvStorageClass storage)
+{
+    struct root *root = pass->root;
+    if (root->bare_variable)
+        return root->bare_variable;
+    root->bare_variable = ir_add_variable(pass->module, storage, bare_type(pass));
+    if (storage == SpvStorageClassUniform) {
+        ir_decorate(pass->module, root->bare_variable, SpvDecorationDescriptorSet, pass->params.root_set);
+        ir_decorate(pass->module, root->bare_variable, SpvDecorationBinding, pass->params.root_binding);
+    }
+    return root->bare_variable;
+}
+
+static void remove_push_constants_from_interface(const struct ir_module *module, const struct ir_entry_point *entry)
+{
+    struct ir_inst *inst = entry->inst;
+    uint16_t kept = (uint16_t)ir_interface_start(entry);
+    for (uint32_t i = kept; i < inst->count; i++) {
+        if (ir_storage_class(module, inst->operands[i]) != SpvStorageClassPushConstant)
+            inst->operands[kept++] = inst->operands[i];
+    }
+    inst->count = kept;
+}
+
+ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)
+{
+    struct ir_module *module = pass->module;
+    struct push_block *block = pass->root->by_entry[entry - module->entry_points.items];
+    ir_id address_type = ir_type_uvec(module, 2);
+    if (block && block->variable->op == SpvOpUntypedVariableKHR) {
+        ir_id type = bare_type(pass);
+        ir_id pointer = ir_emit(b, SpvOpUntypedAccessChainKHR, block->variable->type, type, block->variable->id,
+                                ir_uint(module, 0));
+        return ir_emit(b, SpvOpLoad, address_type, pointer);
+    }
+
+    bool is_pushed = pass->params.root == SPVSAN_ROOT_PUSH_CONSTANT;
+    SpvStorageClass storage = is_pushed ? SpvStorageClassPushConstant : SpvStorageClassUniform;
+    bool is_extended = block && !block->moved;
+    ir_id variable = is_extended ? extended_variable(pass, block) : bare_variable(pass, storage);
+    if (is_pushed)
+        remove_push_constants_from_interface(module, entry);
+    ir_add_to_interface(module, entry, variable);
+    ir_id member = ir_uint(module, is_extended ? block->type->count : 0);
+    return ir_load(b, ir_emit(b, SpvOpAccessChain, ir_type_pointer(module, storage, address_type), variable, member));
+}
