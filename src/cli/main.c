@@ -5,9 +5,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,
-    &legalize_command,
-    NULL,
+    &run_command, &instrument_command, &decode_command, &legalize_command, &inspect_command, NULL,
 };
 
 static void print_help(FILE *stream)

@@ -1,0 +1,18 @@
+/* The two forms of `spvsan inspect`'s output. */
+#ifndef CLI_INSPECT_H
+#define CLI_INSPECT_H
+
+#include "base/text.h"
+
+#include <spvsan/inspect.h>
+
+struct inspection {
+    const spvsan_reflection *reflection;
+    const spvsan_coverage *coverage;
+    const char *refusal; /* Why the module cannot be checked, in which case the coverage is empty; otherwise NULL. */
+};
+
+void inspection_add_tables(struct text *text, const struct inspection *inspection);
+void inspection_add_json(struct text *text, const struct inspection *inspection);
+
+#endif
