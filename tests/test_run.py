@@ -1,10 +1,12 @@
 """`spvsan run` as a wrapper: its command line, exit status, streams, signals and files. No Vulkan is involved."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import unittest
 
@@ -109,6 +111,16 @@ class Signals(RunTest):
         process.stdout.readline()
         process.kill()
         self.assertEqual(process.communicate(timeout=60)[0], "")
+
+    def test_waiting_for_a_pipes_reader_can_be_given_up(self):
+        os.mkfifo(self.folder / "pipe")
+        process = self.start(["echo"], "--report", "pipe")
+        process.stdout.readline()
+        for _ in range(300):
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+        self.assertEqual(process.returncode, -signal.SIGTERM)
 
     def test_closed_standard_error(self):
         self.call(*shell("{run} 2>&-", run=[SPVSAN, "run", "--report", "report.jsonl", "true"]))

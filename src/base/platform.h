@@ -71,6 +71,8 @@ int platform_make_folder(const char *path);
 
 /* Whether the path leads to a regular file that is not this process's standard output or error. */
 bool platform_is_regular_file(const char *path);
+/* Whether the path leads to something else, such as a pipe: what is written there cannot be taken back. */
+bool platform_is_stream(const char *path);
 bool platform_is_folder(const char *path);
 bool platform_exists(const char *path);
 /* Also for a file that is yet to be made, if both paths are spelt alike. */

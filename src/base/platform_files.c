@@ -18,6 +18,7 @@
 enum {
     READ_STEP = 1 << 16,
     MAX_LINKS = 40,
+    MAX_LOCK_ATTEMPTS = 1000, /* Some network file systems give a file no steady identity. */
 };
 
 static int read_to_end(int file, size_t limit, void **bytes, size_t *size)
@@ -200,6 +201,11 @@ bool platform_is_regular_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && standard_stream_of(&status) == PLATFORM_NO_FILE;
 }
 
+bool platform_is_stream(const char *path)
+{
+    return platform_exists(path) && !platform_is_regular_file(path);
+}
+
 bool platform_is_folder(const char *path)
 {
     struct stat status;
@@ -246,7 +252,7 @@ bool platform_is_terminal(platform_file file)
 
 int platform_open_locked(const char *path, platform_file *file)
 {
-    for (;;) {
+    for (int attempt = 1;; attempt++) {
         *file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
         if (*file < 0)
             return errno;
@@ -254,7 +260,8 @@ int platform_open_locked(const char *path, platform_file *file)
             continue;
         /* The lock's last holder may have replaced the file. */
         struct stat current;
-        if (stat(path, &current) == 0 && identity_of(&current) == platform_file_identity(*file))
+        if (attempt == MAX_LOCK_ATTEMPTS ||
+            (stat(path, &current) == 0 && identity_of(&current) == platform_file_identity(*file)))
             return 0;
         platform_close(*file);
     }

@@ -194,6 +194,14 @@ void program_watch(struct program *program, uint32_t milliseconds)
     program->has_descendants = program->ended && child == 0;
 }
 
+void program_stop_watching(void)
+{
+    sigset_t watched = watched_signals();
+    while (sigtimedwait(&watched, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_UNBLOCK, &watched, NULL);
+}
+
 void program_terminate(const struct program *program)
 {
     if (!program->ended)

@@ -55,6 +55,9 @@ int program_start(struct program *program, char *const *argv);
 /* Passes signals on and updates `program`. Returns when something has happened, or after the time given. */
 void program_watch(struct program *program, uint32_t milliseconds);
 
+/* Lets signals end this process again. Those that have already come are dropped. */
+void program_stop_watching(void);
+
 /* Asks it to end. */
 void program_terminate(const struct program *program);
 

@@ -97,6 +97,17 @@ static void remark_on_ending(struct run *run)
     text_free(&text);
 }
 
+/* A pipe may wait for a reader for ever, so the user must be able to give up. A file is always finished. */
+static bool writes_to_stream(const struct settings *settings)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *path = settings->values[setting];
+        if (path && setting_specs[setting].type == SETTING_IS_OUTPUT && platform_is_stream(path))
+            return true;
+    }
+    return false;
+}
+
 static int run_prepared(struct run *run, char **argv)
 {
     int error = program_start(&run->program, argv);
@@ -106,6 +117,8 @@ static int run_prepared(struct run *run, char **argv)
     }
     run_watch(run);
     remark_on_ending(run);
+    if (writes_to_stream(&run->settings))
+        program_stop_watching();
     results_write_files(&run->results);
     print_summary(&run->results);
 

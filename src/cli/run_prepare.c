@@ -94,7 +94,7 @@ static bool create_output(struct run *run, enum setting setting, const char *pat
     header->outputs |= 1U << setting;
     if (platform_is_folder(path))
         return succeeded(EISDIR, "write", path);
-    if (platform_exists(path) && !platform_is_regular_file(path))
+    if (platform_is_stream(path))
         return true;
     if (setting == SETTING_SARIF)
         return succeeded(sarif_write(path, &run->results), "write", path);

@@ -2,16 +2,23 @@
 #include "layer/reporter_state.h"
 
 #include "report/lines.h"
+#include "report/packed.h"
 
 #include <string.h>
 
 static struct {
     struct mutex lock;
     struct reporter *first;
-    _Atomic uint32_t owner;  /* The process that last made a reporter. */
-    _Atomic bool had_idle;   /* One ended with nothing to tell, and no command to say so. */
-    _Atomic bool summarized; /* One ended with something to tell. */
+    _Atomic uint32_t owner; /* The process that last made a reporter. */
 } alive;
+
+/* What is left of this process's earlier reporters. */
+static struct {
+    struct mutex lock;
+    struct collection reports;
+    _Atomic bool summarized;
+    _Atomic bool idle; /* One had nothing to tell, and no command to say so. */
+} ended;
 
 static void join_command(struct reporter *reporter)
 {
@@ -28,6 +35,11 @@ static void join_command(struct reporter *reporter)
     reporter->results = (struct results){&reporter->settings, reporter->tally};
     reporter->tally->instances++;
     reporter->tally->kinds |= reporter->settings.reported;
+    if (!reporter->journal.header && platform_getenv(JOURNAL_VARIABLE))
+        reporter_remark(
+            reporter, REMARK_NOTICE,
+            "%s cannot reach the 'spvsan run' that started it, whose files and exit status will leave it out",
+            platform_process_name());
 }
 
 /* The application may change its working folder later. */
@@ -115,28 +127,46 @@ static bool was_idle(const struct reporter *reporter)
            reporter->results.reports.items.count == 0;
 }
 
+/* A SARIF file is one document, so each instance writes what the earlier ones found too. */
+static void write_files(struct reporter *reporter)
+{
+    struct results *results = &reporter->results;
+    mutex_lock(&ended.lock);
+    if (reporter->settings.values[SETTING_SARIF]) {
+        results->for_sarif = &ended.reports;
+        array_foreach(item, &results->reports.items) {
+            if (!(*item)->suppressed && !collection_add(&ended.reports, report_pack((*item)->report, NULL)))
+                reporter->tally->lost_reports++;
+        }
+    }
+    results_write_files(results);
+    mutex_unlock(&ended.lock);
+}
+
+static void finish(struct reporter *reporter)
+{
+    const struct results *results = &reporter->results;
+    size_t known_remarks = results->remarks.count;
+    write_files(reporter);
+    if (!reporter->journal.header && !was_idle(reporter)) {
+        print_summary(results);
+        ended.summarized = true;
+        return;
+    }
+    for (size_t i = known_remarks; i < results->remarks.count; i++)
+        print_remark(&reporter->settings, REMARK_PROBLEM, results->remarks.items[i].text);
+    if (!reporter->journal.header)
+        ended.idle = true;
+}
+
 void reporter_finish(struct reporter *reporter)
 {
     if (reporter->process_id != platform_process_id())
         return;
     mutex_lock(&reporter->lock);
-    if (!reporter->finished) {
-        reporter->finished = true;
-        bool idle = was_idle(reporter);
-        size_t known_remarks = reporter->results.remarks.count;
-        if (!idle || !alive.summarized)
-            results_write_files(&reporter->results);
-        if (reporter->journal.header || idle) {
-            for (size_t i = known_remarks; i < reporter->results.remarks.count; i++)
-                print_remark(&reporter->settings, REMARK_PROBLEM, reporter->results.remarks.items[i].text);
-        } else {
-            print_summary(&reporter->results);
-        }
-        if (!idle)
-            alive.summarized = true;
-        else if (!reporter->journal.header)
-            alive.had_idle = true;
-    }
+    if (!reporter->finished)
+        finish(reporter);
+    reporter->finished = true;
     mutex_unlock(&reporter->lock);
 }
 
@@ -149,7 +179,7 @@ __attribute__((destructor)) static void finish_at_exit(void)
     for (struct reporter *reporter = alive.first; reporter; reporter = reporter->next)
         reporter_finish(reporter);
     mutex_unlock(&alive.lock);
-    if (alive.had_idle && !alive.summarized) {
+    if (ended.idle && !ended.summarized) {
         struct settings settings;
         settings_init(&settings);
         print_summary(&(struct results){&settings, &(struct tally){.instances = 1, .kinds = SPVSAN_KINDS_ALL}});

@@ -48,8 +48,11 @@ int report_file_finish(const char *path, struct results *results)
     void *old = NULL;
     size_t size = 0;
     int error = 0;
-    bool is_stream = platform_exists(path) && !platform_is_regular_file(path);
-    if (!is_stream) {
+    bool is_stream = platform_is_stream(path);
+    if (is_stream) {
+        map_foreach(line, &results->lines_in_file)
+            ((struct collected *)line->value)->in_file = true;
+    } else {
         error = platform_open_locked(path, &lock);
         error = error ? error : platform_read_file(path, SIZE_MAX, &old, &size);
     }

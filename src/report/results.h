@@ -24,6 +24,7 @@ struct results {
     const struct settings *settings;
     struct tally *tally;
     struct collection reports;
+    const struct collection *for_sarif; /* In place of `reports`, if not NULL. */
     struct suppressions suppressions;
     ARRAY(struct remark) remarks;
     struct map remarks_by_text;

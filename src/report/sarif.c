@@ -168,7 +168,8 @@ int sarif_write(const char *path, const struct results *results)
     write_invocation(&json, results);
     json_string(&json, "columnKind", "unicodeCodePoints");
     json_begin_array(&json, "results");
-    array_foreach(item, &results->reports.items) {
+    const struct collection *reports = results->for_sarif ? results->for_sarif : &results->reports;
+    array_foreach(item, &reports->items) {
         if (!(*item)->suppressed && (*item)->report->fault.kind != SPVSAN_KIND_PRINTF)
             write_result(&json, *item);
     }

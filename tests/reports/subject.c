@@ -61,6 +61,14 @@ CASE(two_shaders)
     look_up(g, "other.comp");
 }
 
+CASE(two_instances)
+{
+    struct gpu *second = open_gpu(g->test, g->faulty);
+    look_up(second, "other.comp");
+    close_gpu(second);
+    look_up(g, "lookup.comp");
+}
+
 CASE(no_shader)
 {
     (void)g;
