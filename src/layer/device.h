@@ -10,6 +10,7 @@ struct device_features {
     bool robust_cooperative_matrices;
     bool null_descriptors;
     bool buffer_addresses;
+    bool generated_commands;
 };
 
 struct device {
@@ -22,6 +23,23 @@ struct device {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory_properties;
     struct device_features features;
+    VkShaderStageFlags storing_stages; /* Those that can write to the log. */
+
+    bool checked;
+    /* The application has fetched a command that may run shaders behind the layer's back. */
+    atomic_bool has_unknown_command;
+
+    /* Every pipeline layout has this one range, so all are compatible for push constants with `push_layout`. */
+    VkPushConstantRange push_range;
+    VkPipelineLayout push_layout;
+    uint32_t root_offset;
+    uint64_t context_address;
+    struct handle_table pipeline_layouts;
+    struct handle_table modules;
+    struct handle_table pipelines;
+    struct handle_table shader_objects;
+    struct handle_table command_pools;
+    struct handle_table queues;
 
     /* Each part keeps its state to itself. */
     struct gpu_memory *gpu_memory;
@@ -29,10 +47,19 @@ struct device {
     struct descriptors *descriptors;
     struct addresses *addresses;
     struct submissions *submissions;
+    struct names *names;
+    struct shaders *shaders;
+    struct records *records;
+    struct faults *faults;
 };
 
-/* From a VkDevice, VkQueue or VkCommandBuffer. A device that cannot be checked is given none of the layer's hooks,
- * so a hook always finds every part in place. */
+/* From a VkDevice, VkQueue or VkCommandBuffer. A device that is not `checked` has none of its parts, and is given none
+ * of the layer's hooks but those of VK_EXT_debug_utils, which the loader fetches from the instance. */
 struct device *device_of(const void *dispatchable);
+
+static inline struct reporter *device_reporter(const struct device *device)
+{
+    return device->instance->reporter;
+}
 
 #endif

@@ -11,4 +11,10 @@ void faults_destroy(struct device *device);
  * it reads one word. Hold no lock: naming a fault's command and resource takes the locks of other parts. */
 void faults_drain(struct device *device);
 
+/* Drains the log and, the first time, reports the commands that were in flight. */
+void faults_device_lost(struct device *device);
+
+/* Drains the log and stops watching it, when the device or the process ends. Any device is allowed. */
+void faults_finish(struct device *device);
+
 #endif

@@ -7,7 +7,8 @@
 struct instance {
     VkInstance handle;
     struct instance_dispatch next;
-    uint32_t api_version; /* As passed down, so at least 1.1. */
+    PFN_vkGetInstanceProcAddr next_physical_device_function; /* For commands that the loader does not know. */
+    uint32_t api_version;                                    /* As passed down, so at least 1.1. */
 
     struct reporter *reporter;
 };

@@ -1,14 +1,33 @@
 /* Which of the application's submissions may still be running checked shaders. Thread-safe, and takes no lock but
- * its own. */
+ * its own. A submission is watched through its own fence, or one of the layer's if it has none, so nothing waits. */
 #ifndef LAYER_SUBMISSIONS_H
 #define LAYER_SUBMISSIONS_H
 
 #include "layer/device.h"
+
+bool submissions_create(struct device *device);
+void submissions_destroy(struct device *device);
 
 /* Stands for every submission made so far. One atomic load; the numbers never fall. */
 uint64_t submissions_mark(struct device *device);
 
 /* Whether all that a mark stands for has finished. Never waits, and asks the driver only while it does not know. */
 bool submissions_finished(struct device *device, uint64_t mark);
+
+/* Call these around the driver's submit. The first returns a serial number, and may fill in a missing fence. */
+uint64_t submission_begin(struct device *device, VkQueue queue, VkFence *fence);
+void submission_end(struct device *device, uint64_t serial, VkResult result);
+
+/* Whether one submission has yet to be seen to finish. Does not ask the driver. */
+bool submission_in_flight(struct device *device, uint64_t serial);
+
+/* Asks the driver what has finished. */
+void submissions_poll(struct device *device);
+
+/* What was submitted up to a mark has finished, on one queue or, with VK_NULL_HANDLE, on all. */
+void submissions_idle(struct device *device, VkQueue queue, uint64_t mark);
+
+/* Call it before the application resets, replaces or destroys fences. */
+void submissions_forget_fences(struct device *device, uint32_t count, const VkFence *fences);
 
 #endif

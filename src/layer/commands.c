@@ -1,0 +1,87 @@
+#include "layer/commands.h"
+
+#include "layer/binding.h"
+
+#include <string.h>
+
+const struct needs *command_needs(struct command_buffer *commands, enum point point)
+{
+    if (!commands->points[point].needs)
+        bind_point_gather(commands->device, &commands->points[point]);
+    return commands->points[point].needs;
+}
+
+static bool write_pushed_table(struct command_buffer *commands, struct bind_point *point)
+{
+    struct record_arena *arena = &commands->records;
+    size_t size = ALIGN_UP(MAX(point->pushed.size, 1), RECORD_ALIGNMENT);
+    if (!record_arena_reserve(commands->device, arena, size))
+        return false;
+    size_t offset = record_arena_take(arena, size);
+    const struct gpu_allocation *memory = &arena->current->memory;
+    point->sets[point->pushed_set].table = push_descriptors_copy(
+        commands->device, &point->pushed, (char *)memory->mapped + offset, memory->address + offset);
+    point->push_pending = false;
+    return true;
+}
+
+/* A shader reads as many entries as its layout has bindings, so any other table must not reach it. */
+static uint64_t table_for(struct device *device, const struct bind_point *point, const struct needs *needs,
+                          uint32_t set)
+{
+    const struct set_table *table = &point->sets[set].table;
+    bool usable = set < point->set_count && table->address && table->binding_count >= needs->binding_counts[set];
+    return usable ? table->address : set_table_of(device, VK_NULL_HANDLE).address;
+}
+
+/* Returns the record's address, or 0 if there is no memory. It is written once and in order, as write-combined memory
+ * wants. */
+static uint64_t write_record(struct command_buffer *commands, struct bind_point *point, const struct needs *needs,
+                             const char *name)
+{
+    struct device *device = commands->device;
+    struct record_arena *arena = &commands->records;
+    size_t record_size =
+        ALIGN_UP(sizeof(spvsan_command_record) + needs->table_count * sizeof(uint64_t), RECORD_ALIGNMENT);
+    size_t size = record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
+    if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
+        return 0;
+
+    struct chunk *chunk = arena->current;
+    size_t offset = record_arena_take(arena, size);
+    uint64_t address = chunk->memory.address + offset;
+    spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
+    *record = (spvsan_command_record){
+        .context = device->context_address,
+        .command = chunk->first_id + chunk->note_count,
+        .push_constants = address + record_size,
+    };
+    uint64_t *tables = (void *)(record + 1);
+    for (uint32_t set = 0; set < needs->table_count; set++)
+        tables[set] = table_for(device, point, needs, set);
+    if (needs->moved_push_bytes)
+        memcpy((char *)record + record_size, commands->push.blocks,
+               MIN(needs->moved_push_bytes, device->push_range.size));
+
+    chunk->notes[chunk->note_count++] = (struct note){
+        name, point->pipeline, commands->command_count, commands->labels.current, (uint32_t)offset, needs->table_count};
+    return address;
+}
+
+void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
+{
+    commands->command_count++;
+    commands->unchecked_count += needs->unchecked;
+    commands->checked_count += !needs->unchecked;
+    if (push_constants_may_differ(&commands->push, needs))
+        push_constants_restore(commands, needs);
+    if (!needs->root)
+        return;
+
+    const struct device *device = commands->device;
+    uint64_t root = write_record(commands, &commands->points[point], needs, name);
+    commands->failed |= !root;
+    commands->uses_tables = commands->needs_barrier = commands->push.root_pushed = true;
+    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
+                                  sizeof root, &root);
+}

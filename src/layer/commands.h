@@ -1,0 +1,13 @@
+#ifndef LAYER_COMMANDS_H
+#define LAYER_COMMANDS_H
+
+#include "layer/command_buffers.h"
+
+/* What the shaders at a bind point need. */
+const struct needs *command_needs(struct command_buffer *commands, enum point point);
+
+/* Every draw, dispatch and trace passes through here before the driver gets it. `name` is a static string. Once the
+ * command buffer has been recorded before, this takes no lock and allocates nothing. */
+void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name);
+
+#endif

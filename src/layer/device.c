@@ -1,0 +1,181 @@
+#include "layer/device.h"
+
+#include "base/error.h"
+#include "layer/addresses.h"
+#include "layer/command_buffers.h"
+#include "layer/descriptors.h"
+#include "layer/device_features.h"
+#include "layer/faults.h"
+#include "layer/gpu_memory.h"
+#include "layer/loader.h"
+#include "layer/modules.h"
+#include "layer/names.h"
+#include "layer/pipeline_layouts.h"
+#include "layer/programs.h"
+#include "layer/queues.h"
+#include "layer/reporter.h"
+#include "layer/resources.h"
+#include "layer/shaders.h"
+#include "layer/submissions.h"
+
+#include <stdlib.h>
+
+static struct handle_table devices;
+static atomic_flag exit_handler_registered = ATOMIC_FLAG_INIT;
+
+struct device *device_of(const void *dispatchable)
+{
+    return handle_get(&devices, dispatch_key(dispatchable));
+}
+
+/* Each part may use those before it. A destroy call may follow a failed or missing create. */
+static const struct {
+    bool (*create)(struct device *device);
+    void (*destroy)(struct device *device);
+} parts[] = {
+    {submissions_create, submissions_destroy},
+    {gpu_memory_create, gpu_memory_destroy},
+    {resources_create, resources_destroy},
+    {descriptors_create, descriptors_destroy},
+    {addresses_create, addresses_destroy},
+    {names_create, names_destroy},
+    {shaders_create, shaders_destroy},
+    {pipeline_layouts_create, pipeline_layouts_destroy},
+    {NULL, modules_destroy},
+    {NULL, programs_destroy},
+    {records_create, records_destroy},
+    {NULL, command_buffers_destroy},
+    {NULL, queues_destroy},
+    {faults_create, faults_destroy},
+};
+
+static void destroy_parts(struct device *device)
+{
+    for (size_t i = COUNT_OF(parts); i-- > 0;)
+        parts[i].destroy(device);
+}
+
+static bool create_parts(struct device *device)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].create && !parts[i].create(device)) {
+            destroy_parts(device);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void finish_device(void *data, void *device)
+{
+    (void)data;
+    faults_finish(device);
+}
+
+/* Registered after the driver is loaded, so it runs before the driver's own handlers take the log away. */
+static void finish_devices(void)
+{
+    handle_table_visit(&devices, finish_device, NULL);
+}
+
+struct creation {
+    struct device *device;
+    VkDeviceCreateInfo info;
+};
+
+static void choose_features(struct arena *arena, void *data)
+{
+    struct creation *creation = data;
+    device_features_choose(arena, creation->device, &creation->info);
+}
+
+/* Creates the device with the layer's features or, failing that, as asked. `refusal` then says why. */
+static VkResult create_next(struct device *device, VkLayerDeviceCreateInfo *chain, const VkDeviceCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkDevice *handle, spvsan_error *refusal)
+{
+    const VkLayerDeviceLink *link = chain->u.pLayerInfo;
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)link->pfnNextGetInstanceProcAddr(device->instance->handle, "vkCreateDevice");
+    if (!create)
+        return VK_ERROR_INITIALIZATION_FAILED;
+
+    struct arena arena = {0};
+    struct creation creation = {device, *info};
+    VkResult result = VK_ERROR_FEATURE_NOT_PRESENT;
+    chain->u.pLayerInfo = link->pNext;
+    if (arena_try(&arena, choose_features, &creation, refusal) == SPVSAN_OK) {
+        result = create(device->physical, &creation.info, allocator, handle);
+        if (result != VK_SUCCESS)
+            error_set(refusal, SPVSAN_ERROR_UNSUPPORTED, "the driver refused the features that the checks need");
+    }
+    arena_free(&arena);
+    if (result == VK_SUCCESS)
+        return result;
+    chain->u.pLayerInfo = link->pNext; /* The layers below have advanced it. */
+    return create(device->physical, info, allocator, handle);
+}
+
+static struct device *device_new(VkPhysicalDevice physical)
+{
+    struct device *device = calloc(1, sizeof *device);
+    if (!device)
+        return NULL;
+    device->physical = physical;
+    device->instance = instance_of(physical);
+    device->instance->next.GetPhysicalDeviceProperties(physical, &device->properties);
+    device->instance->next.GetPhysicalDeviceMemoryProperties(physical, &device->memory_properties);
+    device->api_version = MIN(device->instance->api_version, device->properties.apiVersion);
+    return device;
+}
+
+static void device_free(struct device *device, const VkAllocationCallbacks *allocator)
+{
+    if (device->checked)
+        destroy_parts(device);
+    if (device->handle)
+        device->next.DestroyDevice(device->handle, allocator);
+    free(device);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL layer_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                                                  const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    VkLayerDeviceCreateInfo *chain = loader_device_link(info);
+    if (!chain)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    PFN_vkGetDeviceProcAddr get_function = chain->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    struct device *device = device_new(physical);
+    if (!device)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    spvsan_error refusal = {SPVSAN_OK, "out of memory"};
+    VkResult result = create_next(device, chain, info, allocator, handle, &refusal);
+    if (result == VK_SUCCESS) {
+        device->handle = *handle;
+        loader_connect_device(device, get_function);
+        device->checked = refusal.status == SPVSAN_OK && create_parts(device);
+        if (!handle_put(&devices, dispatch_key(*handle), device))
+            result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    if (result != VK_SUCCESS) {
+        device_free(device, allocator);
+        return result;
+    }
+
+    if (!device->checked)
+        reporter_unchecked(device_reporter(device), NULL, "the shaders of %s run unchecked: %s",
+                           device->properties.deviceName, refusal.message);
+    else if (!atomic_flag_test_and_set(&exit_handler_registered) && atexit(finish_devices) != 0)
+        atomic_flag_clear(&exit_handler_registered);
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
+{
+    if (!handle)
+        return;
+    struct device *device = device_of(handle);
+    faults_finish(device);
+    handle_remove(&devices, dispatch_key(handle));
+    device_free(device, allocator);
+}

@@ -1,0 +1,233 @@
+#include "layer/device_features.h"
+
+#include "layer/chain.h"
+
+#include <string.h>
+
+struct place {
+    VkStructureType type;
+    size_t offset;
+};
+
+/* A feature has its own structure, and may also be in that of the version that took it in. */
+struct feature {
+    const char *name;
+    struct place own;
+    struct place core;
+};
+
+#define PLACE(tag, structure, member)                                                                                  \
+    {                                                                                                                  \
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##tag, offsetof(VkPhysicalDevice##structure, member)                         \
+    }
+#define FEATURE(member, tag, structure) ((struct feature){#member, PLACE(tag, structure, member)})
+#define PROMOTED(member, tag, structure, minor)                                                                        \
+    ((struct feature){#member, PLACE(tag, structure, member),                                                          \
+                      PLACE(VULKAN_1_##minor##_FEATURES, Vulkan1##minor##Features, member)})
+
+#define BUFFER_ADDRESSES PROMOTED(bufferDeviceAddress, BUFFER_DEVICE_ADDRESS_FEATURES, BufferDeviceAddressFeatures, 2)
+
+static bool is_set_at(const VkDeviceCreateInfo *info, struct place place)
+{
+    const char *structure = place.offset ? chain_find(info->pNext, place.type) : NULL;
+    return structure && *(const VkBool32 *)(structure + place.offset);
+}
+
+static bool is_enabled(const VkDeviceCreateInfo *info, struct feature feature)
+{
+    return is_set_at(info, feature.own) || is_set_at(info, feature.core);
+}
+
+static char *new_structure(struct arena *arena, VkStructureType type)
+{
+    char *structure = arena_alloc(arena, 1, structure_size(type));
+    memcpy(structure, &type, sizeof type);
+    return structure;
+}
+
+/* False if the device lacks the feature. Its extension or version must be there. */
+static bool enable(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info, struct feature feature)
+{
+    if (is_enabled(info, feature))
+        return true;
+    char *supported = new_structure(arena, feature.own.type);
+    VkPhysicalDeviceFeatures2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, supported};
+    device->instance->next.GetPhysicalDeviceFeatures2(device->physical, &query);
+    if (!*(VkBool32 *)(supported + feature.own.offset))
+        return false;
+
+    struct place place = chain_find(info->pNext, feature.core.type) ? feature.core : feature.own;
+    char *structure = chain_edit(arena, info, place.type);
+    if (!structure) {
+        structure = new_structure(arena, place.type);
+        chain_insert(info, structure);
+    }
+    *(VkBool32 *)(structure + place.offset) = VK_TRUE;
+    return true;
+}
+
+static bool lists_extension(const VkDeviceCreateInfo *info, const char *name)
+{
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
+        if (strcmp(info->ppEnabledExtensionNames[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_extension(struct arena *arena, const struct device *device, const char *name)
+{
+    PFN_vkEnumerateDeviceExtensionProperties enumerate = device->instance->next.EnumerateDeviceExtensionProperties;
+    uint32_t count = 0;
+    if (enumerate(device->physical, NULL, &count, NULL) != VK_SUCCESS)
+        return false;
+    VkExtensionProperties *extensions = arena_new(arena, VkExtensionProperties, count);
+    if (enumerate(device->physical, NULL, &count, extensions) < VK_SUCCESS)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (strcmp(extensions[i].extensionName, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool enable_extension(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info,
+                             const char *name)
+{
+    if (lists_extension(info, name))
+        return true;
+    if (!has_extension(arena, device, name))
+        return false;
+    const char **names = arena_new(arena, const char *, info->enabledExtensionCount + 1);
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        names[i] = info->ppEnabledExtensionNames[i];
+    names[info->enabledExtensionCount++] = name;
+    info->ppEnabledExtensionNames = names;
+    return true;
+}
+
+static VkPhysicalDeviceFeatures core_features(const VkDeviceCreateInfo *info)
+{
+    const VkPhysicalDeviceFeatures2 *chained = chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+    if (chained)
+        return chained->features;
+    return info->pEnabledFeatures ? *info->pEnabledFeatures : (VkPhysicalDeviceFeatures){0};
+}
+
+static void read_features(const VkDeviceCreateInfo *info, struct device_features *features)
+{
+    features->robust_buffers = core_features(info).robustBufferAccess;
+    features->robust_images =
+        is_enabled(info, PROMOTED(robustImageAccess, IMAGE_ROBUSTNESS_FEATURES, ImageRobustnessFeatures, 3)) ||
+        is_enabled(info, FEATURE(robustImageAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
+    features->robust_cooperative_matrices =
+        is_enabled(info, FEATURE(cooperativeMatrixRobustBufferAccess, COOPERATIVE_MATRIX_FEATURES_KHR,
+                                 CooperativeMatrixFeaturesKHR)) ||
+        is_enabled(info, FEATURE(cooperativeMatrixRobustBufferAccess, COOPERATIVE_MATRIX_FEATURES_NV,
+                                 CooperativeMatrixFeaturesNV));
+    features->null_descriptors =
+        is_enabled(info, FEATURE(nullDescriptor, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
+    features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
+    features->generated_commands =
+        is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
+                                 DeviceGeneratedCommandsFeaturesEXT));
+}
+
+/* With each of these, a shader could run without the layer having given it a command record that it can read. */
+static void refuse_what_hides_commands(struct arena *arena, const VkDeviceCreateInfo *info)
+{
+    const struct feature features[] = {
+        FEATURE(commandBufferInheritance, COMMAND_BUFFER_INHERITANCE_FEATURES_NV, CommandBufferInheritanceFeaturesNV),
+        FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_NV, DeviceGeneratedCommandsFeaturesNV),
+        FEATURE(dynamicPipelineLayout, PER_STAGE_DESCRIPTOR_SET_FEATURES_NV, PerStageDescriptorSetFeaturesNV),
+        FEATURE(perStageDescriptorSet, PER_STAGE_DESCRIPTOR_SET_FEATURES_NV, PerStageDescriptorSetFeaturesNV),
+        FEATURE(pushConstantBank, PUSH_CONSTANT_BANK_FEATURES_NV, PushConstantBankFeaturesNV),
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        if (is_enabled(info, features[i]))
+            arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "spvsan does not support NVIDIA's %s feature",
+                       features[i].name);
+    }
+    const VkDeviceGroupDeviceCreateInfo *group =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    if (group && group->physicalDeviceCount > 1)
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "it is a group of several physical devices");
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        if (info->pQueueCreateInfos[i].flags & VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT)
+            arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "it has a protected queue, whose shaders cannot write a log");
+    }
+}
+
+static void enable_buffer_addresses(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info)
+{
+    if (device->features.buffer_addresses)
+        return;
+    if (lists_extension(info, VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME))
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "%s rules out %s, which the checks need",
+                   VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME);
+    bool known = device->api_version >= VK_API_VERSION_1_2 ||
+                 enable_extension(arena, device, info, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME);
+    if (!known || !enable(arena, device, info, BUFFER_ADDRESSES))
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "it lacks the bufferDeviceAddress feature");
+}
+
+static void enable_core_features(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    VkPhysicalDeviceFeatures supported;
+    device->instance->next.GetPhysicalDeviceFeatures(device->physical, &supported);
+    const VkPhysicalDeviceFeatures asked = core_features(info);
+    VkPhysicalDeviceFeatures wanted = asked;
+    wanted.vertexPipelineStoresAndAtomics |= supported.vertexPipelineStoresAndAtomics;
+    wanted.fragmentStoresAndAtomics |= supported.fragmentStoresAndAtomics;
+    /* Steering a bad access away turns a constant descriptor index into a computed one. */
+    wanted.shaderUniformBufferArrayDynamicIndexing |= supported.shaderUniformBufferArrayDynamicIndexing;
+    wanted.shaderStorageBufferArrayDynamicIndexing |= supported.shaderStorageBufferArrayDynamicIndexing;
+    wanted.shaderSampledImageArrayDynamicIndexing |= supported.shaderSampledImageArrayDynamicIndexing;
+    wanted.shaderStorageImageArrayDynamicIndexing |= supported.shaderStorageImageArrayDynamicIndexing;
+
+    device->storing_stages = VK_SHADER_STAGE_ALL & ~VK_SHADER_STAGE_ALL_GRAPHICS;
+    if (wanted.vertexPipelineStoresAndAtomics)
+        device->storing_stages |= VK_SHADER_STAGE_ALL_GRAPHICS & ~VK_SHADER_STAGE_FRAGMENT_BIT;
+    if (wanted.fragmentStoresAndAtomics)
+        device->storing_stages |= VK_SHADER_STAGE_FRAGMENT_BIT;
+
+    if (memcmp(&asked, &wanted, sizeof wanted) == 0)
+        return;
+    VkPhysicalDeviceFeatures2 *chained = chain_edit(arena, info, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+    if (chained)
+        chained->features = wanted;
+    else
+        info->pEnabledFeatures = arena_copy(arena, &wanted, 1, sizeof wanted);
+}
+
+static void enable_companions(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info)
+{
+    const struct {
+        struct feature with, needed;
+    } pairs[] = {
+        /* The log's atomics have device scope. */
+        {PROMOTED(vulkanMemoryModel, VULKAN_MEMORY_MODEL_FEATURES, VulkanMemoryModelFeatures, 2),
+         PROMOTED(vulkanMemoryModelDeviceScope, VULKAN_MEMORY_MODEL_FEATURES, VulkanMemoryModelFeatures, 2)},
+        /* Push constants that are moved to the command record are read from a buffer. */
+        {PROMOTED(storagePushConstant16, 16BIT_STORAGE_FEATURES, 16BitStorageFeatures, 1),
+         PROMOTED(storageBuffer16BitAccess, 16BIT_STORAGE_FEATURES, 16BitStorageFeatures, 1)},
+        {PROMOTED(storagePushConstant8, 8BIT_STORAGE_FEATURES, 8BitStorageFeatures, 2),
+         PROMOTED(storageBuffer8BitAccess, 8BIT_STORAGE_FEATURES, 8BitStorageFeatures, 2)},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (is_enabled(info, pairs[i].with) && !enable(arena, device, info, pairs[i].needed))
+            arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "it uses %s but lacks %s", pairs[i].with.name,
+                       pairs[i].needed.name);
+    }
+}
+
+void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    if (device->api_version < VK_API_VERSION_1_1)
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "its driver is older than Vulkan 1.1");
+    read_features(info, &device->features);
+    refuse_what_hides_commands(arena, info);
+    enable_buffer_addresses(arena, device, info);
+    enable_core_features(arena, device, info);
+    enable_companions(arena, device, info);
+}

@@ -1,0 +1,15 @@
+/* Finds what the application knows a fault by: its command, labels and names. With no memory, parts are left out. */
+#ifndef LAYER_FAULT_CONTEXT_H
+#define LAYER_FAULT_CONTEXT_H
+
+#include "layer/device.h"
+
+#include <spvsan/report.h>
+
+/* Hands a new entry of the log to the reporter. */
+void report_fault(struct device *device, spvsan_log_entry *entry);
+
+/* Hands it the checked commands that were submitted and not seen to finish. */
+void report_commands_in_flight(struct device *device);
+
+#endif

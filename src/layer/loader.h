@@ -1,0 +1,17 @@
+/* The layer's place in the loader's call chains. */
+#ifndef LAYER_LOADER_H
+#define LAYER_LOADER_H
+
+#include "layer/device.h"
+
+#include <vulkan/vk_layer.h>
+
+/* The loader's entries in a create info. Unlike the rest of a chain, they are a layer's to advance. NULL if absent. */
+VkLayerInstanceCreateInfo *loader_instance_link(const VkInstanceCreateInfo *info);
+VkLayerDeviceCreateInfo *loader_device_link(const VkDeviceCreateInfo *info);
+
+/* Both fill in `next`, given `handle`. */
+void loader_connect_instance(struct instance *instance, PFN_vkGetInstanceProcAddr get);
+void loader_connect_device(struct device *device, PFN_vkGetDeviceProcAddr get);
+
+#endif

@@ -1,0 +1,26 @@
+/* One view of the four structures that create a pipeline. */
+#ifndef LAYER_PIPELINE_INFO_H
+#define LAYER_PIPELINE_INFO_H
+
+#include "layer/registry.h"
+
+/* Points into a create info of the layer's own, so that it can be changed. */
+struct pipeline_info {
+    void *head;
+    const void *chain;
+    VkPipelineCreateFlags2 flags;
+    VkPipelineLayout layout;
+    const VkPipelineLibraryCreateInfoKHR *libraries; /* Or NULL. */
+    uint32_t stage_count;
+    const VkPipelineShaderStageCreateInfo *stages;
+    const VkPipelineShaderStageCreateInfo **stages_member; /* NULL where the stage is part of the structure. */
+    VkPipeline *base_handle;
+    int32_t *base_index;
+    bool early_fragment_tests; /* As in spvsan_instrument_params. */
+};
+
+struct pipeline_info pipeline_info_of(VkStructureType type, void *create_info);
+
+void pipeline_info_set_stages(const struct pipeline_info *info, const VkPipelineShaderStageCreateInfo *stages);
+
+#endif
