@@ -16,7 +16,8 @@ static const struct {
 
 static VkImageAspectFlags aspect_of(VkFormat format)
 {
-    bool is_depth = format >= VK_FORMAT_D16_UNORM && format <= VK_FORMAT_D32_SFLOAT;
+    bool is_depth =
+        format >= VK_FORMAT_D16_UNORM && format <= VK_FORMAT_D32_SFLOAT_S8_UINT && format != VK_FORMAT_S8_UINT;
     return is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
 }
 
@@ -70,6 +71,8 @@ static void fill(struct gpu *g, const struct image *image)
 {
     const struct image_params *params = &image->params;
     VkImageSubresourceRange range = {aspect_of(params->format), 0, params->levels, 0, params->layers};
+    if (params->format >= VK_FORMAT_D16_UNORM_S8_UINT && params->format <= VK_FORMAT_D32_SFLOAT_S8_UINT)
+        range.aspectMask |= VK_IMAGE_ASPECT_STENCIL_BIT;
     VkImageMemoryBarrier transition = {
         VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
         .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = image->handle, .subresourceRange = range};
@@ -78,8 +81,8 @@ static void fill(struct gpu *g, const struct image *image)
                          1, &transition);
     for (range.levelCount = 1; range.baseMipLevel < params->levels; range.baseMipLevel++) {
         VkClearColorValue color = color_of(params->format, params->value + range.baseMipLevel);
-        VkClearDepthStencilValue depth = {params->value};
-        if (range.aspectMask == VK_IMAGE_ASPECT_DEPTH_BIT)
+        VkClearDepthStencilValue depth = {params->value, (uint32_t)(int64_t)params->value};
+        if (range.aspectMask & VK_IMAGE_ASPECT_DEPTH_BIT)
             vkCmdClearDepthStencilImage(buffer, image->handle, VK_IMAGE_LAYOUT_GENERAL, &depth, 1, &range);
         else
             vkCmdClearColorImage(buffer, image->handle, VK_IMAGE_LAYOUT_GENERAL, &color, 1, &range);
