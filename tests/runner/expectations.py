@@ -54,7 +54,7 @@ class Expectation:
         return all(COMPARISONS[sign](field(report, name), wanted) for name, sign, wanted in self.conditions)
 
 
-def collect(shaders, stated, faulty):
+def collect(shaders, stated, faulty, opening=""):
     """The expectations that a case stated in C and, in a faulty run, those marked in the shaders that it loaded."""
     expectations, labels = [], {}
     for shader in shaders:
@@ -62,7 +62,7 @@ def collect(shaders, stated, faulty):
             if mark == "@":
                 labels[text] = (shader.name, line)
             elif faulty:
-                expectations.append(Expectation(text, (shader.name, line)))
+                expectations.append(Expectation(f"{opening} {text}".strip(), (shader.name, line)))
     return expectations + [Expectation(text, labels=labels) for text in stated]
 
 

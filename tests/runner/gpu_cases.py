@@ -77,7 +77,8 @@ class Twin:
         for directive, text in DIRECTIVE.findall(process.stdout):
             stated[directive].append(text)
         loaded = {part for name in stated["shader"] for part in self.compiler.shaders[name].parts() or [name]}
-        expected = expectations.collect(map(self.compiler.shaders.get, loaded), stated["report"], self.faulty)
+        shaders = map(self.compiler.shaders.get, loaded)
+        expected = expectations.collect(shaders, stated["report"], self.faulty, " ".join(stated["faults"]))
         reports = []
         if not self.native:
             path = folder / "reports.jsonl"

@@ -9,7 +9,7 @@ from .common import TESTS, Failure, execute
 
 SHARED = TESTS / "gpu/shaders"
 BLOCK = re.compile(r"^/\* shader (\S+)([^\n]*?)(?: \*/$|\n(.*?)^ ?\*/$)", re.M | re.S)
-MARK = re.compile(r"(?://|;) (FAULT |@)(.*)")
+MARK = re.compile(r"(?://|;) (FAULT\b|@)(.*)")
 
 # glslang's flags for each build.
 BUILDS = {"plain": ["-g"], "debug": ["-gVS"], "optimized": ["-g"], "stripped": []}
@@ -42,9 +42,9 @@ class Shader:
         return self.options["link"].split(",") if "link" in self.options else []
 
     def marks(self):
-        """Yields (line, "FAULT " or "@", the rest). One line may have several."""
+        """Yields (line, "FAULT" or "@", the rest). One line may have several."""
         for number, line in enumerate(self.text.splitlines(), 1):
-            for piece in re.split(r"(?=(?://|;) (?:FAULT |@))", line):
+            for piece in re.split(r"(?=(?://|;) (?:FAULT\b|@))", line):
                 if match := MARK.match(piece):
                     yield number, match[1], match[2].strip()
 

@@ -89,6 +89,7 @@ void expect_words(const void *memory, const uint32_t *wanted, size_t count, cons
 
 /* These are for the runner, and hold for whichever twin calls them. */
 void expect_report(const char *format, ...) PRINTF_LIKE(1, 2); /* In the notation of a FAULT mark. */
+void faults_are(const char *format, ...) PRINTF_LIKE(1, 2);    /* The start of every FAULT mark. */
 void expect_stderr(const char *format, ...) PRINTF_LIKE(1, 2); /* A part of what spvsan prints. */
 void expect_status(int status); /* Of `spvsan run`; by default 1 if there is an error report, else 0. */
 
@@ -195,8 +196,8 @@ struct image_params {
     uint32_t levels;
     uint32_t layers; /* 1 by default, and 6 for a cube. */
     VkSampleCountFlagBits samples;
-    double value; /* Of every component; level N holds value + N. */
-    VkImageCreateFlags flags;
+    double value;             /* Of every component; level N holds value + N. */
+    VkImageCreateFlags flags; /* A sparse image is resident everywhere. */
 };
 
 /* Has every use that its format allows, and stays in the general layout. */

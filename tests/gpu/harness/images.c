@@ -90,6 +90,14 @@ static void fill(struct gpu *g, const struct image *image)
     finish_setup(g, buffer);
 }
 
+static void bind_sparsely(struct gpu *g, const struct image *image, VkDeviceSize size)
+{
+    VkSparseImageOpaqueMemoryBindInfo all = {image->handle, 1, &(VkSparseMemoryBind){0, size, image->memory}};
+    VkBindSparseInfo info = {VK_STRUCTURE_TYPE_BIND_SPARSE_INFO, .imageOpaqueBindCount = 1, .pImageOpaqueBinds = &all};
+    CHECK(vkQueueBindSparse(g->queue, 1, &info, VK_NULL_HANDLE));
+    CHECK(vkQueueWaitIdle(g->queue));
+}
+
 struct image *make_image(struct gpu *g, struct image_params params)
 {
     bool is_cube = params.shape == SHAPE_CUBE || params.shape == SHAPE_CUBE_ARRAY;
@@ -116,7 +124,10 @@ struct image *make_image(struct gpu *g, struct image_params params)
     vkGetImageMemoryRequirements(g->device, image->handle, &requirements);
     image->memory = make_memory(g, requirements, 0);
     OWN(vkDestroyImage, image->handle);
-    CHECK(vkBindImageMemory(g->device, image->handle, image->memory, 0));
+    if (params.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT)
+        bind_sparsely(g, image, requirements.size);
+    else
+        CHECK(vkBindImageMemory(g->device, image->handle, image->memory, 0));
     image->view = make_view(g, image, params.shape, (VkImageSubresourceRange){0});
     fill(g, image);
     return image;

@@ -42,6 +42,11 @@ void expect_report(const char *format, ...)
     PRINT_LINE(stdout, "case: report ", format);
 }
 
+void faults_are(const char *format, ...)
+{
+    PRINT_LINE(stdout, "case: faults ", format);
+}
+
 void expect_stderr(const char *format, ...)
 {
     PRINT_LINE(stdout, "case: stderr ", format);
