@@ -42,6 +42,8 @@ if(SANITIZER_FLAGS)
 endif()
 
 add_subdirectory(src)
+include(cmake/library.cmake)
+include(cmake/install.cmake)
 
 # Only the tests, the examples and the benchmark need these, and are left out without them.
 find_library(VULKAN_LIBRARY vulkan HINTS $ENV{VULKAN_SDK}/lib)
