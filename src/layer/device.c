@@ -69,7 +69,7 @@ static bool create_parts(struct device *device)
 static void finish_device(void *data, void *device)
 {
     (void)data;
-    faults_finish(device);
+    faults_stop_watching(device);
 }
 
 /* Registered after the driver is loaded, so it runs before the driver's own handlers take the log away. */
@@ -175,7 +175,7 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyDevice(VkDevice handle, const VkAllocati
     if (!handle)
         return;
     struct device *device = device_of(handle);
-    faults_finish(device);
+    faults_stop_watching(device);
     handle_remove(&devices, dispatch_key(handle));
     device_free(device, allocator);
 }

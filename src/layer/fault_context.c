@@ -61,7 +61,7 @@ static uint64_t table_in_record(const struct chunk *chunk, const struct note *no
     return table;
 }
 
-void report_fault(struct device *device, spvsan_log_entry *entry)
+void report_log_entry(struct device *device, spvsan_log_entry *entry)
 {
     const spvsan_shader *shader = shader_at_fault(device, entry->shader_id);
     spvsan_fault fault = {0};

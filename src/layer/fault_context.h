@@ -7,7 +7,7 @@
 #include <spvsan/report.h>
 
 /* Hands a new entry of the log to the reporter. */
-void report_fault(struct device *device, spvsan_log_entry *entry);
+void report_log_entry(struct device *device, spvsan_log_entry *entry);
 
 /* Hands it the checked commands that were submitted and not seen to finish. */
 void report_commands_in_flight(struct device *device);

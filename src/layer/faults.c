@@ -49,7 +49,7 @@ void faults_drain(struct device *device)
     faults->draining_thread = (uintptr_t)pthread_self();
     for (spvsan_log_entry *entry; (entry = spvsan_log_next(faults->reader));) {
         if (entry->is_new)
-            report_fault(device, entry);
+            report_log_entry(device, entry);
         else
             reporter_recount(device_reporter(device), entry);
     }
@@ -115,7 +115,7 @@ bool faults_create(struct device *device)
     return true;
 }
 
-void faults_finish(struct device *device)
+void faults_stop_watching(struct device *device)
 {
     struct faults *faults = device->faults;
     /* A forked child has no watcher, and its parent's reports are not its own. */
@@ -136,7 +136,7 @@ void faults_destroy(struct device *device)
     struct faults *faults = device->faults;
     if (!faults)
         return;
-    faults_finish(device);
+    faults_stop_watching(device);
     spvsan_log_reader_destroy(faults->reader);
     gpu_free(device, &faults->log);
     gpu_free(device, &faults->context);

@@ -15,6 +15,6 @@ void faults_drain(struct device *device);
 void faults_device_lost(struct device *device);
 
 /* Drains the log and stops watching it, when the device or the process ends. Any device is allowed. */
-void faults_finish(struct device *device);
+void faults_stop_watching(struct device *device);
 
 #endif
