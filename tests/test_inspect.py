@@ -1,6 +1,7 @@
 """spvsan inspect."""
 
 import json
+import struct
 
 from commands import CommandTest, swap_bytes
 
@@ -152,6 +153,8 @@ class Inspect(CommandTest):
         self.assertEqual(store["variable"], "Results")
         self.assertRegex(store["instruction"], r"^OpStore %\d+ %\d+$")
         self.assertEqual(self.inspect("--disable", "all", module)["sites"], [])
+        chosen = self.inspect("--disable", "all", "--enable", "descriptor-unwritten", module)["sites"]
+        self.assertEqual({tuple(site["kinds"]) for site in chosen}, {("descriptor-unwritten",)})
 
     def test_tables(self):
         module = self.compile("a.comp", COMPUTE, "-g")
@@ -163,10 +166,25 @@ class Inspect(CommandTest):
             r"turn +32 +44",
             r"GlobalInvocationId +Input +gl_GlobalInvocationID",
             r"1 +GAIN +float +32 +0\.1",
-            r"a\.comp:24 +Results +\S*buffer-bounds\S* +OpStore .*",
+            r"a\.comp:24 +Results +descriptor-\*,buffer-bounds +OpStore .*",
         ):
             self.assertRegex(text, rf"\n +{row}\n")
         self.assertEqual(self.spvsan("inspect", "-", stdin=swap_bytes(self.read(module))).text, text)
+
+    def test_a_module_that_cannot_be_checked_still_shows_its_interface(self):
+        module = self.read(self.compile("a.comp", COMPUTE))
+        unknown_instruction = struct.pack("<I", 1 << 16 | 0xFFF0)
+        found = self.inspect(self.write("newer.spv", module + unknown_instruction))
+        self.assertEqual((len(found["descriptors"]), found["sites"]), (9, []))
+        self.assertIn("opcode 65520", found["unchecked"])
+
+    def test_gaps(self):
+        source = """#version 450
+            layout(binding = 0) buffer B { uint data[]; };
+            void main() { data[0] = 1; }"""
+        module = self.compile("a.comp", source, "-g")
+        errors = self.spvsan("instrument", "--binding", "0:1", module, "-o", "out.spv").errors
+        self.assertRegex(errors, r"\Aa\.comp:3:0: warning: unchecked OpStore: .*\n\Z")
 
     def test_names_stay_text(self):
         name = 'b"\x1b[2J\n'

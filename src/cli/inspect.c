@@ -40,7 +40,7 @@ static bool inspect_input(const struct input *input, spvsan_instrument_params pa
     bool done = status == SPVSAN_ERROR_UNSUPPORTED || input_accepted(input, status, &error);
     if (done) {
         struct text text = {0};
-        struct inspection inspection = {reflection, coverage ? coverage : &(spvsan_coverage){0},
+        struct inspection inspection = {reflection, coverage ? coverage : &(spvsan_coverage){0}, params.checks,
                                         coverage ? NULL : error.message};
         (json ? inspection_add_json : inspection_add_tables)(&text, &inspection);
         done = output_print(&text);

@@ -9,6 +9,7 @@
 struct inspection {
     const spvsan_reflection *reflection;
     const spvsan_coverage *coverage;
+    spvsan_kinds checks; /* One site may stand for several kinds, of which only these are on. */
     const char *refusal; /* Why the module cannot be checked, in which case the coverage is empty; otherwise NULL. */
 };
 

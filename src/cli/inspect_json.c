@@ -113,14 +113,16 @@ static void add_atomic(struct json *json, const spvsan_atomic *atomic)
     json_string(json, "feature", atomic->feature);
 }
 
-static void add_site(struct json *json, const spvsan_site *site)
+static void add_site(struct json *json, const spvsan_site *site, spvsan_kinds checks)
 {
+    json_begin_object(json, NULL);
     add_location(json, &site->location);
     json_optional_string(json, "variable", site->variable);
     json_begin_array(json, "kinds");
-    for (spvsan_kinds kinds = site->kinds; kinds; kinds &= kinds - 1)
+    for (spvsan_kinds kinds = site->kinds & checks; kinds; kinds &= kinds - 1)
         json_string(json, NULL, spvsan_kind_name(__builtin_ctz(kinds)));
     json_end_array(json);
+    json_end_object(json);
 }
 
 static void add_gap(struct json *json, const spvsan_located_gap *gap)
@@ -146,7 +148,10 @@ void inspection_add_json(struct text *text, const struct inspection *inspection)
     ADD_LIST(json, "built_ins", module->built_ins, module->built_in_count, add_built_in);
     ADD_LIST(json, "specialization_constants", module->spec_constants, module->spec_constant_count, add_spec_constant);
     ADD_LIST(json, "atomics", module->atomics, module->atomic_count, add_atomic);
-    ADD_LIST(json, "sites", coverage->sites, coverage->site_count, add_site);
+    json_begin_array(json, "sites");
+    for (uint32_t i = 0; i < coverage->site_count; i++)
+        add_site(json, &coverage->sites[i], inspection->checks);
+    json_end_array(json);
     ADD_LIST(json, "gaps", coverage->gaps, coverage->gap_count, add_gap);
     json_optional_string(json, "unchecked", inspection->refusal);
     json_end_object(json);

@@ -116,16 +116,25 @@ static void add_atomics(struct text *text, const spvsan_reflection *module)
     table_end(&table, text);
 }
 
-static void add_sites(struct text *text, const spvsan_coverage *coverage)
+static void add_kinds(struct table *table, spvsan_kinds kinds)
+{
+    bool abridged = (kinds & SPVSAN_KINDS_DESCRIPTOR) == SPVSAN_KINDS_DESCRIPTOR;
+    const char *separator = abridged ? "," : "";
+    table_name(table, abridged ? "descriptor-*" : "");
+    for (kinds &= abridged ? ~SPVSAN_KINDS_DESCRIPTOR : kinds; kinds; kinds &= kinds - 1) {
+        table_append(table, "%s%s", separator, spvsan_kind_name(__builtin_ctz(kinds)));
+        separator = ",";
+    }
+}
+
+static void add_sites(struct text *text, const spvsan_coverage *coverage, spvsan_kinds checks)
 {
     struct table table = table_begin("Check sites", "position|variable|checks|instruction");
     for (uint32_t i = 0; i < coverage->site_count; i++) {
         const spvsan_site *site = &coverage->sites[i];
         add_position(&table, &site->location);
         table_name(&table, site->variable);
-        table_name(&table, spvsan_kind_name(__builtin_ctz(site->kinds)));
-        for (spvsan_kinds kinds = site->kinds; kinds &= kinds - 1;)
-            table_append(&table, ",%s", spvsan_kind_name(__builtin_ctz(kinds)));
+        add_kinds(&table, site->kinds & checks);
         table_name(&table, site->location.instruction);
     }
     table_end(&table, text);
@@ -152,7 +161,7 @@ void inspection_add_tables(struct text *text, const struct inspection *inspectio
     add_built_ins(text, module);
     add_spec_constants(text, module);
     add_atomics(text, module);
-    add_sites(text, inspection->coverage);
+    add_sites(text, inspection->coverage, inspection->checks);
     add_gaps(text, inspection->coverage);
     if (inspection->refusal) {
         text_add(text, "\nThis module cannot be checked: ");

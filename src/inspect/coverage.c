@@ -6,15 +6,6 @@
 
 #include <string.h>
 
-static spvsan_kinds kinds_of(const struct site *site)
-{
-    spvsan_kinds kinds = SPVSAN_KIND_BIT(site->kind);
-    if (site->flags & SITE_KIND_FROM_STATE)
-        kinds |= SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_INDEX) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN) |
-                 SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_DESTROYED) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_MISMATCH);
-    return kinds;
-}
-
 /* For anything that starts with its location. */
 static int compare_locations(const void *left, const void *right)
 {
@@ -37,7 +28,8 @@ static void list_sites(struct arena *arena, const spvsan_shader *shader, const s
             listed->location = source_describe(source, site->instruction);
             map_put(&by_instruction, site->instruction, listed);
         }
-        listed->kinds |= kinds_of(site);
+        listed->kinds |=
+            SPVSAN_KIND_BIT(site->kind) | (site->flags & SITE_KIND_FROM_STATE ? SPVSAN_KINDS_DESCRIPTOR : 0);
         if (!listed->variable)
             listed->variable = source_variable_name(source, site->variable);
     }

@@ -20,7 +20,7 @@ stage_rules stage_rules_for(const struct ir_module *module, const struct ir_inst
 stage_rules stage_rules_against(const struct ir_module *module, const struct ir_entry_point *entry);
 
 /* The first of a set that is not empty. */
-const struct stage_rule *stage_rule_in(stage_rules rules);
+const struct stage_rule *stage_rule_in(stage_rules set);
 
 /* Whether opcodes alone show that an unparsed module has nothing illegal in a stage, or for SPVSAN_STAGE_NONE in any. */
 bool stage_rules_surely_hold(const uint32_t *words, size_t word_count, spvsan_stage stage);

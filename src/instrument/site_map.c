@@ -25,7 +25,7 @@ static const char magic[8] = {'s', 'p', 'v', 's', 'a', 'n', 'M', '\n'};
 /* One description of the format serves both ways. Saving reads the fields; loading writes them. */
 struct codec {
     bool loading;
-    struct text output;
+    struct text *output;
     const char *input;
     size_t left;
     bool damaged;
@@ -37,7 +37,7 @@ static uint32_t transfer(struct codec *codec, uint32_t value)
 {
     unsigned char bytes[NUMBER_BYTES] = {value & 0xFF, value >> 8 & 0xFF, value >> 16 & 0xFF, value >> 24};
     if (!codec->loading) {
-        text_add_bytes(&codec->output, (const char *)bytes, sizeof bytes);
+        text_add_bytes(codec->output, (const char *)bytes, sizeof bytes);
     } else if (codec->left < sizeof bytes) {
         codec->damaged = true;
     } else {
@@ -60,7 +60,7 @@ static const char *transfer_string(struct codec *codec, const char *string)
     if (!size)
         return NULL;
     if (!codec->loading) {
-        text_add_bytes(&codec->output, string, size);
+        text_add_bytes(codec->output, string, size);
         return string;
     }
     if (size > codec->left || codec->input[size - 1] != '\0') {
@@ -163,18 +163,19 @@ static spvsan_shader transfer_shader(struct codec *codec, spvsan_shader shader)
 
 spvsan_status spvsan_site_map_save(const spvsan_shader *shader, void **bytes, size_t *size, spvsan_error *error)
 {
-    struct codec codec = {0};
-    text_add_bytes(&codec.output, magic, sizeof magic);
+    struct text output = {0};
+    struct codec codec = {.output = &output};
+    text_add_bytes(&output, magic, sizeof magic);
     transfer(&codec, FORMAT_VERSION);
     transfer_shader(&codec, *shader);
-    transfer_wide(&codec, hash_bytes(text_string(&codec.output), codec.output.length, 0));
+    transfer_wide(&codec, hash_bytes(text_string(&output), output.length, 0));
     *bytes = NULL;
-    if (codec.output.failed) {
-        text_free(&codec.output);
+    if (output.failed) {
+        text_free(&output);
         return error_set(error, SPVSAN_ERROR_MEMORY, "out of memory");
     }
-    *bytes = codec.output.bytes;
-    *size = codec.output.length;
+    *bytes = output.bytes;
+    *size = output.length;
     return SPVSAN_OK;
 }
 

@@ -106,7 +106,7 @@ static void a_wrong_map_with_a_right_checksum_is_safe_to_use(void **state)
     unsigned char *bytes = map.bytes;
     size_t hashed = map.size - sizeof(uint64_t);
     size_t refused = 0;
-    for (size_t i = 0; i < hashed; i += 3) {
+    for (size_t i = 0; bytes && i < hashed; i += 3) {
         bytes[i] ^= 0x81;
         uint64_t hash = hash_bytes(bytes, hashed, 0);
         memcpy(bytes + hashed, &hash, sizeof hash);
