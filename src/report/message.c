@@ -110,7 +110,9 @@ static void add_distance_to_buffer(struct text *text, const spvsan_fault *fault,
         text_add(text, "starts ");
         add_count(text, context->buffer_address - fault->address, "byte");
         text_add(text, " before ");
-    } else if (offset >= context->buffer_size) {
+    } else if (offset == context->buffer_size) {
+        text_add(text, "starts just past the end of ");
+    } else if (offset > context->buffer_size) {
         text_add(text, "starts ");
         add_count(text, offset - context->buffer_size, "byte");
         text_add(text, " past the end of ");
@@ -190,7 +192,8 @@ static void add_notes(const struct evidence *evidence, struct text *note)
     if (site->flags & SITE_COMPOSITE && is_range)
         add_sentence(note, "The compiled shader accesses the whole vector, struct or array here, even if the source "
                            "uses only one member, so all of it must be in range.");
-    if (site->logged_operands & ~evidence->hit->known_operands)
+    uint32_t shown = site->rule == RULE_DESCRIPTOR ? 1U << OPERAND_ELEMENT : UINT32_MAX;
+    if (site->logged_operands & shown & ~evidence->hit->known_operands)
         add_sentence(note, "The values are unknown because the same invocation had other faults; fix those first.");
 }
 

@@ -6,6 +6,7 @@
 #include "report/message.h"
 #include "report/packed.h"
 #include "spirv/disassemble.h"
+#include "spirv/types.h"
 
 #include <string.h>
 
@@ -25,6 +26,40 @@ struct draft {
     void *source_file;
 };
 
+/* The name of the member of a struct variable that a pointer leads into, or NULL. */
+static const char *member_name(const struct ir_module *module, ir_id variable, const struct ir_inst *pointer)
+{
+    const struct ir_inst *type = ir_pointee_type(module, variable);
+    for (int depth = 0; type && type->op == SpvOpTypeStruct && pointer && depth < IR_MAX_NESTING; depth++) {
+        uint64_t member = 0;
+        if ((pointer->op != SpvOpAccessChain && pointer->op != SpvOpInBoundsAccessChain) || pointer->count < 2)
+            break;
+        if (pointer->operands[0] == variable && ir_literal_value(module, pointer->operands[1], &member))
+            return ir_name(module, type->id, (uint32_t)member);
+        pointer = ir_find(module, pointer->operands[0]);
+    }
+    return NULL;
+}
+
+/* The source knows a block with no instance name only by its members. A fault inside a variable, as opposed to one
+ * of its descriptor or range, is also best named by the member. */
+static const char *name_variable(struct draft *draft, const struct ir_module *module, const struct ir_inst *inst)
+{
+    const char *name = source_variable_name(draft->evidence.source, draft->variable);
+    const struct ir_inst *definition = ir_find(module, draft->variable);
+    if (!definition || definition->op != SpvOpVariable || inst->count == 0)
+        return name;
+    const char *member = member_name(module, draft->variable, inst);
+    member = member ? member : member_name(module, draft->variable, ir_find(module, inst->operands[0]));
+    if (member && !ir_name(module, draft->variable, IR_WHOLE))
+        return member;
+    if (!member || !name || draft->evidence.hit->site.rule != RULE_MESSAGE)
+        return name;
+    char *path = arena_new(&draft->arena, char, strlen(name) + strlen(member) + 2);
+    stpcpy(stpcpy(stpcpy(path, name), "."), member);
+    return path;
+}
+
 static void locate(struct arena *arena, void *data)
 {
     struct draft *draft = data;
@@ -43,9 +78,9 @@ static void locate(struct arena *arena, void *data)
     report->line = position.line;
     report->column = position.column;
     report->function = position.function;
-    report->variable = draft->variable ? source_variable_name(source, draft->variable) : NULL;
     report->source_line = source_line_text(source, offset);
     report->instruction = ir_disassemble(module, inst, IR_IDS_FRIENDLY);
+    report->variable = draft->variable ? name_variable(draft, module, inst) : NULL;
 }
 
 static void read_line_from_disk(struct draft *draft)

@@ -1,9 +1,13 @@
-# What tests/test_run*.py run: a program that faults in chosen ways, and a layer that loses the device.
+# What the tests of reports run: a program that faults in chosen ways, and a layer that loses the device.
 if(NOT TARGET gpu_harness)
     return()
 endif()
 
 add_test_program(reports_subject subject.c . gpu_harness)
+
+# Calls the layer's reporter with no Vulkan below it.
+add_test_program(reports_findings findings.c . spvsan_layer_objects)
+add_dependencies(reports_subject reports_findings)
 
 add_library(losing_layer MODULE losing_layer.c)
 set_target_properties(losing_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
