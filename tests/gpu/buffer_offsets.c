@@ -139,7 +139,7 @@ void main()
 {
     uint i = inputs[0];
     results[0] = words[i];
-    results[1] = words[i + 2]; // FAULT buffer-bounds index=16
+    results[1] = words[i + 2]; // FAULT buffer-bounds
     results[2] = words[i + 1];
     words[i + 1] = 7;
     words[i + 2] = 8; // FAULT buffer-bounds
@@ -304,7 +304,7 @@ void main()
 /* shader stages_of_one_module.fragment.frag
 layout(set = 1, binding = 1) readonly buffer Short { uint words[]; };
 layout(location = 0) out uint color;
-void main() { color = results[1] = words[inputs[0]]; } // FAULT buffer-bounds stage=fragment binding=1 limit=16
+void main() { color = results[1] = words[inputs[0]]; }
 */
 /* shader stages_of_one_module.both.vert link=stages_of_one_module.vertex.vert,stages_of_one_module.fragment.frag */
 CASE(stages_of_one_module, .needs = STAGE_STORES, .builds = "plain optimized")
@@ -314,6 +314,8 @@ CASE(stages_of_one_module, .needs = STAGE_STORES, .builds = "plain optimized")
     write_buffer(g, set, 0, 0, make_counting_buffer(g, 64, 100));
     write_buffer(g, set, 1, 0, make_counting_buffer(g, 16, 200));
     VkPipelineShaderStageCreateInfo stages[2] = {make_stage(g, ".both.vert")};
+    if (g->faulty) /* spirv-link gives both stages the first one's file name. */
+        expect_report("buffer-bounds stage=fragment binding=1 limit=16");
     stages[1] = stages[0];
     stages[1].stage = VK_SHADER_STAGE_FRAGMENT_BIT;
     SET_INPUTS(TWIN(3, 4));

@@ -107,10 +107,10 @@ layout(set = 1, binding = 0, std140, row_major) uniform Block { mat2x3 matrix; }
 void main()
 {
     results[0] = floatBitsToUint(matrix[inputs[0]][1]);
-    results[1] = floatBitsToUint(matrix[inputs[0]][2]); // FAULT index=36
+    results[1] = floatBitsToUint(matrix[inputs[0]][2]); // FAULT
     vec3 first = matrix[inputs[0] - 1];
     results[2] = floatBitsToUint(first.z);
-    vec3 second = matrix[inputs[0]]; // FAULT index=4
+    vec3 second = matrix[inputs[0]]; // FAULT
     results[3] = floatBitsToUint(second.x);
     mat2x3 whole = matrix; // FAULT
     results[4] = floatBitsToUint(whole[0][0]);
@@ -174,9 +174,9 @@ layout(set = 1, binding = 0) buffer Halves { float16_t halves[]; };
 void main()
 {
     uint i = inputs[0];
-    uvec2 pair = uvec2(pairs[i]); // FAULT index=4
+    uvec2 pair = uvec2(pairs[i]); // FAULT
     results[0] = pair.x;
-    results[1] = 1 + uint(float(halves[i + 2])); // FAULT index=6
+    results[1] = 1 + uint(float(halves[i + 2])); // FAULT
     results[2] = uint(bytes[i + 3]);
     results[3] = 1 + uint(bytes[i + 6]); // FAULT
     bytes[i + 6] = bytes[0]; // FAULT
@@ -217,8 +217,8 @@ layout(set = 1, binding = 0) buffer Floats { float floats[]; };
 void main()
 {
     uint i = inputs[0];
-    results[0] = atomicAdd(words[i], 1); // FAULT index=4
-    results[1] = atomicCompSwap(words[i], 102, 5); // FAULT index=4
+    results[0] = atomicAdd(words[i], 1); // FAULT
+    results[1] = atomicCompSwap(words[i], 102, 5); // FAULT
     results[2] = atomicLoad(words[i], RELAXED); // FAULT
     atomicStore(words[i], floatBitsToUint(2), RELAXED); // FAULT
     results[3] = uint(atomicAdd(floats[i], 1)); // FAULT

@@ -127,6 +127,24 @@ CASE(two_faults, ALL_BUILDS)
     EXPECT_RESULTS(TWIN(3, 0), TWIN(4, 0));
 }
 
+/* Later faults often follow from the first, so that one is the one to explain. */
+/* shader first_of_many_keeps_its_values.comp
+void main()
+{
+    uint i = inputs[0];
+    results[0] = inputs[i]; // FAULT buffer-bounds index=8000
+    results[1] = inputs[i + 1]; // FAULT buffer-bounds
+    results[2] = inputs[i + 2]; // FAULT buffer-bounds
+    results[3] = inputs[i + 3]; // FAULT buffer-bounds
+}
+*/
+CASE(first_of_many_keeps_its_values)
+{
+    SET_INPUTS(TWIN(1, 2000), 5);
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(TWIN(5, 0), 0, 0, 0);
+}
+
 /* A site that repeats in a loop must not use up the room for the operands of the next. */
 /* shader repeated_fault.comp
 void main()

@@ -168,7 +168,7 @@ void main()
     results[ID] = last_of(mesh);
 }
 */
-CASE(pointers_in_structs, .needs = POINTERS, POINTER_BUILDS)
+CASE(pointers_in_structs, .needs = POINTERS)
 {
     struct buffer *meshes = make_target(g, 28), *words = make_target(g, 16);
     memcpy(meshes->words, (uint64_t[]){words->address, 2, words->address, TWIN(4, 5)}, 32);

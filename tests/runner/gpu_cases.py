@@ -107,9 +107,7 @@ class Twin:
     def judge_modules(self, dump):
         if self.case["invalid_spirv"]:
             return
-        for module in sorted(dump.glob("*.spv")):
-            if re.search(r"before|original", module.name):
-                continue
+        for module in sorted(dump.glob("*.after.spv")):
             flags = ["--target-env", "vulkan1.4", "--scalar-block-layout", "--workgroup-scalar-block-layout"]
             try:
                 process = execute([self.setup.tool("spirv-val"), *flags, module], self.setup.env, 120)

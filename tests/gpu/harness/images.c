@@ -33,8 +33,9 @@ static VkImageUsageFlags usage_of(struct gpu *g, const struct image_params *para
     VkFormatProperties properties;
     vkGetPhysicalDeviceFormatProperties(g->physical_device, params->format, &properties);
     VkFormatFeatureFlags can = properties.optimalTilingFeatures;
-    VkImageUsageFlags usage =
-        VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT;
+    VkImageUsageFlags usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    if (can & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT)
+        usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
     if ((can & VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT) &&
         (params->samples == 1 || is_needed(g, "shaderStorageImageMultisample")))
         usage |= VK_IMAGE_USAGE_STORAGE_BIT;
