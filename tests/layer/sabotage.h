@@ -1,0 +1,29 @@
+/* What a case asks of the sabotaged layer, and what it hears back. One device at a time. */
+#ifndef SABOTAGE_H
+#define SABOTAGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Holds the address of the case's struct sabotage, as %p writes it. */
+#define SABOTAGE_VARIABLE "TEST_SABOTAGE"
+
+/* The one module identifier that the driver has in its cache. */
+#define CACHED_IDENTIFIER "in the cache"
+/* A command that the driver has and the layer has not heard of. */
+#define FUTURE_COMMAND "vkCmdDrawSomethingNew"
+
+struct sabotage {
+    bool no_buffer_addresses;
+    bool no_fragment_stores;
+    bool refuses_checked_pipelines;
+    size_t failing_allocation; /* From 1, over the host's memory and the driver's objects; 0 for none. */
+    bool fails_from_then_on;
+
+    _Atomic size_t allocations;
+    _Atomic size_t live_allocations;
+    size_t host_barriers;
+    size_t pushes;
+};
+
+#endif
