@@ -1,7 +1,10 @@
 /* Applies writes and copies to a set, each descriptor in constant time. The driver's update comes first, so work that
  * is running never finds a descriptor shown as written before it is. */
 #include "layer/descriptor_set.h"
-#include "layer/faults.h"
+
+enum {
+    LARGE_SET = 1 << 14
+};
 
 /* `neighbours` has, for each link, a member of the ring to join, or 0. */
 static void store(struct device *device, struct descriptor_set *set, struct set_cursor at, spvsan_descriptor descriptor,
@@ -11,15 +14,17 @@ static void store(struct device *device, struct descriptor_set *set, struct set_
     const struct set_binding *binding = &set->layout->bindings[at.entry];
     uint32_t index = binding->first + at.element;
     struct node *node = &set->nodes[index];
-    for (uint32_t link = 0; link < NODE_LINKS; link++) {
+    /* In a large set each of these steps misses the cache, and in this order the misses overlap. */
+    set_binding_show(binding, set->table.mapped, at.element, descriptor);
+    for (uint32_t link = 0; link < NODE_LINKS; link++)
         ring_leave(rings, &node->links[link]);
+    for (uint32_t link = 0; link < NODE_LINKS; link++) {
         if (neighbours[link])
             ring_join(rings, set_link_id(set, index, link), neighbours[link]);
     }
     if (!neighbours[LINK_SAMPLER])
         node->links[LINK_SAMPLER].previous = descriptor.size;
     node->state = descriptor.state;
-    set_binding_show(binding, set->table.mapped, at.element, descriptor);
 }
 
 static spvsan_descriptor stored_in(const struct node *node)
@@ -108,12 +113,28 @@ static void apply_copy(struct device *device, struct descriptor_set *set, const 
     }
 }
 
+/* In a set that outgrows the processor's caches, the wait for a descriptor can then overlap the driver's own. */
+static void prefetch(struct device *device, const VkWriteDescriptorSet *write)
+{
+    const struct descriptor_set *set = descriptor_set_of(device, write->dstSet);
+    if (!set || set->descriptor_count < LARGE_SET)
+        return;
+    struct set_cursor at = set_cursor_at(set->layout, write->dstBinding, write->dstArrayElement);
+    if (settle(set, &at)) {
+        const struct set_binding *binding = &set->layout->bindings[at.entry];
+        __builtin_prefetch(&set->nodes[binding->first + at.element].links[LINK_RESOURCE]);
+        __builtin_prefetch(&set->nodes[binding->first + at.element].state);
+        __builtin_prefetch((spvsan_descriptor *)set->table.mapped + binding->place.start + at.element);
+    }
+}
+
 VKAPI_ATTR void VKAPI_CALL layer_UpdateDescriptorSets(VkDevice handle, uint32_t write_count,
                                                       const VkWriteDescriptorSet *writes, uint32_t copy_count,
                                                       const VkCopyDescriptorSet *copies)
 {
     struct device *device = device_of(handle);
-    faults_drain(device);
+    for (uint32_t index = 0; index < write_count; index++)
+        prefetch(device, &writes[index]);
     device->next.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
 
     resources_lock(device);
@@ -136,7 +157,6 @@ VKAPI_ATTR void VKAPI_CALL layer_UpdateDescriptorSetWithTemplate(VkDevice handle
                                                                  const void *data)
 {
     struct device *device = device_of(handle);
-    faults_drain(device);
     device->next.UpdateDescriptorSetWithTemplate(handle, set_handle, update_handle, data);
     struct descriptor_set *set = descriptor_set_of(device, set_handle);
     if (!set)

@@ -48,6 +48,8 @@ static struct fixture open_table(uint32_t history)
 {
     struct fixture f = {.table = spvsan_address_table_create(history)};
     settle(&f);
+    if (!f.words)
+        abort();
     return f;
 }
 
