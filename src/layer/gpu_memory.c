@@ -54,11 +54,14 @@ static int rank_of_type(const struct device *device, const struct gpu_block *blo
     VkMemoryType type = device->memory_properties.memoryTypes[index];
     if ((type.propertyFlags & ~optional) != needed)
         return 0;
+    VkMemoryHeap heap = device->memory_properties.memoryHeaps[type.heapIndex];
+    if (heap.flags & VK_MEMORY_HEAP_MULTI_INSTANCE_BIT) /* In a group of devices it cannot be mapped. */
+        return 1;
     if (block->use == GPU_READ_BACK && (type.propertyFlags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT))
         return 3;
     if (!(type.propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT))
         return 2;
-    VkDeviceSize share = device->memory_properties.memoryHeaps[type.heapIndex].size / DEVICE_HEAP_SHARE;
+    VkDeviceSize share = heap.size / DEVICE_HEAP_SHARE;
     return block->use == GPU_UPLOAD && device->gpu_memory->heap_usage[type.heapIndex] + block->size <= share ? 3 : 1;
 }
 
