@@ -97,8 +97,10 @@ class LayerAlone(GpuRunTest):
         self.assertNotIn("errors:", after)
 
     def test_beside_validation_in_either_order(self):
+        # A sanitizer's dlopen ignores the search path that is built into the loader.
+        libraries = {"LD_LIBRARY_PATH": f"{os.environ['VK_PREFIX']}/lib"}
         for layers in f"{LAYER}:{VALIDATION}", f"{VALIDATION}:{LAYER}":
-            process = self.alone(subject(), VK_INSTANCE_LAYERS=layers, VK_LOADER_DEBUG="layer")
+            process = self.alone(subject(), VK_INSTANCE_LAYERS=layers, VK_LOADER_DEBUG="layer", **libraries)
             stack = process.errors.partition("vkCreateDevice layer callstack")[2]
             self.assertEqual(sorted(layers.split(":"), key=stack.index), layers.split(":"))
             self.assertIn(HEADLINE, process.errors)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import pty
 import re
 import shutil
 import signal
@@ -105,6 +106,19 @@ class Signals(RunTest):
             process.send_signal(signal.Signals[f"SIG{name}"])
             self.assertEqual(process.wait(60), 42, name)
             self.assertIn("spvsan: ", process.stderr.read())
+
+    def test_an_interrupt_from_the_terminal_arrives_once(self):
+        counts = (
+            "import signal as s, sys; s.pthread_sigmask(s.SIG_BLOCK, [2]); print('ready', flush=True);"
+            "s.sigwait([2]); sys.exit(43 if s.sigtimedwait([2], 0.3) else 42)"
+        )
+        command, terminal = pty.fork()
+        if command == 0:
+            os.execv(SPVSAN, [SPVSAN, "run", sys.executable, "-c", counts])
+        self.addCleanup(os.close, terminal)
+        os.read(terminal, 100)
+        os.write(terminal, b"\x03")
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(command, 0)[1]), 42)
 
     def test_killing_the_command_ends_the_program(self):
         process = self.start(shell("echo ready; exec sleep 200"))

@@ -307,6 +307,15 @@ class Findings(GpuRunTest):
         piped = self.check(program, "--report", "-", status=0).text
         self.assertEqual([json.loads(line)["message"] for line in piped.splitlines()], lines)
 
+    def test_a_file_that_fills_up_keeps_only_whole_lines(self):
+        program = shell("ulimit -f 1; {printer}", printer=self.findings(*["x" * 100] * 9))
+        errors = self.call(*program, env=self.environment(VK_SANITIZER_REPORT="report.jsonl")).errors
+        self.assertRegex(errors, "cannot write .*report.jsonl: File too large")
+        self.assertIn(len(self.reports()), range(1, 9))
+        self.assertTrue(self.read("report.jsonl").endswith(b"}\n"))
+        self.assertEqual(sorted(os.listdir(self.folder)), ["lookup.comp", "lookup.comp.spv", "report.jsonl"])
+        self.assertRegex(self.check(program, *REPORT).errors, r"lost +\d+ reports")
+
     def test_printed_lines_can_be_suppressed(self):
         self.write("known", "printf message=noise*")
         errors = self.check(self.findings("noise 1", "kept"), *REPORT, "--suppressions", "known", status=0).errors

@@ -110,8 +110,9 @@ static void send_report(struct reporter *reporter, const spvsan_report *report, 
     spvsan_report *block = report_pack(report, &size);
     event->type = EVENT_REPORT;
     event->size = size;
+    bool unwritten = reporter->report_path && event->flags & (EVENT_SHOWN | EVENT_TO_SHOW) && !event->line_hash;
     bool is_error = report->fault.severity == SPVSAN_SEVERITY_ERROR && !(event->flags & EVENT_SUPPRESSED);
-    send_event(reporter, event, block, is_error);
+    send_event(reporter, event, block, is_error || unwritten);
     spvsan_report_destroy(block);
 }
 

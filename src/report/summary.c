@@ -131,7 +131,7 @@ static void format_coverage(const struct page *page, const struct tally *tally)
     format_count_row(page, "skipped", tally->skipped_shaders, "shader", ", as asked");
     format_count_row(page, "printed", tally->printed_lines, "line", "");
     format_count_row(page, "dropped", tally->dropped_lines, "printf line", ", for want of room");
-    format_count_row(page, "lost", tally->lost_reports, "report", ", for want of memory");
+    format_count_row(page, "lost", tally->lost_reports, "report", ", for want of memory or file space");
 
     spvsan_kinds off = SPVSAN_KINDS_ALL & ~tally->kinds;
     if (off) {
