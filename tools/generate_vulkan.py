@@ -127,7 +127,9 @@ def source(registry: Element, portable: set[str], commands: list[Command], hooks
         for each in registry.findall("formats/format")
         if each.attrib["name"] in portable or registry.find(f"enums/enum[@name='{each.attrib['name']}']") is not None
     }
-    return text + switch("struct format_info format_info(VkFormat format)", "format", formats, "(struct format_info){0}")
+    return text + switch(
+        "struct format_info format_info(VkFormat format)", "format", formats, "(struct format_info){0}"
+    )
 
 
 def main() -> None:

@@ -1,3 +1,7 @@
+if(TARGET handle_table_test)
+    target_sources(handle_table_test PRIVATE ${PROJECT_SOURCE_DIR}/src/layer/handle_table.c)
+endif()
+
 # A variant of the layer whose driver and allocator misbehave, for tests/gpu/sabotaged.c.
 if(NOT TARGET gpu_sabotaged)
     return()
