@@ -39,6 +39,9 @@ class Text(GpuRunTest):
     def test_clean_run(self):
         self.assertRegex(self.check(subject(twin="clean"), status=0).errors, r"^spvsan: no errors\n  checked +1 shader")
 
+    def test_layer_loads_where_all_others_are_disabled(self):
+        self.assertIn(HEADLINE, self.check(subject(), VK_LOADER_LAYERS_DISABLE="~all~").errors)
+
     def test_no_shader_ran(self):
         errors = self.check(subject("no_shader"), status=0).errors
         self.assertIn("nothing was checked: the layer was loaded, but no shader ran", errors)

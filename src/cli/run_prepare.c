@@ -15,24 +15,24 @@ static bool succeeded(int error, const char *action, const char *object)
     return !error;
 }
 
-static bool list_has(const char *list, const char *item)
+static bool list_has(const char *list, const char *item, char separator)
 {
     size_t length = strlen(item);
     for (const char *found = strstr(list, item); found; found = strstr(found + 1, item)) {
-        if ((found == list || found[-1] == ':') && (found[length] == ':' || !found[length]))
+        if ((found == list || found[-1] == separator) && (found[length] == separator || !found[length]))
             return true;
     }
     return false;
 }
 
 /* One that the user has listed already keeps its place. */
-static bool prepend_to_variable(const char *name, const char *item)
+static bool prepend_to_variable(const char *name, const char *item, const char *separator)
 {
     const char *old = platform_getenv(name);
-    if (old && list_has(old, item))
+    if (old && list_has(old, item, *separator))
         return true;
     struct text list = {0};
-    text_printf(&list, "%s%s%s", item, old ? ":" : "", old ? old : "");
+    text_printf(&list, "%s%s%s", item, old ? separator : "", old ? old : "");
     int error = list.failed ? ENOMEM : platform_setenv(name, text_string(&list));
     text_free(&list);
     return succeeded(error, "set", name);
@@ -50,9 +50,11 @@ static bool enable_layer(void)
         enabled = false;
     }
     /* The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set. */
-    enabled = enabled && prepend_to_variable("VK_ADD_LAYER_PATH", path) &&
-              (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path)) &&
-              prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME);
+    enabled = enabled && prepend_to_variable("VK_ADD_LAYER_PATH", path, ":") &&
+              (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path, ":")) &&
+              prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME, ":") &&
+              (!platform_has_env("VK_LOADER_LAYERS_DISABLE") ||
+               prepend_to_variable("VK_LOADER_LAYERS_ALLOW", LAYER_NAME, ","));
     text_free(&manifest);
     return enabled;
 }
