@@ -12,7 +12,7 @@ add_library(gpu_harness STATIC ${HARNESS_SOURCES} features.c)
 target_include_directories(gpu_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(gpu_harness PUBLIC _GNU_SOURCE)
 target_compile_options(gpu_harness PRIVATE -O0 -g)
-target_link_libraries(gpu_harness PUBLIC vulkan_loader Threads::Threads)
+target_link_libraries(gpu_harness PUBLIC vulkan_loader Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB CASE_SOURCES CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS CASE_SOURCES)

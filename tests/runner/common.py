@@ -79,6 +79,7 @@ class Setup:
         known = {"lavapipe": lavapipe_in(self.prefix), "heaps": self.heaps_driver, "system": None}
         self.driver = known.get(options.driver, options.driver)
         self.on_lavapipe = options.driver in ("lavapipe", "heaps")
+        self.sanitizer = config["sanitizer"]
         self.env = self.make_environment(config)
 
     def make_environment(self, config):

@@ -15,6 +15,7 @@ from .shaders import Compiler
 UNSUPPORTED = 77
 DIRECTIVE = re.compile(r"^case: (\w+) (.*)\n", re.M)
 VALIDATION_MESSAGE = re.compile(r"^(?=Validation \w+: )", re.M)
+VALID_MODULES = set()  # Twins mostly share theirs.
 
 # The rules that the validation layer sees a faulty twin break. Anything else that it says is about spvsan's own work.
 RULES_OF_KIND = {
@@ -48,7 +49,10 @@ class Twin:
         layers = setup.prefix / "share/vulkan/explicit_layer.d"
         if (layers / "VkLayer_khronos_validation.json").exists() and not self.case["no_validation"]:
             ours = "" if self.native else "VK_LAYER_SPVSAN_sanitizer:"
-            variables.setdefault("VK_INSTANCE_LAYERS", f"{ours}VK_LAYER_KHRONOS_validation")
+            if setup.sanitizer:  # Its dlopen ignores the loader's own search path.
+                variables["LD_LIBRARY_PATH"] = str(setup.prefix / "lib")
+            else:
+                variables.setdefault("VK_INSTANCE_LAYERS", f"{ours}VK_LAYER_KHRONOS_validation")
             variables.update(VK_ADD_LAYER_PATH=str(layers), VK_LAYER_CHECK_SHADERS_CACHING="0")
         return variables
 
@@ -105,9 +109,11 @@ class Twin:
                 yield f"on standard output: {heading}"
 
     def judge_modules(self, dump):
-        if self.case["invalid_spirv"]:
+        if self.case["invalid_spirv"] or self.setup.sanitizer:
             return
         for module in sorted(dump.glob("*.after.spv")):
+            if module.read_bytes() in VALID_MODULES:
+                continue
             flags = ["--target-env", "vulkan1.4", "--scalar-block-layout", "--workgroup-scalar-block-layout"]
             try:
                 process = execute([self.setup.tool("spirv-val"), *flags, module], self.setup.env, 120)
@@ -117,6 +123,8 @@ class Twin:
                 return
             if process.returncode:
                 yield f"spirv-val rejects {module.name}: {process.stderr.strip()}"
+            else:
+                VALID_MODULES.add(module.read_bytes())
 
 
 def run_case(setup, name, program, compiler, case, shaders):

@@ -1,6 +1,7 @@
 /* Makes an instance and a device with exactly the features and extensions that a case names. */
 #include "internal.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 const char **split_words(struct gpu *g, const char *text, uint32_t *count)
@@ -34,6 +35,18 @@ static uint32_t api_version(const struct gpu *g)
     return g->test->api_version ? g->test->api_version : VK_API_VERSION_1_3;
 }
 
+/* The loader skips a layer that it cannot open, and a missing judge would pass everything. */
+static void require_validation(void)
+{
+    const char *layers = getenv("VK_INSTANCE_LAYERS");
+    if (!layers || !strstr(layers, "VK_LAYER_KHRONOS_validation"))
+        return;
+    void *library = dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        fail("the validation layer was asked for, but did not load");
+    dlclose(library);
+}
+
 static void create_instance(struct gpu *g)
 {
     uint32_t count;
@@ -45,6 +58,7 @@ static void create_instance(struct gpu *g)
                                  .pApplicationInfo = &application, .enabledExtensionCount = count,
                                  .ppEnabledExtensionNames = extensions};
     CHECK(vkCreateInstance(&info, NULL, &g->instance));
+    require_validation();
 
     count = 1;
     if (vkEnumeratePhysicalDevices(g->instance, &count, &g->physical_device) < 0 || count == 0)
