@@ -54,35 +54,36 @@ static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, stru
     return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, leaf, page), 1);
 }
 
-/* The run's last range that starts at or before the address: if that one does not hold the access, none does. */
-static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, ir_id first, ir_id count, struct wide address)
+static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide address, ir_id size)
 {
-    ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, first_variable, first);
-    ir_store(b, count_variable, count);
-    struct ir_loop loop = ir_push_loop(b);
-    first = ir_load(b, first_variable);
-    count = ir_load(b, count_variable);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpULessThanEqual, count, UINT(1)));
-    ir_id half = ir_binary(b, SpvOpShiftRightLogical, count, UINT(1));
-    ir_id middle = ir_binary(b, SpvOpIAdd, first, half);
-    ir_id start = memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, middle, middle), 2);
-    ir_store(b, first_variable, ir_select(b, is_below(b, address, halves(b, start, 0)), first, middle));
-    ir_store(b, count_variable, ir_binary(b, SpvOpISub, count, half));
-    ir_pop_loop(b, &loop);
-    return memory_read(pass, b, table, ir_load(b, first_variable), 4);
+    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, window, 0));
+    ir_id length = ir_component(b, window, 2);
+    ir_id is_outside = ir_compare(b, SpvOpINotEqual, address.high, ir_component(b, window, 1));
+    is_outside = ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThanEqual, offset, length));
+    return ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThan, size, ir_binary(b, SpvOpISub, length, offset)));
 }
 
-/* Returns the window around the address, empty if there is none, and then the verdict. */
-static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+static ir_id make_window(struct ir_builder *b, struct wide start, ir_id length, ir_id verdict)
+{
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), start.low, start.high, length, verdict);
+}
+
+/* The window at the start of a range; empty if the range is destroyed, or 4 GiB or longer. */
+static ir_id first_window(struct ir_builder *b, ir_id range)
 {
     ir_id uint = ir_type_uint(b->module);
     ir_id zero = UINT(0);
-    ir_id run = read_run(pass, b, table, address);
-    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
-    ir_id range =
-        bisect(pass, b, table, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)), count, address);
+    struct wide start = halves(b, range, 0);
+    struct wide length = halves(b, range, 2);
+    ir_id unwrapped = ir_glsl(b, GLSLstd450UMin, uint, length.low, ir_emit(b, SpvOpNot, uint, start.low));
+    return make_window(b, start, ir_select(b, ir_compare(b, SpvOpIEqual, length.high, zero), unwrapped, zero), zero);
+}
+
+/* The verdict in full 64 bits, by the run's last range that starts at or before the address. */
+static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide address, ir_id size)
+{
+    ir_id uint = ir_type_uint(b->module);
+    ir_id zero = UINT(0);
     struct wide start = halves(b, range, 0);
     struct wide length = halves(b, range, 2);
     ir_id is_destroyed = ir_has_bits(b, length.high, (uint32_t)(SPVSAN_RANGE_DESTROYED >> 32));
@@ -96,15 +97,44 @@ static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct
     ir_id is_live = ir_and(b, is_inside, ir_not(b, is_destroyed));
     ir_id fits = ir_and(b, is_live, ir_compare(b, SpvOpULessThanEqual, size, room));
     ir_id freed = UINT(ADDRESS_FREED);
-    ir_id verdict =
-        ir_select(b, fits, zero, ir_select(b, ir_and(b, is_inside, is_destroyed), freed, UINT(ADDRESS_OUTSIDE)));
+    ir_id fault = ir_select(b, ir_and(b, is_inside, is_destroyed), freed, UINT(ADDRESS_OUTSIDE));
 
-    ir_id window_start = ir_select(b, ir_compare(b, SpvOpIEqual, start.high, address.high), start.low, zero);
+    ir_id low = ir_select(b, ir_compare(b, SpvOpIEqual, start.high, address.high), start.low, zero);
     ir_id ahead = ir_glsl(b, GLSLstd450UMin, uint, room, ir_emit(b, SpvOpNot, uint, address.low));
-    ir_id window_length = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpISub, address.low, window_start), ahead);
-    window_length = ir_select(b, is_live, window_length, zero);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), window_start, address.high, window_length,
-                   verdict);
+    ir_id span = ir_select(b, is_live, ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpISub, address.low, low), ahead), zero);
+    return make_window(b, (struct wide){low, address.high}, span, ir_select(b, fits, zero, fault));
+}
+
+/* Bisects the page's run. Returns the window around the address, empty if there is none, and then the verdict. */
+static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+{
+    ir_id run = read_run(pass, b, table, address);
+    ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
+    ir_store(b, first_variable, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
+    ir_store(b, count_variable, ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1)));
+
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id first = ir_load(b, first_variable);
+    ir_id count = ir_load(b, count_variable);
+    ir_id half = ir_binary(b, SpvOpShiftRightLogical, count, UINT(1));
+    ir_id middle = ir_binary(b, SpvOpIAdd, first, half);
+    /* An empty run leads to the table's first words, which are not zero and so make an empty window. */
+    ir_id range = memory_read(pass, b, table, middle, 4);
+    ir_id window = first_window(b, range);
+    ir_store(b, result, window);
+    ir_break_if(b, &loop, ir_not(b, is_outside_window(b, window, address, size)));
+
+    ir_id is_last = ir_compare(b, SpvOpULessThanEqual, count, UINT(1));
+    struct ir_if last = ir_push_if(b, is_last);
+    ir_store(b, result, judge(b, range, count, address, size));
+    ir_pop_if(b, &last);
+    ir_break_if(b, &loop, is_last);
+    ir_store(b, first_variable, ir_select(b, is_below(b, address, halves(b, range, 0)), first, middle));
+    ir_store(b, count_variable, ir_binary(b, SpvOpISub, count, half));
+    ir_pop_loop(b, &loop);
+    return ir_load(b, result);
 }
 
 static struct address_lookup *lookup_of(struct pass *pass)
@@ -162,13 +192,13 @@ static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t 
     return memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, addresses, 2)), 2);
 }
 
-static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide address, ir_id size)
+ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                            ir_id size)
 {
-    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, window, 0));
-    ir_id length = ir_component(b, window, 2);
-    ir_id is_outside = ir_compare(b, SpvOpINotEqual, address.high, ir_component(b, window, 1));
-    is_outside = ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThanEqual, offset, length));
-    return ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThan, size, ir_binary(b, SpvOpISub, length, offset)));
+    if (pass->params.unoptimized)
+        return ir_bool(pass->module, true);
+    struct wide wide = halves(b, address, 0);
+    return is_outside_window(b, ir_load(b, window_for(pass, b, pointer)), wide, size);
 }
 
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)
@@ -176,16 +206,8 @@ ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct poin
     struct ir_module *module = pass->module;
     ir_id window = window_for(pass, b, pointer);
     ir_id table = hoisted(pass, b, ir_type_uvec(module, 2), load_table, 0);
-    ir_id must_search = ir_bool(module, true);
-    if (!pass->params.unoptimized) {
-        struct wide wide = halves(b, address, 0);
-        must_search = is_outside_window(b, ir_load(b, window), wide, size);
-    }
-    struct ir_if searches = ir_push_if(b, must_search);
     ir_id found =
         ir_emit(b, SpvOpFunctionCall, ir_type_uvec(module, 4), pass->address_lookup->search, table, address, size);
     ir_store(b, window, ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(module, 3), found, found, 0, 1, 2));
-    ir_id verdict = ir_component(b, found, 3);
-    ir_pop_if(b, &searches);
-    return ir_if_phi(b, &searches, verdict, UINT(0));
+    return ir_component(b, found, 3);
 }

@@ -11,8 +11,12 @@ enum address_verdict {
     ADDRESS_MISALIGNED = 1 << 2,
 };
 
-/* 0 if a live buffer holds `size` bytes from the uvec2 `address`; else ADDRESS_OUTSIDE or ADDRESS_FREED. An
- * invocation remembers the last buffer that it found for `pointer`'s base, so most accesses make no search. */
+/* An invocation remembers the last buffer that it found for `pointer`'s base. This is false if that buffer holds
+ * `size` bytes from the uvec2 `address`, so most accesses need no search. */
+ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                            ir_id size);
+
+/* 0 if a live buffer holds the bytes; else ADDRESS_OUTSIDE or ADDRESS_FREED. */
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                       ir_id size);
 

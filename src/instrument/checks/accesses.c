@@ -22,13 +22,18 @@ struct fault access_fault(struct access_check *check, spvsan_kind kind, enum sit
     };
 }
 
-void access_stop(struct access_check *check, const struct fault *fault, ir_id when)
+void access_skip(struct access_check *check, ir_id when)
 {
-    report_fault(check->pass, &check->b, fault);
     struct verdict *verdict = &check->verdict;
     bool are_same = verdict->skip == verdict->faulted;
     verdict->faulted = ir_or(&check->b, verdict->faulted, when);
     verdict->skip = are_same ? verdict->faulted : ir_or(&check->b, verdict->skip, when);
+}
+
+void access_stop(struct access_check *check, const struct fault *fault, ir_id when)
+{
+    report_fault(check->pass, &check->b, fault);
+    access_skip(check, when);
 }
 
 void access_warn(struct access_check *check, struct fault *fault, ir_id when)

@@ -8,6 +8,23 @@ enum {
     ADDRESS_KIND_COUNT = 3
 };
 
+static void report(struct access_check *check, ir_id kinds, ir_id is_bad, ir_id address, ir_id size)
+{
+    struct ir_builder *b = &check->b;
+    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_ADDRESS, is_bad);
+    fault.kind_count = ADDRESS_KIND_COUNT;
+    fault.kinds = kinds;
+    fault.site.scale = check->access->alignment;
+    fault.operands[OPERAND_INDEX] = ir_component(b, address, 0);
+    fault.operands[OPERAND_DETAIL] = ir_component(b, address, 1);
+    uint64_t bytes;
+    if (ir_literal_value(b->module, size, &bytes))
+        fault.site.size = (uint32_t)bytes;
+    else
+        fault.operands[OPERAND_LIMIT] = size;
+    report_fault(check->pass, b, &fault);
+}
+
 void check_address(struct access_check *check)
 {
     struct pass *pass = check->pass;
@@ -25,28 +42,19 @@ void check_address(struct access_check *check)
 
     ir_id zero = ir_uint(module, 0);
     ir_id address = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), access->target);
-    ir_id low = ir_component(b, address, 0);
     ir_id size = byte_size_of(pass, b, access);
-    ir_id kinds = wanted == ADDRESS_MISALIGNED ? zero : address_look_up(pass, b, access->pointer, address, size);
-    if ((wanted & ADDRESS_OUTSIDE) != (wanted & ADDRESS_FREED) >> 1)
-        kinds = ir_binary(b, SpvOpBitwiseAnd, kinds, ir_uint(module, wanted));
-    if ((wanted & ADDRESS_MISALIGNED) && access->alignment > 1) {
-        ir_id is_in_buffer = ir_compare(b, SpvOpIEqual, kinds, zero);
-        ir_id is_misaligned = ir_and(b, is_in_buffer, ir_has_bits(b, low, access->alignment - 1));
-        kinds = ir_select(b, is_misaligned, ir_uint(module, ADDRESS_MISALIGNED), kinds);
-    }
-    ir_id is_bad = ir_compare(b, SpvOpINotEqual, kinds, zero);
+    uint32_t low_bits = (wanted & ADDRESS_MISALIGNED) && access->alignment ? access->alignment - 1 : 0;
+    ir_id is_misaligned = ir_has_bits(b, ir_component(b, address, 0), low_bits);
+    ir_id is_unfamiliar = address_is_unfamiliar(pass, b, access->pointer, address, size);
 
-    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_ADDRESS, is_bad);
-    fault.kind_count = ADDRESS_KIND_COUNT;
-    fault.kinds = kinds;
-    fault.site.scale = access->alignment;
-    fault.operands[OPERAND_INDEX] = low;
-    fault.operands[OPERAND_DETAIL] = ir_component(b, address, 1);
-    uint64_t bytes;
-    if (ir_literal_value(module, size, &bytes))
-        fault.site.size = (uint32_t)bytes;
-    else
-        fault.operands[OPERAND_LIMIT] = size;
-    access_stop(check, &fault, is_bad);
+    struct ir_if is_doubtful = ir_push_if(b, ir_or(b, is_unfamiliar, is_misaligned));
+    ir_id kinds = address_look_up(pass, b, access->pointer, address, size);
+    if (~wanted & (ADDRESS_OUTSIDE | ADDRESS_FREED))
+        kinds = ir_binary(b, SpvOpBitwiseAnd, kinds, ir_uint(module, wanted));
+    is_misaligned = ir_and(b, is_misaligned, ir_compare(b, SpvOpIEqual, kinds, zero));
+    kinds = ir_select(b, is_misaligned, ir_uint(module, ADDRESS_MISALIGNED), kinds);
+    ir_id is_bad = ir_compare(b, SpvOpINotEqual, kinds, zero);
+    report(check, kinds, is_bad, address, size);
+    ir_pop_if(b, &is_doubtful);
+    access_skip(check, ir_if_phi(b, &is_doubtful, is_bad, ir_bool(module, false)));
 }

@@ -23,6 +23,7 @@ struct access_check {
 
 /* A fault of this access, where `when` holds and no earlier check found one. */
 struct fault access_fault(struct access_check *check, spvsan_kind kind, enum site_rule rule, ir_id when);
+void access_skip(struct access_check *check, ir_id when);
 /* Reports an access's fault, and has the access skipped. */
 void access_stop(struct access_check *check, const struct fault *fault, ir_id when);
 /* For an overrun that Vulkan defines: it runs on, and is reported only in strict mode. */
