@@ -1,0 +1,26 @@
+/* For cases that load the layer's variant from tests/layer, whose driver and allocator do as `plan` says. */
+#ifndef SABOTAGING_H
+#define SABOTAGING_H
+
+#include "../layer/sabotage.h"
+#include "harness.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SABOTAGED .no_device = true, .no_validation = true, .lavapipe_only = true
+
+static struct sabotage plan;
+
+static inline struct gpu *open_sabotaged(const struct gpu *g)
+{
+    char text[2 * PATH_MAX];
+    snprintf(text, sizeof(text), "%p", (void *)&plan);
+    setenv(SABOTAGE_VARIABLE, text, 1);
+    snprintf(text, sizeof(text), "%s/tests/layer", getenv("TEST_BUILD"));
+    setenv("VK_LAYER_PATH", text, 1);
+    return open_gpu(g->test, g->faulty);
+}
+
+#endif
