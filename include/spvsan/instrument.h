@@ -34,6 +34,10 @@ enum {
     SPVSAN_ROBUST_COOPERATIVE_MATRICES = 1 << 3, /* Counts only beside the buffer's own bit. */
 };
 
+enum {
+    SPVSAN_DEFAULT_LOOP_LIMIT_MS = 1000
+};
+
 /* Zero is the default for every member but the first two. Pointers are read only during the call. */
 typedef struct spvsan_instrument_params {
     const uint32_t *words; /* In either byte order. */
@@ -70,6 +74,12 @@ typedef struct spvsan_instrument_params {
      * does not either then keeps its early test, which the log's stores would otherwise cost it. */
     bool early_fragment_tests;
     bool unoptimized; /* Keep checks that are proven needless. The reports are the same, so tests compare the two. */
+
+    /* How long a loop may run, by spvsan_context's clock; 0 selects SPVSAN_DEFAULT_LOOP_LIMIT_MS. */
+    uint32_t loop_limit_ms;
+    /* Bit N: the spvsan_stage N has VK_SUBGROUP_FEATURE_VOTE_BIT, which nonuniform-index needs. A module older than
+     * SPIR-V 1.3 is raised to that version if it gets this check, so leave it 0 under Vulkan 1.0. */
+    uint32_t subgroup_stages;
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */
@@ -83,10 +93,10 @@ typedef struct spvsan_gap {
 typedef struct spvsan_shader_info {
     const uint32_t *words; /* The checked module, in the host's byte order. */
     size_t word_count;
-    uint32_t id;         /* As it appears in the log; never 0. */
-    uint64_t hash;       /* Of the original module alone, so the same in every run and pipeline. */
-    bool needs_root;     /* False if there was nothing to check: the shader reads no command record. */
-    uint32_t site_count; /* Checked instructions. */
+    uint32_t id;           /* As it appears in the log; never 0. */
+    uint64_t hash;         /* Of the original module alone, so the same in every run and pipeline. */
+    bool needs_root;       /* False if there was nothing to check: the shader reads no command record. */
+    uint32_t site_count;   /* Checked instructions. */
     uint64_t tracked_sets; /* Bit N: the command record must hold a table for set N. */
     /* Not 0 if the shader now reads this many bytes of push constants from the command record's `push_constants`.
      * Where it has 8-bit or 16-bit push constants, it then needs the storage-buffer feature of that width. */

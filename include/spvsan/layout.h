@@ -17,16 +17,32 @@ enum {
     SPVSAN_MAX_SETS = 64
 };
 
+enum {
+    SPVSAN_COMMAND_SEVERAL_DRAWS = 1 << 0 /* It may make more than one draw, as an indirect or a multi-draw can. */
+};
+
 /* Followed by one uint64_t for each set up to the last that the shader uses: the address of its table. */
 typedef struct spvsan_command_record {
     uint64_t context;        /* Address of a spvsan_context. */
     uint32_t command;        /* Any number; it comes back in fault records. */
-    uint32_t reserved;       /* Zero. */
+    uint32_t flags;          /* SPVSAN_COMMAND_* bits. */
     uint64_t push_constants; /* Address of the application's push constants, for a shader whose own were moved. */
     uint64_t limits;         /* Address of limits that differ between commands, for the checks that need them. */
 } spvsan_command_record;
 
 /* ---- One for each device ---- */
+
+enum {
+    SPVSAN_HANG_COUNT = 16
+};
+
+/* A loop that was left as endless, so that other invocations need not wait as long. */
+typedef struct spvsan_hang {
+    uint32_t loop;
+    uint32_t command;
+    uint32_t clock_ms;
+    uint32_t iterations;
+} spvsan_hang;
 
 typedef struct spvsan_context {
     uint64_t log;          /* Address of a spvsan_log_header. */
@@ -34,7 +50,27 @@ typedef struct spvsan_context {
     uint32_t clock_ms;     /* Advanced by the host while work runs. */
     uint64_t addresses;    /* Address of the address table; read only by shaders that use device addresses. */
     uint64_t printf_log;   /* Address of the printf log; read only by shaders that print. */
+
+    uint64_t shadow_claims; /* Address of SPVSAN_SHADOW_CLAIMS words, zero at first: see "Shadow memory". */
+    uint64_t shadow;        /* Address of `shadow_size` bytes with any contents. */
+    uint32_t shadow_size;   /* 0 if there is none. */
+
+    /* The rest starts as zeros, and is the shaders' to write. */
+    uint32_t last_hang_ms;
+    uint32_t reserved[2];
+    spvsan_hang hangs[SPVSAN_HANG_COUNT];
 } spvsan_context;
+
+/* ---- Shadow memory ----
+ *
+ * Read only by shaders with shared-race or shared-uninitialized. It is cut into equal parts, and part N into slots of
+ * SPVSAN_SHADOW_SMALLEST_SLOT << 2 * N bytes. A workgroup holds a slot while it runs, and waits if none is free. */
+enum {
+    SPVSAN_SHADOW_PARTS = 5,
+    SPVSAN_SHADOW_SMALLEST_SLOT = 1 << 13,
+    SPVSAN_SHADOW_PART_SLOTS = 2047, /* At most. */
+    SPVSAN_SHADOW_CLAIMS = SPVSAN_SHADOW_PARTS * SPVSAN_SHADOW_PART_SLOTS,
+};
 
 /* ---- Set tables ----
  *

@@ -101,6 +101,9 @@ static void read_choice(struct check_options *options, const struct arguments *a
     case OPTION_STAGE:
         params->stage = option_stage(arguments, option);
         break;
+    case OPTION_VOTING_STAGE:
+        params->subgroup_stages |= 1U << option_stage(arguments, option);
+        break;
     case OPTION_CONSTANT:
         require_memory(array_push(&options->constants, read_constant(arguments, option)));
         break;
@@ -138,6 +141,11 @@ static void read_interface(struct check_options *options, const struct arguments
         set = read_binding(arguments, option, true, &binding);
         require_memory(array_push(&options->bindings[set], binding));
         params->set_count = MAX(params->set_count, set + 1);
+        break;
+    case OPTION_LOOP_LIMIT:
+        params->loop_limit_ms = (uint32_t)option_number(arguments, option, INT32_MAX);
+        if (!params->loop_limit_ms)
+            usage_error(arguments->command, "--loop-limit needs at least 1 millisecond");
         break;
     case OPTION_UNTRACKED_SET:
         options->sets[option_number(arguments, option, SPVSAN_MAX_SETS - 1)].untracked = true;

@@ -18,6 +18,7 @@ enum check_option {
     OPTION_CONSTANT,
     OPTION_SPECIALIZE,
     OPTION_UNOPTIMIZED,
+    OPTION_VOTING_STAGE,
     CHOICE_OPTION_COUNT,
     OPTION_SHADER_ID = CHOICE_OPTION_COUNT,
     OPTION_ROOT_OFFSET,
@@ -26,6 +27,7 @@ enum check_option {
     OPTION_UNTRACKED_SET,
     OPTION_NULL_DESCRIPTORS,
     OPTION_EARLY_FRAGMENT_TESTS,
+    OPTION_LOOP_LIMIT,
     CHECK_OPTION_COUNT
 };
 
@@ -39,7 +41,8 @@ enum check_option {
     [OPTION_STAGE] = {"stage", "STAGE", "Its stage, where entry points share a name"},                                 \
     [OPTION_CONSTANT] = {"constant", "ID=VALUE", "Fix a specialization constant; implies --specialize"},               \
     [OPTION_SPECIALIZE] = {"specialize", NULL, "Fix the other constants at their defaults"},                           \
-    [OPTION_UNOPTIMIZED] = {"unoptimized", NULL, "Keep the checks that are proven needless"}
+    [OPTION_UNOPTIMIZED] = {"unoptimized", NULL, "Keep the checks that are proven needless"},                          \
+    [OPTION_VOTING_STAGE] = {"voting-stage", "STAGE", "A stage with subgroup votes, which nonuniform-index needs"}
 
 /* How the checked shader meets its host. */
 #define INTERFACE_OPTIONS                                                                                              \
@@ -51,7 +54,8 @@ enum check_option {
     [OPTION_UNTRACKED_SET] = {"untracked-set", "SET", "This set has no table, as with descriptor buffers"},            \
     [OPTION_NULL_DESCRIPTORS] = {"null-descriptors", NULL, "The nullDescriptor feature is on"},                        \
     [OPTION_EARLY_FRAGMENT_TESTS] = {"early-fragment-tests", NULL,                                                     \
-                                     "No pipeline state forbids keeping the early depth test"}
+                                     "No pipeline state forbids keeping the early depth test"},                        \
+    [OPTION_LOOP_LIMIT] = {"loop-limit", "MS", "Leave an endless loop after this long (default: 1000)"}
 
 struct check_options {
     spvsan_instrument_params params; /* Without the words. It points into the members below. */

@@ -6,6 +6,7 @@
 #include "instrument/copies.h"
 #include "instrument/entry.h"
 #include "instrument/hoist.h"
+#include "instrument/loop_exit.h"
 #include "instrument/memory.h"
 #include "instrument/root.h"
 
@@ -31,6 +32,7 @@ static void analyse(struct pass *pass)
     pass->pointers = pointers_trace(module, pass->calls);
     pass->layouts = (struct layouts){module, pass->constants, {.arena = pass->arena}};
     pass->accesses = accesses_collect(module, pass->calls, pass->flow, pass->pointers);
+    pass->uniformities = uniformities_find(module, pass->flow, pass->ranges, pass->pointers);
 }
 
 /* False if the module is best left as it is. */
@@ -46,13 +48,16 @@ static bool run_passes(struct pass *pass)
     descriptor_init(pass);
     root_plan(pass);
 
+    check_loops(pass);
     check_accesses(pass);
+    check_uniform_indices(pass);
     check_vector_indices(pass);
 
     carry_finish(pass);
     if (!pass->faults->pending.count && !memory_is_used(pass) && !pass->moved_push_bytes)
         return false;
     faults_finish(pass);
+    loop_exits_finish(pass);
     root_make_room(pass);
     entry_keep_early_tests(pass);
     entry_wrap(pass);
@@ -63,10 +68,10 @@ static bool run_passes(struct pass *pass)
 static uint32_t hash_job(const spvsan_instrument_params *params, uint64_t hash)
 {
     uint32_t options[] = {
-        params->stage,      params->checks,      params->robustness,       params->strict,
-        params->root,       params->root_offset, params->root_set,         params->root_binding,
-        params->set_count,  params->specialized, params->null_descriptors, params->early_fragment_tests,
-        params->unoptimized};
+        params->stage,       params->checks,        params->robustness,       params->strict,
+        params->root,        params->root_offset,   params->root_set,         params->root_binding,
+        params->set_count,   params->specialized,   params->null_descriptors, params->early_fragment_tests,
+        params->unoptimized, params->loop_limit_ms, params->subgroup_stages};
     hash = hash_bytes(options, sizeof options, hash);
     if (params->entry_point)
         hash = hash_bytes(params->entry_point, strlen(params->entry_point), hash);
@@ -123,6 +128,8 @@ static void instrument(struct arena *arena, void *data)
     info->hash = hash_bytes(module->words, module->word_count * sizeof(uint32_t), 0);
     params->checks = params->checks ? params->checks : SPVSAN_KINDS_DEFAULT;
     params->root_offset = params->root_offset ? params->root_offset : DEFAULT_ROOT_OFFSET;
+    params->loop_limit_ms =
+        params->loop_limit_ms ? MIN(params->loop_limit_ms, INT32_MAX) : SPVSAN_DEFAULT_LOOP_LIMIT_MS;
     params->shader_id = params->shader_id ? params->shader_id : hash_job(params, info->hash);
     info->needs_root = run_passes(&pass);
     keep_results(&pass, job->shader);

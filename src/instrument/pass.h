@@ -4,6 +4,7 @@
 
 #include "analysis/access.h"
 #include "analysis/range.h"
+#include "analysis/uniformity.h"
 #include "instrument/site.h"
 #include "spirv/builder.h"
 
@@ -20,6 +21,7 @@ struct pass {
     struct pointers *pointers;
     struct layouts layouts;
     access_list accesses;
+    struct uniformities *uniformities;
 
     /* Each belongs to the file of its name. */
     struct hoisting *hoisting;
@@ -29,6 +31,9 @@ struct pass {
     struct memory *memory;
     struct root *root;
     struct address_lookup *address_lookup;
+    struct loop_exits *loop_exits;
+    ir_id poll_function;   /* loop_timer.c */
+    ir_id helper_variable; /* checks/nonuniform.c */
 
     ir_ids variables; /* New ones, for every entry point's interface. */
     ARRAY(spvsan_gap) gaps;

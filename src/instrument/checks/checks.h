@@ -43,5 +43,9 @@ void check_array(struct access_check *check);
 
 void check_accesses(struct pass *pass);
 void check_vector_indices(struct pass *pass);
+/* Before check_accesses(), which hides the values that bound a loop behind guards. */
+void check_loops(struct pass *pass);
+/* After it, so that an access that was skipped gets no second report. */
+void check_uniform_indices(struct pass *pass);
 
 #endif

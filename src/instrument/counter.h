@@ -1,0 +1,13 @@
+/* State that an invocation keeps from one check to the next. */
+#ifndef INSTRUMENT_COUNTER_H
+#define INSTRUMENT_COUNTER_H
+
+#include "instrument/pass.h"
+
+/* Like pass_add_private(), but it starts as zero or false. */
+ir_id counter_add(struct pass *pass, ir_id type);
+
+/* Returns the new value. */
+ir_id counter_advance(struct ir_builder *b, ir_id counter, ir_id amount);
+
+#endif
