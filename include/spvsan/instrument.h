@@ -32,11 +32,26 @@ enum {
     SPVSAN_ROBUST_STORAGE_BUFFERS = 1 << 1, /* With storage texel buffers. */
     SPVSAN_ROBUST_IMAGES = 1 << 2,
     SPVSAN_ROBUST_COOPERATIVE_MATRICES = 1 << 3, /* Counts only beside the buffer's own bit. */
+    SPVSAN_ROBUST_VERTEX_INPUTS = 1 << 4,
 };
 
 enum {
     SPVSAN_DEFAULT_LOOP_LIMIT_MS = 1000
 };
+
+/* What some rules must know of the pipeline. */
+enum {
+    SPVSAN_PIPELINE_SKIPS_TRIANGLES = 1 << 0,
+    SPVSAN_PIPELINE_SKIPS_BOXES = 1 << 1,
+    SPVSAN_PIPELINE_NO_TASK = 1 << 2, /* No task shader comes before the mesh shader. */
+};
+
+/* What other rules must know of the device. A rule whose limits are zero is not checked. */
+typedef struct spvsan_device_limits {
+    uint32_t mesh_group_counts[3]; /* maxMeshWorkGroupCount */
+    uint32_t mesh_group_total;     /* maxMeshWorkGroupTotalCount */
+    uint32_t record_index;         /* maxShaderBindingTableRecordIndex */
+} spvsan_device_limits;
 
 /* Zero is the default for every member but the first two. Pointers are read only during the call. */
 typedef struct spvsan_instrument_params {
@@ -68,6 +83,9 @@ typedef struct spvsan_instrument_params {
     bool specialized;
     const spvsan_constant *constants;
     uint32_t constant_count;
+
+    uint32_t pipeline; /* SPVSAN_PIPELINE_* bits. */
+    spvsan_device_limits limits;
 
     bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
     /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that
@@ -101,6 +119,8 @@ typedef struct spvsan_shader_info {
     /* Not 0 if the shader now reads this many bytes of push constants from the command record's `push_constants`.
      * Where it has 8-bit or 16-bit push constants, it then needs the storage-buffer feature of that width. */
     uint32_t moved_push_bytes;
+    uint64_t vertex_inputs; /* Bit N: it reads location N, and checks that against the record's `vertex_limits`. */
+    bool prints;            /* See <spvsan/printf.h>. */
     const spvsan_gap *gaps;
     uint32_t gap_count;
 } spvsan_shader_info;

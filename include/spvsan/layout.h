@@ -14,20 +14,31 @@
 /* ---- One for each draw, dispatch or trace ---- */
 
 enum {
-    SPVSAN_MAX_SETS = 64
+    SPVSAN_MAX_SETS = 64,
+    SPVSAN_MAX_VERTEX_INPUTS = 64, /* Higher locations are not checked. */
 };
 
 enum {
     SPVSAN_COMMAND_SEVERAL_DRAWS = 1 << 0 /* It may make more than one draw, as an indirect or a multi-draw can. */
 };
 
+enum {
+    SPVSAN_RATE_VERTEX,
+    SPVSAN_RATE_INSTANCE,
+    SPVSAN_RATE_COUNT
+};
+
 /* Followed by one uint64_t for each set up to the last that the shader uses: the address of its table. */
 typedef struct spvsan_command_record {
-    uint64_t context;        /* Address of a spvsan_context. */
-    uint32_t command;        /* Any number; it comes back in fault records. */
-    uint32_t flags;          /* SPVSAN_COMMAND_* bits. */
+    uint64_t context; /* Address of a spvsan_context. */
+    uint32_t command; /* Any number; it comes back in fault records. */
+    uint16_t flags;   /* SPVSAN_COMMAND_* bits. */
+    /* For each rate, of the attributes in spvsan_shader_info.vertex_inputs, the one whose buffer ends first: its
+     * location plus one, or 0 to check nothing. */
+    uint8_t vertex_locations[SPVSAN_RATE_COUNT];
     uint64_t push_constants; /* Address of the application's push constants, for a shader whose own were moved. */
-    uint64_t limits;         /* Address of limits that differ between commands, for the checks that need them. */
+    /* The lowest VertexIndex or InstanceIndex that fetches that attribute from outside its buffer. */
+    uint32_t vertex_limits[SPVSAN_RATE_COUNT];
 } spvsan_command_record;
 
 /* ---- One for each device ---- */
@@ -202,5 +213,45 @@ typedef struct spvsan_log_record {
     uint32_t descriptor_count;
     uint32_t reserved;
 } spvsan_log_record;
+
+/* ---- The printf log ----
+ *
+ * A header, then a ring of 16-byte rows, all zero at first. The counters count rows from the start, modulo 2^32. A
+ * shader adds its line's rows to `reserved`, and takes them off again if that is more than a ring ahead of `released`.
+ * Otherwise adding them to `claimed` gives it the line's place. */
+typedef struct spvsan_printf_header {
+    uint32_t reserved;
+    uint32_t claimed;
+    uint32_t dropped; /* Lines that found no room. */
+    uint32_t unused[29];
+    /* The host's words are in a cache line of their own. */
+    uint32_t capacity; /* Rows: a power of two. */
+    uint32_t released;
+    uint32_t more_unused[30];
+} spvsan_printf_header;
+
+/* An argument is a tag and its components: one word each, or two, low first, if it is WIDE. Narrow types are widened
+ * to 32 bits. A STRING is the word offset of its OpString. A type that cannot be printed has no components. */
+enum {
+    SPVSAN_PRINTF_COUNT_MASK = 0xFF,
+    SPVSAN_PRINTF_WIDE = 1 << 8,
+    SPVSAN_PRINTF_STRING = 1 << 9,
+    SPVSAN_PRINTF_ARGUMENT_WORDS = 247,
+    SPVSAN_PRINTF_SEAL_FACTOR = 0x01000193,
+};
+
+/* In the ring a line has only `word_count` words, and then zeros up to the end of the row. */
+typedef struct spvsan_printf_line {
+    /* Starts as SPVSAN_RECORD_SEAL plus the line's place. For each later word of its rows, it is multiplied by
+     * SPVSAN_PRINTF_SEAL_FACTOR and the word is added. */
+    uint32_t seal;
+    uint32_t word_count;
+    uint32_t shader;
+    uint32_t instruction; /* Word offset in the original module. */
+    uint32_t invocation[3];
+    uint32_t stage;
+    uint32_t command;                                 /* These three are as in spvsan_log_record. */
+    uint32_t arguments[SPVSAN_PRINTF_ARGUMENT_WORDS]; /* The first is the format. */
+} spvsan_printf_line;
 
 #endif

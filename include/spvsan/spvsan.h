@@ -6,6 +6,7 @@
 #include <spvsan/inspect.h>
 #include <spvsan/instrument.h>
 #include <spvsan/legalize.h>
+#include <spvsan/printf.h>
 #include <spvsan/report.h>
 #include <spvsan/site_map.h>
 #include <spvsan/tables.h>

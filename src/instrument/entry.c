@@ -52,8 +52,10 @@ void entry_select(struct pass *pass)
 }
 
 /* As spvsan_log_record describes it. */
-static ir_id identify_invocation(struct pass *pass, struct ir_builder *b, spvsan_stage stage)
+static ir_id identify_invocation(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
+    (void)arguments;
+    spvsan_stage stage = hoist_entry_point(pass)->stage;
     ir_id parts[4] = {0, 0, ir_uint(pass->module, 0), ir_uint(pass->module, stage)};
     ir_id vector = 0;
     switch (stage) {
@@ -85,6 +87,11 @@ static ir_id identify_invocation(struct pass *pass, struct ir_builder *b, spvsan
     return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 4), parts, 4);
 }
 
+ir_id entry_invocation(struct pass *pass, struct ir_builder *b)
+{
+    return hoisted(pass, b, ir_type_uvec(pass->module, 4), identify_invocation, 0);
+}
+
 static void retarget(struct ir_module *module, const struct ir_entry_point *entry, ir_id function)
 {
     ir_foreach_in_section(mode, module, IR_EXECUTION_MODES) {
@@ -105,7 +112,7 @@ static void wrap(struct pass *pass, const struct ir_entry_point *entry, const st
     faults_clear(pass, &b);
     hoist_begin_prologue(pass, &b, entry);
     if (flush->function)
-        ir_store(&b, flush->invocation, identify_invocation(pass, &b, entry->stage));
+        ir_store(&b, flush->invocation, entry_invocation(pass, &b));
     hoist_end_prologue(pass);
     ir_emit(&b, SpvOpFunctionCall, ir_type_void(module), entry->function->begin->id);
     if (flush->function)

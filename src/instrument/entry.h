@@ -10,6 +10,9 @@ void entry_select(struct pass *pass);
 /* Makes each entry point a new function that prepares the checks, calls the old one, and writes the log. */
 void entry_wrap(struct pass *pass);
 
+/* A uvec4: the `invocation` and `stage` of a spvsan_log_record. */
+ir_id entry_invocation(struct pass *pass, struct ir_builder *b);
+
 /* Asks for early fragment tests where the shader had them before it gained the log's stores. */
 void entry_keep_early_tests(struct pass *pass);
 

@@ -49,9 +49,16 @@ static bool run_passes(struct pass *pass)
     root_plan(pass);
 
     check_loops(pass);
+    check_meshes(pass); /* It traces values to their sources, which later guards would hide. */
     check_accesses(pass);
     check_uniform_indices(pass);
     check_vector_indices(pass);
+    check_vertex_fetches(pass);
+    check_rays(pass);
+    check_arithmetic(pass);
+    check_undefined_values(pass);
+    check_non_finite_outputs(pass);
+    rewrite_printf(pass);
 
     carry_finish(pass);
     if (!pass->faults->pending.count && !memory_is_used(pass) && !pass->moved_push_bytes)
@@ -73,6 +80,7 @@ static uint32_t hash_job(const spvsan_instrument_params *params, uint64_t hash)
         params->set_count,   params->specialized,   params->null_descriptors, params->early_fragment_tests,
         params->unoptimized, params->loop_limit_ms, params->subgroup_stages};
     hash = hash_bytes(options, sizeof options, hash);
+    hash = hash_bytes(&params->limits, sizeof params->limits, hash + params->pipeline);
     if (params->entry_point)
         hash = hash_bytes(params->entry_point, strlen(params->entry_point), hash);
     for (uint32_t i = 0; i < params->constant_count; i++)
@@ -103,6 +111,8 @@ static void keep_results(const struct pass *pass, spvsan_shader *shader)
     info->site_count = pass->faults->instruction_count;
     info->tracked_sets = info->needs_root ? pass->tracked_sets : 0;
     info->moved_push_bytes = pass->moved_push_bytes;
+    info->vertex_inputs = pass->vertex_inputs;
+    info->prints = pass->prints;
     info->gaps = keep(pass->arena, pass->gaps.items, pass->gaps.count, sizeof(spvsan_gap));
     info->gap_count = (uint32_t)pass->gaps.count;
     shader->original = keep(pass->arena, module->words, module->word_count, sizeof(uint32_t));

@@ -34,12 +34,15 @@ struct pass {
     struct loop_exits *loop_exits;
     ir_id poll_function;   /* loop_timer.c */
     ir_id helper_variable; /* checks/nonuniform.c */
+    struct map divisors;   /* checks/arithmetic.c */
 
     ir_ids variables; /* New ones, for every entry point's interface. */
     ARRAY(spvsan_gap) gaps;
     ARRAY(struct site_resource) resources;
     uint64_t tracked_sets;
+    uint64_t vertex_inputs;
     uint32_t moved_push_bytes;
+    bool prints;
 };
 
 static inline bool pass_checks(const struct pass *pass, spvsan_kind kind)

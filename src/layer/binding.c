@@ -63,6 +63,8 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBindPipeline(VkCommandBuffer handle, VkPipel
     point->needs = program ? &program->needs : &no_needs;
     point->pipeline = HANDLE_KEY(pipeline);
     point->shader_stages = 0;
+    if (bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+        vertex_state_bind(&commands->vertices, program ? program->vertex_input : NULL);
     commands->device->next.CmdBindPipeline(handle, bind_point, pipeline);
 }
 
@@ -83,6 +85,10 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBindShadersEXT(VkCommandBuffer handle, uint3
             continue;
         point->shaders[first_stage(stage)] = program;
         point->shader_stages = program ? point->shader_stages | stage : point->shader_stages & ~stage;
+        if (stage == VK_SHADER_STAGE_COMPUTE_BIT)
+            commands->compute_shader = program ? shaders[i] : VK_NULL_HANDLE;
+        else
+            vertex_state_bind(&commands->vertices, &dynamic_vertex_input);
         point->needs = NULL;
         point->pipeline = 0;
     }

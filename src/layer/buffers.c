@@ -2,13 +2,14 @@
 #include "layer/addresses.h"
 #include "layer/chain.h"
 #include "layer/gpu_memory.h"
+#include "layer/indirect.h"
 #include "layer/resource_tracking.h"
 
 VKAPI_ATTR VkResult VKAPI_CALL layer_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
                                                     const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
 {
     struct device *device = device_of(handle);
-    VkResult result = device->next.AllocateMemory(handle, info, allocator, memory);
+    VkResult result = indirect_allocate_memory(device, info, allocator, memory);
     if (result == VK_SUCCESS)
         resource_track(device, &(struct resource){RESOURCE_MEMORY, HANDLE_KEY(*memory)}, RESOURCE_MEMORY, 0);
     return result;
@@ -45,7 +46,7 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateBuffer(VkDevice handle, const VkBuffe
                                                   const VkAllocationCallbacks *allocator, VkBuffer *buffer)
 {
     struct device *device = device_of(handle);
-    VkResult result = device->next.CreateBuffer(handle, info, allocator, buffer);
+    VkResult result = indirect_create_buffer(device, info, allocator, buffer);
     if (result != VK_SUCCESS)
         return result;
 
@@ -97,6 +98,15 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_BindBufferMemory2(VkDevice handle, uint32_t
             bind_buffer(device, binds[index].buffer, binds[index].memory);
     }
     return result;
+}
+
+bool buffer_range_size(struct device *device, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize range,
+                       VkDeviceSize *size)
+{
+    const struct resource *resource = resource_of(device, RESOURCE_BUFFER, HANDLE_KEY(buffer));
+    if (resource)
+        *size = MIN(range, resource->buffer.size - MIN(offset, resource->buffer.size));
+    return resource;
 }
 
 /* ---- Buffer views ---- */

@@ -24,6 +24,7 @@ static void reset(struct command_buffer *commands)
     label_history_reset(&commands->labels);
     for (size_t point = 0; point < POINT_COUNT; point++)
         bind_point_reset(&commands->points[point]);
+    vertex_state_reset(&commands->vertices);
     commands->executions.count = 0;
     commands->checked_count = commands->unchecked_count = commands->command_count = 0;
     commands->uses_tables = commands->needs_barrier = commands->failed = false;
@@ -51,6 +52,7 @@ static void command_buffer_free(struct command_buffer *commands)
     label_history_free(&commands->labels);
     for (size_t point = 0; point < POINT_COUNT; point++)
         push_descriptors_free(&commands->points[point].pushed);
+    indirect_state_free(&commands->indirect);
     array_free(&commands->executions);
     array_free(&commands->outer_labels.bytes);
     free(commands);
@@ -153,6 +155,7 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_BeginCommandBuffer(VkCommandBuffer handle, 
     struct command_buffer *commands = command_buffer_of(handle);
     faults_drain(commands->device);
     reset(commands);
+    indirect_begin_commands(commands, info);
     return commands->device->next.BeginCommandBuffer(handle, info);
 }
 
@@ -171,6 +174,7 @@ static void show_log_to_host(struct command_buffer *commands)
 VKAPI_ATTR VkResult VKAPI_CALL layer_EndCommandBuffer(VkCommandBuffer handle)
 {
     struct command_buffer *commands = command_buffer_of(handle);
+    indirect_end_commands(commands);
     if (commands->primary)
         show_log_to_host(commands);
     seal(commands);
@@ -202,6 +206,8 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginRendering(VkCommandBuffer handle, const
     /* The command buffer that suspended the pass could not have a barrier of its own. */
     commands->needs_barrier |= (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
     commands->begins_rendering = true;
+    if (!(info->flags & VK_RENDERING_RESUMING_BIT))
+        indirect_begin_pass(commands, VK_NULL_HANDLE);
     commands->device->next.CmdBeginRendering(handle, info);
 }
 
@@ -218,6 +224,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdExecuteCommands(VkCommandBuffer handle, uint
         commands->begins_rendering |= secondary->begins_rendering;
         if (secondary->begins_rendering)
             commands->suspended = secondary->suspended;
+        indirect_execute(commands, secondary);
         /* Without memory for this, its reports only lack the outer labels. */
         if (secondary->uses_tables)
             (void)array_push(&commands->executions, (struct execution){secondaries[i], commands->labels.current});

@@ -2,9 +2,11 @@
 #ifndef LAYER_COMMAND_BUFFERS_H
 #define LAYER_COMMAND_BUFFERS_H
 
+#include "layer/indirect.h"
 #include "layer/labels.h"
 #include "layer/push_constants.h"
 #include "layer/records.h"
+#include "layer/vertex_input.h"
 
 enum point {
     POINT_GRAPHICS,
@@ -65,6 +67,9 @@ struct command_buffer {
 
     struct command_buffer *next_in_pool, **link_in_pool;
     struct bind_point points[POINT_COUNT];
+    VkShaderEXT compute_shader;
+    struct vertex_state vertices;
+    struct indirect_state indirect;
 };
 
 /* Of every device, so that a command finds its state in one step. */

@@ -51,10 +51,13 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     size_t offset = record_arena_take(arena, size);
     uint64_t address = chunk->memory.address + offset;
     spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
+    struct vertex_limits vertices = vertex_limits(&commands->vertices, needs->vertex_inputs);
     *record = (spvsan_command_record){
         .context = device->context_address,
         .command = chunk->first_id + chunk->note_count,
+        .vertex_locations = {vertices.locations[0], vertices.locations[1]},
         .push_constants = address + record_size,
+        .vertex_limits = {vertices.counts[0], vertices.counts[1]},
     };
     uint64_t *tables = (void *)(record + 1);
     for (uint32_t set = 0; set < needs->table_count; set++)
@@ -84,4 +87,18 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
     commands->uses_tables = commands->needs_barrier = commands->push.root_pushed = true;
     device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
                                   sizeof root, &root);
+}
+
+uint32_t command_id(struct command_buffer *commands, enum point point, const char *name)
+{
+    struct record_arena *arena = &commands->records;
+    struct chunk *chunk = arena->current;
+    if (!chunk || !chunk->note_count || chunk->notes[chunk->note_count - 1].number != commands->command_count) {
+        if (!record_arena_reserve(commands->device, arena, 0))
+            return UINT32_MAX;
+        chunk = arena->current;
+        chunk->notes[chunk->note_count++] =
+            (struct note){name, commands->points[point].pipeline, commands->command_count, commands->labels.current};
+    }
+    return chunk->first_id + chunk->note_count - 1;
 }

@@ -10,4 +10,7 @@ const struct needs *command_needs(struct command_buffer *commands, enum point po
  * command buffer has been recorded before, this takes no lock and allocates nothing. */
 void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name);
 
+/* What a report needs to name the command that was just prepared, whether or not it has a record. */
+uint32_t command_id(struct command_buffer *commands, enum point point, const char *name);
+
 #endif

@@ -7,10 +7,12 @@
 #include "layer/device_features.h"
 #include "layer/faults.h"
 #include "layer/gpu_memory.h"
+#include "layer/indirect.h"
 #include "layer/loader.h"
 #include "layer/modules.h"
 #include "layer/names.h"
 #include "layer/pipeline_layouts.h"
+#include "layer/printing.h"
 #include "layer/programs.h"
 #include "layer/queues.h"
 #include "layer/reporter.h"
@@ -46,6 +48,8 @@ static const struct {
     {records_create, records_destroy},
     {NULL, command_buffers_destroy},
     {NULL, queues_destroy},
+    {printing_create, printing_destroy},
+    {indirect_create, indirect_destroy},
     {faults_create, faults_destroy},
 };
 

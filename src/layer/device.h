@@ -3,6 +3,8 @@
 
 #include "layer/instance.h"
 
+#include <spvsan/instrument.h>
+
 /* What the application enabled, as opposed to what the layer added. */
 struct device_features {
     bool robust_buffers;
@@ -11,6 +13,17 @@ struct device_features {
     bool null_descriptors;
     bool buffer_addresses;
     bool generated_commands;
+    bool robust_indices;
+    bool indirect_first_instance;
+};
+
+/* Those of the extensions that are enabled. */
+struct device_limits {
+    spvsan_device_limits shaders;
+    uint32_t task_group_counts[3];
+    uint32_t task_group_total;
+    uint32_t nvidia_task_count;
+    uint32_t ray_total;
 };
 
 struct device {
@@ -23,6 +36,8 @@ struct device {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory_properties;
     struct device_features features;
+    struct device_limits limits;
+    bool can_skip_draws;               /* Conditional rendering is on. */
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
 
     bool checked;
@@ -50,6 +65,8 @@ struct device {
     struct names *names;
     struct shaders *shaders;
     struct records *records;
+    struct printing *printing;
+    struct indirect *indirect;
     struct faults *faults;
 };
 

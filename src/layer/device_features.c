@@ -127,10 +127,42 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
                                  CooperativeMatrixFeaturesNV));
     features->null_descriptors =
         is_enabled(info, FEATURE(nullDescriptor, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
+    features->robust_indices =
+        is_enabled(info, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
+    features->indirect_first_instance = core_features(info).drawIndirectFirstInstance;
     features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
     features->generated_commands =
         is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
                                  DeviceGeneratedCommandsFeaturesEXT));
+}
+
+static void read_limits(struct device *device, const VkDeviceCreateInfo *info)
+{
+    VkPhysicalDeviceMeshShaderPropertiesEXT mesh = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
+    VkPhysicalDeviceMeshShaderPropertiesNV nvidia_mesh = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_NV};
+    VkPhysicalDeviceRayTracingPipelinePropertiesKHR rays = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_PROPERTIES_KHR};
+    VkPhysicalDeviceRayTracingInvocationReorderPropertiesEXT reorder = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_INVOCATION_REORDER_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+    if (lists_extension(info, VK_EXT_MESH_SHADER_EXTENSION_NAME))
+        chain_insert(&all, &mesh);
+    if (lists_extension(info, VK_NV_MESH_SHADER_EXTENSION_NAME))
+        chain_insert(&all, &nvidia_mesh);
+    if (lists_extension(info, VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME))
+        chain_insert(&all, &rays);
+    if (lists_extension(info, VK_EXT_RAY_TRACING_INVOCATION_REORDER_EXTENSION_NAME))
+        chain_insert(&all, &reorder);
+    device->instance->next.GetPhysicalDeviceProperties2(device->physical, &all);
+
+    struct device_limits *limits = &device->limits;
+    memcpy(limits->shaders.mesh_group_counts, mesh.maxMeshWorkGroupCount, sizeof mesh.maxMeshWorkGroupCount);
+    memcpy(limits->task_group_counts, mesh.maxTaskWorkGroupCount, sizeof mesh.maxTaskWorkGroupCount);
+    limits->shaders.mesh_group_total = mesh.maxMeshWorkGroupTotalCount;
+    limits->shaders.record_index = reorder.maxShaderBindingTableRecordIndex;
+    limits->task_group_total = mesh.maxTaskWorkGroupTotalCount;
+    limits->nvidia_task_count = nvidia_mesh.maxDrawMeshTasksCount;
+    limits->ray_total = rays.maxRayDispatchInvocationCount;
 }
 
 /* With each of these, a shader could run without the layer having given it a command record that it can read. */
@@ -226,8 +258,13 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
     if (device->api_version < VK_API_VERSION_1_1)
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "its driver is older than Vulkan 1.1");
     read_features(info, &device->features);
+    read_limits(device, info);
     refuse_what_hides_commands(arena, info);
     enable_buffer_addresses(arena, device, info);
     enable_core_features(arena, device, info);
     enable_companions(arena, device, info);
+    device->can_skip_draws =
+        enable_extension(arena, device, info, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME) &&
+        enable(arena, device, info,
+               FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
 }

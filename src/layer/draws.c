@@ -1,4 +1,4 @@
-/* The commands that run shaders. */
+/* The commands that run shaders, apart from those in indirect_commands.c. */
 #include "layer/commands.h"
 
 /* Returns where the command goes next. */
@@ -11,17 +11,25 @@ static const struct device_dispatch *prepare(VkCommandBuffer handle, enum point 
 
 /* ---- Draws ---- */
 
+static const struct device_dispatch *prepare_vertices(VkCommandBuffer handle, uint32_t first_instance, const char *name)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    commands->vertices.first_instance = first_instance;
+    command_prepare(commands, POINT_GRAPHICS, command_needs(commands, POINT_GRAPHICS), name);
+    return &commands->device->next;
+}
+
 VKAPI_ATTR void VKAPI_CALL layer_CmdDraw(VkCommandBuffer handle, uint32_t vertex_count, uint32_t instance_count,
                                          uint32_t first_vertex, uint32_t first_instance)
 {
-    prepare(handle, POINT_GRAPHICS, "vkCmdDraw")
+    prepare_vertices(handle, first_instance, "vkCmdDraw")
         ->CmdDraw(handle, vertex_count, instance_count, first_vertex, first_instance);
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexed(VkCommandBuffer handle, uint32_t index_count, uint32_t instance_count,
                                                 uint32_t first_index, int32_t vertex_offset, uint32_t first_instance)
 {
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndexed")
+    prepare_vertices(handle, first_instance, "vkCmdDrawIndexed")
         ->CmdDrawIndexed(handle, index_count, instance_count, first_index, vertex_offset, first_instance);
 }
 
@@ -29,7 +37,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMultiEXT(VkCommandBuffer handle, uint32_
                                                  const VkMultiDrawInfoEXT *draws, uint32_t instance_count,
                                                  uint32_t first_instance, uint32_t stride)
 {
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMultiEXT")
+    prepare_vertices(handle, first_instance, "vkCmdDrawMultiEXT")
         ->CmdDrawMultiEXT(handle, draw_count, draws, instance_count, first_instance, stride);
 }
 
@@ -38,38 +46,8 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMultiIndexedEXT(VkCommandBuffer handle, 
                                                         uint32_t first_instance, uint32_t stride,
                                                         const int32_t *vertex_offset)
 {
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMultiIndexedEXT")
+    prepare_vertices(handle, first_instance, "vkCmdDrawMultiIndexedEXT")
         ->CmdDrawMultiIndexedEXT(handle, draw_count, draws, instance_count, first_instance, stride, vertex_offset);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                 uint32_t draw_count, uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndirect")->CmdDrawIndirect(handle, buffer, offset, draw_count, stride);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                        uint32_t draw_count, uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndexedIndirect")
-        ->CmdDrawIndexedIndirect(handle, buffer, offset, draw_count, stride);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirectCount(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                      VkBuffer count_buffer, VkDeviceSize count_offset,
-                                                      uint32_t max_count, uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndirectCount")
-        ->CmdDrawIndirectCount(handle, buffer, offset, count_buffer, count_offset, max_count, stride);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirectCount(VkCommandBuffer handle, VkBuffer buffer,
-                                                             VkDeviceSize offset, VkBuffer count_buffer,
-                                                             VkDeviceSize count_offset, uint32_t max_count,
-                                                             uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndexedIndirectCount")
-        ->CmdDrawIndexedIndirectCount(handle, buffer, offset, count_buffer, count_offset, max_count, stride);
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirectByteCountEXT(VkCommandBuffer handle, uint32_t instance_count,
@@ -77,7 +55,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirectByteCountEXT(VkCommandBuffer han
                                                              VkDeviceSize offset, uint32_t counter_offset,
                                                              uint32_t vertex_stride)
 {
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawIndirectByteCountEXT")
+    prepare_vertices(handle, first_instance, "vkCmdDrawIndirectByteCountEXT")
         ->CmdDrawIndirectByteCountEXT(handle, instance_count, first_instance, buffer, offset, counter_offset,
                                       vertex_stride);
 }
@@ -89,41 +67,9 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksEXT(VkCommandBuffer handle, uin
     prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksEXT")->CmdDrawMeshTasksEXT(handle, x, y, z);
 }
 
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectEXT(VkCommandBuffer handle, VkBuffer buffer,
-                                                             VkDeviceSize offset, uint32_t draw_count, uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksIndirectEXT")
-        ->CmdDrawMeshTasksIndirectEXT(handle, buffer, offset, draw_count, stride);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer handle, VkBuffer buffer,
-                                                                  VkDeviceSize offset, VkBuffer count_buffer,
-                                                                  VkDeviceSize count_offset, uint32_t max_count,
-                                                                  uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksIndirectCountEXT")
-        ->CmdDrawMeshTasksIndirectCountEXT(handle, buffer, offset, count_buffer, count_offset, max_count, stride);
-}
-
 VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksNV(VkCommandBuffer handle, uint32_t task_count, uint32_t first_task)
 {
     prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksNV")->CmdDrawMeshTasksNV(handle, task_count, first_task);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectNV(VkCommandBuffer handle, VkBuffer buffer,
-                                                            VkDeviceSize offset, uint32_t draw_count, uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksIndirectNV")
-        ->CmdDrawMeshTasksIndirectNV(handle, buffer, offset, draw_count, stride);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountNV(VkCommandBuffer handle, VkBuffer buffer,
-                                                                 VkDeviceSize offset, VkBuffer count_buffer,
-                                                                 VkDeviceSize count_offset, uint32_t max_count,
-                                                                 uint32_t stride)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksIndirectCountNV")
-        ->CmdDrawMeshTasksIndirectCountNV(handle, buffer, offset, count_buffer, count_offset, max_count, stride);
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdDrawClusterHUAWEI(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z)
@@ -151,11 +97,6 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDispatchBase(VkCommandBuffer handle, uint32_
     prepare(handle, POINT_COMPUTE, "vkCmdDispatchBase")->CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
 }
 
-VKAPI_ATTR void VKAPI_CALL layer_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset)
-{
-    prepare(handle, POINT_COMPUTE, "vkCmdDispatchIndirect")->CmdDispatchIndirect(handle, buffer, offset);
-}
-
 VKAPI_ATTR void VKAPI_CALL layer_CmdDispatchTileQCOM(VkCommandBuffer handle, const VkDispatchTileInfoQCOM *info)
 {
     prepare(handle, POINT_COMPUTE, "vkCmdDispatchTileQCOM")->CmdDispatchTileQCOM(handle, info);
@@ -176,22 +117,6 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysKHR(VkCommandBuffer handle, const V
 {
     prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")
         ->CmdTraceRaysKHR(handle, raygen, miss, hit, callable, width, height, depth);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirectKHR(VkCommandBuffer handle,
-                                                         const VkStridedDeviceAddressRegionKHR *raygen,
-                                                         const VkStridedDeviceAddressRegionKHR *miss,
-                                                         const VkStridedDeviceAddressRegionKHR *hit,
-                                                         const VkStridedDeviceAddressRegionKHR *callable,
-                                                         VkDeviceAddress address)
-{
-    prepare(handle, POINT_RAYS, "vkCmdTraceRaysIndirectKHR")
-        ->CmdTraceRaysIndirectKHR(handle, raygen, miss, hit, callable, address);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirect2KHR(VkCommandBuffer handle, VkDeviceAddress address)
-{
-    prepare(handle, POINT_RAYS, "vkCmdTraceRaysIndirect2KHR")->CmdTraceRaysIndirect2KHR(handle, address);
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysNV(VkCommandBuffer handle, VkBuffer raygen_buffer,

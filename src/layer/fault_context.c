@@ -93,6 +93,20 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry)
     strings_free(&strings);
 }
 
+void report_finding(struct device *device, const spvsan_finding *finding, uint32_t command, uint32_t shader)
+{
+    struct strings strings = {0};
+    spvsan_report_context context = {0};
+    mutex_lock(&device->records->lock);
+    const struct chunk *chunk = records_find(device, command);
+    if (chunk)
+        context = describe_command(chunk->owner, &chunk->notes[command - chunk->first_id], &strings);
+    mutex_unlock(&device->records->lock);
+    context.shader_name = name_get(device, NAMED_SHADER, shader, &strings.shader);
+    reporter_finding(device_reporter(device), finding, &context);
+    strings_free(&strings);
+}
+
 /* Orders chunks as their commands were submitted. */
 static int compare_chunks(const void *left, const void *right)
 {

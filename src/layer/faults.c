@@ -3,6 +3,8 @@
 #include "layer/addresses.h"
 #include "layer/fault_context.h"
 #include "layer/gpu_memory.h"
+#include "layer/indirect.h"
+#include "layer/printing.h"
 #include "layer/reporter.h"
 
 #include <stdlib.h>
@@ -42,11 +44,15 @@ void faults_drain(struct device *device)
 {
     struct faults *faults = device->faults;
     const spvsan_log_header *header = faults->log.mapped;
-    if (!*(const volatile uint32_t *)&header->record_count || is_draining(faults))
+    bool has_news =
+        *(const volatile uint32_t *)&header->record_count || printing_has_news(device) || indirect_has_news(device);
+    if (!has_news || is_draining(faults))
         return;
 
     mutex_lock(&faults->drain_lock);
     faults->draining_thread = (uintptr_t)pthread_self();
+    printing_drain(device, faults->lost);
+    indirect_drain(device);
     for (spvsan_log_entry *entry; (entry = spvsan_log_next(faults->reader));) {
         if (entry->is_new)
             report_log_entry(device, entry);
@@ -60,9 +66,15 @@ void faults_drain(struct device *device)
 
 void faults_device_lost(struct device *device)
 {
+    bool is_first = !atomic_exchange(&device->faults->lost, true);
     faults_drain(device);
-    if (!atomic_exchange(&device->faults->lost, true))
+    if (is_first)
         report_commands_in_flight(device);
+}
+
+spvsan_context *faults_context(const struct device *device)
+{
+    return device->faults->context.mapped;
 }
 
 /* False once it is time to stop. */

@@ -4,11 +4,16 @@
 
 #include "layer/device.h"
 
+#include <spvsan/layout.h>
+
 bool faults_create(struct device *device);
 void faults_destroy(struct device *device);
 
+/* In write-combined memory. */
+spvsan_context *faults_context(const struct device *device);
+
 /* Reports what shaders have logged since the last call, and returns only once that is out. While there is no fault
- * it reads one word. Hold no lock: naming a fault's command and resource takes the locks of other parts. */
+ * it reads a few words. Hold no lock: naming a fault's command and resource takes the locks of other parts. */
 void faults_drain(struct device *device);
 
 /* Drains the log and, the first time, reports the commands that were in flight. */

@@ -29,7 +29,7 @@ bool gpu_allocate(struct device *device, enum gpu_use use, size_t size, struct g
 /* No work may still be using it. Leaves *allocation all zeros, which is also allowed as input. */
 void gpu_free(struct device *device, struct gpu_allocation *allocation);
 
-/* The buffer that holds an allocation. It serves for transfers and as a storage or indirect buffer. */
+/* The buffer that holds an allocation. It serves for transfers, conditions, storage and indirect arguments. */
 VkBuffer gpu_buffer(const struct gpu_allocation *allocation, VkDeviceSize *offset);
 
 /* Copies from a device address; slow, so only for reports. False if that is not the layer's memory. */

@@ -59,6 +59,11 @@ static struct pipeline_info graphics_info(VkGraphicsPipelineCreateInfo *graphics
     struct pipeline_info info = {COMMON_MEMBERS(graphics), STAGE_MEMBERS(graphics)};
     info.libraries = chain_find(info.chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     info.early_fragment_tests = allows_early_tests(graphics, &info);
+    if (own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT) {
+        info.vertex_input = graphics->pVertexInputState;
+        info.dynamic_vertex_input = is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);
+        info.dynamic_strides = is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+    }
     if (!(own_parts(graphics, &info) & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                                         VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)))
         info.stage_count = 0;

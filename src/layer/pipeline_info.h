@@ -17,6 +17,10 @@ struct pipeline_info {
     VkPipeline *base_handle;
     int32_t *base_index;
     bool early_fragment_tests; /* As in spvsan_instrument_params. */
+
+    const VkPipelineVertexInputStateCreateInfo *vertex_input; /* Or NULL. Not to be read beside a mesh shader. */
+    bool dynamic_vertex_input;
+    bool dynamic_strides;
 };
 
 struct pipeline_info pipeline_info_of(VkStructureType type, void *create_info);

@@ -4,6 +4,7 @@
 #include "layer/modules.h"
 #include "layer/names.h"
 #include "layer/pipeline_binaries.h"
+#include "layer/vertex_input.h"
 
 #include <string.h>
 
@@ -51,6 +52,18 @@ static void set_code(struct pipeline_job *job, VkPipelineShaderStageCreateInfo *
     job->modules.items[job->modules.count++] = stage->module;
 }
 
+/* The SPVSAN_PIPELINE_* bits that matter to a stage. */
+static uint32_t pipeline_facts(const struct pipeline_info *info, VkShaderStageFlagBits stage)
+{
+    bool lacks_task = stage == VK_SHADER_STAGE_MESH_BIT_EXT;
+    for (uint32_t i = 0; lacks_task && i < info->stage_count; i++)
+        lacks_task = info->stages[i].stage != VK_SHADER_STAGE_TASK_BIT_EXT;
+    return (lacks_task ? SPVSAN_PIPELINE_NO_TASK : 0) |
+           (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_TRIANGLES
+                                                                                  : 0) |
+           (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_AABBS_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_BOXES : 0);
+}
+
 /* `name` holds the shader's name until the caller frees it. */
 static struct stage_source source_of(const struct pipeline_job *job, const struct pipeline_info *info,
                                      const VkPipelineShaderStageCreateInfo *stage, struct code code, struct text *name)
@@ -68,6 +81,7 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .specialization = stage->pSpecializationInfo,
         .layout = heaps ? NULL : pipeline_layout_of(job->device, info->layout),
         .robustness = robustness_of(job->device, robustness ? robustness : chain_find(info->chain, robustness_type)),
+        .pipeline = pipeline_facts(info, stage->stage),
         .early_fragment_tests = info->early_fragment_tests,
         .context.command = job->command,
         .context.shader_name =
@@ -187,14 +201,18 @@ bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal)
         !leave_as_written(job, error.message))
         return false;
 
-    const VkPipelineLibraryCreateInfoKHR *libraries = pipeline_info_of(job->type, job->rewritten).libraries;
+    const struct pipeline_info info = pipeline_info_of(job->type, job->rewritten);
+    const VkPipelineLibraryCreateInfoKHR *libraries = info.libraries;
+    const struct vertex_input *linked_input = NULL;
     for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
         const struct program *library = handle_get(&job->device->pipelines, HANDLE_KEY(libraries->pLibraries[i]));
         if (library && !program_add_library(job->device, job->program, library))
             return false;
+        if (library && library->vertex_input)
+            linked_input = library->vertex_input;
     }
     needs_report_conflict(job->device, &job->program->needs);
-    return true;
+    return vertex_input_keep(job->program, &info, linked_input);
 }
 
 void pipeline_job_finish(struct pipeline_job *job)

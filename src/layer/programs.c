@@ -1,6 +1,7 @@
 #include "layer/programs.h"
 
 #include "layer/invalid_opcodes.h"
+#include "layer/printing.h"
 #include "layer/reporter.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ void needs_merge(struct needs *needs, const struct needs *other)
     needs->reaches_root |= other->reaches_root;
     needs->reads_root_bytes |= other->reads_root_bytes;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, other->moved_push_bytes);
+    needs->vertex_inputs |= other->vertex_inputs;
     needs->table_count = MAX(needs->table_count, other->table_count);
     needs->set_count = MAX(needs->set_count, other->set_count);
     for (uint32_t set = 0; set < other->set_count; set++)
@@ -70,6 +72,7 @@ uint32_t robustness_of(const struct device *device, const VkPipelineRobustnessCr
     return (is_robust(choice->uniformBuffers, features->robust_buffers) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : 0) |
            (is_robust(choice->storageBuffers, features->robust_buffers) ? SPVSAN_ROBUST_STORAGE_BUFFERS : 0) |
            (is_robust(choice->images, features->robust_images) ? SPVSAN_ROBUST_IMAGES : 0) |
+           (is_robust(choice->vertexInputs, features->robust_buffers) ? SPVSAN_ROBUST_VERTEX_INPUTS : 0) |
            (features->robust_cooperative_matrices ? SPVSAN_ROBUST_COOPERATIVE_MATRICES : 0);
 }
 
@@ -113,6 +116,8 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .strict = settings->strict,
         .root_offset = device->root_offset,
         .specialized = true,
+        .pipeline = source->pipeline,
+        .limits = device->limits.shaders,
         .null_descriptors = device->features.null_descriptors,
         .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,
     };
@@ -168,6 +173,7 @@ void program_add_unchecked(struct device *device, struct program *program, const
 static void note_checks(struct needs *needs, const spvsan_shader_info *info)
 {
     needs->root |= info->needs_root;
+    needs->vertex_inputs |= info->vertex_inputs;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, info->moved_push_bytes);
     while (needs->table_count < SPVSAN_MAX_SETS && info->tracked_sets >> needs->table_count)
         needs->table_count++;
@@ -213,6 +219,8 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     program->shaders.items[program->shaders.count++] = shader;
     const spvsan_shader_info *info = spvsan_shader_get_info(shader->checked);
     note_checks(&program->needs, info);
+    if (info->prints)
+        printing_start(device);
     return info->needs_root ? (struct code){words, shader->word_count} : code;
 }
 
@@ -262,6 +270,7 @@ void program_free(struct device *device, struct program *program)
     program_clear(device, program);
     array_free(&program->shaders);
     array_free(&program->binary);
+    free(program->vertex_input);
     free(program);
 }
 

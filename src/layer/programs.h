@@ -13,8 +13,9 @@ struct needs {
     bool reaches_root;     /* Some stage's push-constant range has the bytes where the root goes... */
     bool reads_root_bytes; /* ...and its code was not rewritten to find them elsewhere. */
     uint32_t moved_push_bytes;
-    uint32_t table_count; /* Sets up to the last whose table is read. */
-    uint32_t set_count;   /* Sets in the layout. */
+    uint64_t vertex_inputs; /* As in spvsan_shader_info. */
+    uint32_t table_count;   /* Sets up to the last whose table is read. */
+    uint32_t set_count;     /* Sets in the layout. */
     uint32_t binding_counts[SPVSAN_MAX_SETS];
     struct push_span spans[STAGE_BITS];
 };
@@ -28,7 +29,8 @@ void needs_report_conflict(struct device *device, const struct needs *needs);
 struct program {
     struct needs needs;
     ARRAY(struct shader *) shaders;
-    ARRAY(uint8_t) binary; /* What the application gets when it asks for one: see saved_shaders.h. */
+    struct vertex_input *vertex_input; /* Of a pipeline; may be NULL. */
+    ARRAY(uint8_t) binary;             /* What the application gets when it asks for one: see saved_shaders.h. */
 };
 
 /* One stage, as the application gave it. */
@@ -40,6 +42,7 @@ struct stage_source {
     const VkSpecializationInfo *specialization;
     const struct pipeline_layout *layout; /* NULL with descriptor heaps. */
     uint32_t robustness;                  /* SPVSAN_ROBUST_* bits. */
+    uint32_t pipeline;                    /* SPVSAN_PIPELINE_* bits. */
     bool early_fragment_tests;
     const char *refusal; /* If set, why the stage has to run as written. */
     spvsan_report_context context;

@@ -12,4 +12,8 @@ void resources_destroy(struct device *device);
  */
 bool resource_set_name(struct device *device, VkObjectType type, uint64_t handle, const char *name);
 
+/* The bytes of a buffer from `offset` on, and at most `range`. False for a null or unknown buffer. Takes no lock. */
+bool buffer_range_size(struct device *device, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize range,
+                       VkDeviceSize *size);
+
 #endif

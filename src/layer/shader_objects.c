@@ -96,6 +96,7 @@ static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShader
         .specialization = info->pSpecializationInfo,
         .layout = job->layout,
         .robustness = robustness_of(batch->device, NULL),
+        .pipeline = info->flags & VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT ? SPVSAN_PIPELINE_NO_TASK : 0,
         .refusal = batch->refusal,
         .context = {.command = "vkCreateShadersEXT", .shader_object = true},
     };

@@ -46,7 +46,8 @@ void shaders_destroy(struct device *device)
 static uint64_t key_of(const spvsan_instrument_params *params)
 {
     const uint32_t options[] = {params->stage,          params->checks,    params->robustness,
-                                params->constant_count, params->set_count, params->early_fragment_tests};
+                                params->constant_count, params->set_count, params->early_fragment_tests,
+                                params->pipeline};
     uint64_t key = hash_bytes(params->words, params->word_count * sizeof(uint32_t), 0);
     key = hash_bytes(params->entry_point, strlen(params->entry_point), key);
     key = hash_bytes(options, sizeof options, key);

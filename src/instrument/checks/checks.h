@@ -47,5 +47,12 @@ void check_vector_indices(struct pass *pass);
 void check_loops(struct pass *pass);
 /* After it, so that an access that was skipped gets no second report. */
 void check_uniform_indices(struct pass *pass);
+void check_arithmetic(struct pass *pass);
+void check_undefined_values(struct pass *pass);
+void check_non_finite_outputs(struct pass *pass);
+void check_rays(struct pass *pass);
+void check_meshes(struct pass *pass);
+void check_vertex_fetches(struct pass *pass);
+void rewrite_printf(struct pass *pass);
 
 #endif

@@ -1,0 +1,156 @@
+/* printf: each debugPrintfEXT becomes a line in the ring that <spvsan/layout.h> describes. */
+#include "instrument/checks/checks.h"
+#include "instrument/entry.h"
+#include "instrument/hoist.h"
+#include "instrument/memory.h"
+#include "instrument/numbers.h"
+
+#include <spirv/unified1/NonSemanticDebugPrintf.h>
+
+#define UINT(value) ir_uint(b->module, value)
+#define HEADER_WORD(member) UINT(MEMORY_INDEX(spvsan_printf_header, member, 1))
+#define LINE_WORD(member) MEMORY_INDEX(spvsan_printf_line, member, 1)
+
+enum {
+    ROW_WORDS = 4,
+    LINE_WORDS = sizeof(spvsan_printf_line) / sizeof(uint32_t),
+};
+
+struct line {
+    ir_id words[LINE_WORDS];
+    uint32_t count;
+};
+
+static void add_number(struct pass *pass, struct ir_builder *b, struct line *line, ir_id value)
+{
+    struct ir_module *module = b->module;
+    const struct ir_inst *type = ir_type_of(module, value);
+    if (type->op == SpvOpTypeBool) {
+        line->words[line->count++] = ir_select(b, value, UINT(1), UINT(0));
+    } else if (ir_widest_scalar(module, type) == sizeof(uint64_t)) {
+        ir_id halves = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), value);
+        line->words[line->count++] = ir_component(b, halves, 0);
+        line->words[line->count++] = ir_component(b, halves, 1);
+    } else {
+        line->words[line->count++] = type->op == SpvOpTypeFloat ? float_bits(pass, b, value, 0) : ir_to_index(b, value);
+    }
+}
+
+/* As a whole, since a vector of a storage-only type cannot be taken apart. */
+static ir_id widen(struct pass *pass, struct ir_builder *b, ir_id value)
+{
+    struct ir_inst *type = ir_type_of(b->module, value);
+    if (!ir_is_storage_only(b->module, type))
+        return value;
+    if (ir_scalar_type(b->module, type)->op == SpvOpTypeFloat)
+        return float_to_single(b, value);
+    return ir_emit(b, pass_is_signed(pass, value) ? SpvOpSConvert : SpvOpUConvert,
+                   ir_type_uvec(b->module, ir_component_count(b->module, type)), value);
+}
+
+/* False if the line has no room for it. */
+static bool add_argument(struct pass *pass, struct ir_builder *b, struct line *line, const struct ir_inst *argument)
+{
+    struct ir_module *module = b->module;
+    struct ir_inst *type = ir_find(module, argument->type);
+    bool is_number = type && (ir_is_scalar_type(type) || type->op == SpvOpTypeVector ||
+                              (ir_is_pointer_type(type) && ir_widest_scalar(module, type)));
+    bool is_wide = is_number && ir_widest_scalar(module, type) == sizeof(uint64_t);
+    bool is_string = argument->op == SpvOpString;
+    uint32_t count = is_number ? ir_component_count(module, type) : is_string;
+    if (line->count + 1 + (count << is_wide) > LINE_WORDS)
+        return false;
+    line->words[line->count++] =
+        UINT(count | (is_wide ? SPVSAN_PRINTF_WIDE : 0) | (is_string ? SPVSAN_PRINTF_STRING : 0));
+    if (is_string)
+        line->words[line->count++] = UINT(argument->offset);
+    ir_id value = is_number ? widen(pass, b, argument->id) : 0;
+    for (uint32_t i = 0; value && i < count; i++)
+        add_number(pass, b, line, ir_component(b, value, i));
+    return true;
+}
+
+static void describe_line(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst, struct line *line)
+{
+    line->count = LINE_WORD(arguments);
+    for (uint32_t i = 2; i < inst->count && add_argument(pass, b, line, ir_operand_def(b->module, inst, i));)
+        i++;
+    ir_id invocation = entry_invocation(pass, b);
+    for (uint32_t i = 0; i < 4; i++)
+        line->words[LINE_WORD(invocation) + i] = ir_component(b, invocation, i);
+    ir_id record = memory_command_record(pass, b);
+    line->words[LINE_WORD(command)] =
+        memory_read(pass, b, record, UINT(MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
+    line->words[LINE_WORD(shader)] = UINT(pass->params.shader_id);
+    line->words[LINE_WORD(instruction)] = UINT(inst->offset);
+    line->words[LINE_WORD(word_count)] = UINT(line->count);
+    while (line->count % ROW_WORDS)
+        line->words[line->count++] = UINT(0);
+}
+
+static void write_line(struct pass *pass, struct ir_builder *b, ir_id log, ir_id capacity, struct line *line)
+{
+    uint32_t rows = line->count / ROW_WORDS;
+    ir_id first = memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(claimed), UINT(rows));
+    ir_id seal = ir_binary(b, SpvOpIAdd, first, UINT(SPVSAN_RECORD_SEAL));
+    for (uint32_t i = LINE_WORD(seal) + 1; i < line->count; i++)
+        seal = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, seal, UINT(SPVSAN_PRINTF_SEAL_FACTOR)), line->words[i]);
+    line->words[LINE_WORD(seal)] = seal;
+
+    ir_id mask = ir_binary(b, SpvOpISub, capacity, UINT(1));
+    for (uint32_t i = 0; i < rows; i++) {
+        ir_id row = ir_binary(b, SpvOpBitwiseAnd, ir_binary(b, SpvOpIAdd, first, UINT(i)), mask);
+        row = ir_binary(b, SpvOpIAdd, row, UINT(sizeof(spvsan_printf_header) / sizeof(uint32_t) / ROW_WORDS));
+        ir_id words = ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, ROW_WORDS),
+                                    &line->words[i * ROW_WORDS], ROW_WORDS);
+        memory_write(pass, b, log, row, words);
+    }
+}
+
+/* Room is reserved before a place is claimed, so a dropped line leaves no hole for the host to wait at. */
+static void append_line(struct pass *pass, struct ir_builder *b, ir_id log, struct line *line)
+{
+    ir_id rows = UINT(line->count / ROW_WORDS);
+    ir_id capacity = memory_read(pass, b, log, HEADER_WORD(capacity), 1);
+    ir_id end = memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(reserved), rows);
+    end = ir_binary(b, SpvOpIAdd, end, rows);
+    ir_id used = ir_binary(b, SpvOpISub, end, memory_read_live(pass, b, log, HEADER_WORD(released), 1));
+
+    struct ir_if fits = ir_push_if(b, ir_compare(b, SpvOpSLessThanEqual, used, capacity));
+    write_line(pass, b, log, capacity, line);
+    ir_push_else(b, &fits);
+    memory_atomic(pass, b, SpvOpAtomicISub, log, HEADER_WORD(reserved), rows);
+    memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(dropped), UINT(1));
+    ir_pop_if(b, &fits);
+}
+
+static ir_id load_log(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    ir_id context = memory_context(pass, b);
+    return memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, printf_log, 2)), 2);
+}
+
+static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
+{
+    if (!ir_is_extended(b->module, inst, "NonSemantic.DebugPrintf") ||
+        inst->operands[1] != NonSemanticDebugPrintfDebugPrintf)
+        return;
+    ir_id log = hoisted(pass, b, ir_type_uvec(b->module, 2), load_log, 0);
+    ir_id none = ir_null(b->module, ir_type_uvec(b->module, 2));
+    struct ir_if has_log = ir_push_if(b, ir_any(b, ir_compare(b, SpvOpINotEqual, log, none)));
+    struct line line;
+    describe_line(pass, b, inst, &line);
+    append_line(pass, b, log, &line);
+    ir_pop_if(b, &has_log);
+
+    ir_remove_decorations(b->module, inst->id);
+    ir_unlink(inst);
+    pass->prints = true;
+}
+
+void rewrite_printf(struct pass *pass)
+{
+    if (pass_checks(pass, SPVSAN_KIND_PRINTF))
+        pass_each_instruction(pass, rewrite_call);
+}
