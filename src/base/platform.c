@@ -70,6 +70,11 @@ void thread_join(struct thread *thread)
     pthread_join(thread->native, NULL);
 }
 
+uint64_t platform_thread_id(void)
+{
+    return (uintptr_t)pthread_self();
+}
+
 uint64_t platform_time_ns(void)
 {
     struct timespec now;

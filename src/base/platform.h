@@ -42,6 +42,9 @@ struct thread {
 int thread_start(struct thread *thread, void *(*run)(void *data), void *data);
 void thread_join(struct thread *thread);
 
+/* Tells the calling thread from every other that is running; never 0. */
+uint64_t platform_thread_id(void);
+
 /* ---- This process ---- */
 
 /* Monotonic, from an arbitrary start. */

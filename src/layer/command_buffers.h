@@ -50,6 +50,7 @@ struct command_buffer {
     ARRAY(struct execution) executions;
 
     uint32_t command_count;
+    bool several_draws; /* Set for the next command alone, if it may make more than one draw. */
     /* These three include the secondaries. */
     uint64_t checked_count;
     uint64_t unchecked_count;

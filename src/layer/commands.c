@@ -55,6 +55,7 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     *record = (spvsan_command_record){
         .context = device->context_address,
         .command = chunk->first_id + chunk->note_count,
+        .flags = commands->several_draws ? SPVSAN_COMMAND_SEVERAL_DRAWS : 0,
         .vertex_locations = {vertices.locations[0], vertices.locations[1]},
         .push_constants = address + record_size,
         .vertex_limits = {vertices.counts[0], vertices.counts[1]},
@@ -71,6 +72,16 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     return address;
 }
 
+static void push_root(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
+{
+    const struct device *device = commands->device;
+    uint64_t root = write_record(commands, &commands->points[point], needs, name);
+    commands->failed |= !root;
+    commands->uses_tables = commands->needs_barrier = commands->push.root_pushed = true;
+    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
+                                  sizeof root, &root);
+}
+
 void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
 {
     commands->command_count++;
@@ -78,15 +89,9 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
     commands->checked_count += !needs->unchecked;
     if (push_constants_may_differ(&commands->push, needs))
         push_constants_restore(commands, needs);
-    if (!needs->root)
-        return;
-
-    const struct device *device = commands->device;
-    uint64_t root = write_record(commands, &commands->points[point], needs, name);
-    commands->failed |= !root;
-    commands->uses_tables = commands->needs_barrier = commands->push.root_pushed = true;
-    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
-                                  sizeof root, &root);
+    if (needs->root)
+        push_root(commands, point, needs, name);
+    commands->several_draws = false;
 }
 
 uint32_t command_id(struct command_buffer *commands, enum point point, const char *name)

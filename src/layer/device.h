@@ -39,6 +39,7 @@ struct device {
     struct device_limits limits;
     bool can_skip_draws;               /* Conditional rendering is on. */
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
+    VkShaderStageFlags voting_stages;  /* Those with subgroup votes. */
 
     bool checked;
     /* The application has fetched a command that may run shaders behind the layer's back. */

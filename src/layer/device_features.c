@@ -253,12 +253,21 @@ static void enable_companions(struct arena *arena, const struct device *device, 
     }
 }
 
+static VkShaderStageFlags find_voting_stages(const struct device *device)
+{
+    VkPhysicalDeviceSubgroupProperties subgroups = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    VkPhysicalDeviceProperties2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups};
+    device->instance->next.GetPhysicalDeviceProperties2(device->physical, &query);
+    return subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT ? subgroups.supportedStages : 0;
+}
+
 void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->api_version < VK_API_VERSION_1_1)
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "its driver is older than Vulkan 1.1");
     read_features(info, &device->features);
     read_limits(device, info);
+    device->voting_stages = find_voting_stages(device);
     refuse_what_hides_commands(arena, info);
     enable_buffer_addresses(arena, device, info);
     enable_core_features(arena, device, info);

@@ -37,6 +37,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMultiEXT(VkCommandBuffer handle, uint32_
                                                  const VkMultiDrawInfoEXT *draws, uint32_t instance_count,
                                                  uint32_t first_instance, uint32_t stride)
 {
+    command_buffer_of(handle)->several_draws = draw_count > 1;
     prepare_vertices(handle, first_instance, "vkCmdDrawMultiEXT")
         ->CmdDrawMultiEXT(handle, draw_count, draws, instance_count, first_instance, stride);
 }
@@ -46,6 +47,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMultiIndexedEXT(VkCommandBuffer handle, 
                                                         uint32_t first_instance, uint32_t stride,
                                                         const int32_t *vertex_offset)
 {
+    command_buffer_of(handle)->several_draws = draw_count > 1;
     prepare_vertices(handle, first_instance, "vkCmdDrawMultiIndexedEXT")
         ->CmdDrawMultiIndexedEXT(handle, draw_count, draws, instance_count, first_instance, stride, vertex_offset);
 }

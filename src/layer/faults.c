@@ -6,6 +6,7 @@
 #include "layer/indirect.h"
 #include "layer/printing.h"
 #include "layer/reporter.h"
+#include "layer/shadow_memory.h"
 
 #include <stdlib.h>
 
@@ -37,7 +38,7 @@ struct faults {
 /* A messenger may end the program, whose clean-up then comes back here from inside a drain. */
 static bool is_draining(const struct faults *faults)
 {
-    return faults->draining_thread == (uintptr_t)pthread_self();
+    return faults->draining_thread == platform_thread_id();
 }
 
 void faults_drain(struct device *device)
@@ -50,7 +51,7 @@ void faults_drain(struct device *device)
         return;
 
     mutex_lock(&faults->drain_lock);
-    faults->draining_thread = (uintptr_t)pthread_self();
+    faults->draining_thread = platform_thread_id();
     printing_drain(device, faults->lost);
     indirect_drain(device);
     for (spvsan_log_entry *entry; (entry = spvsan_log_next(faults->reader));) {
@@ -116,6 +117,7 @@ bool faults_create(struct device *device)
         return false;
     spvsan_context_init(faults->context.mapped, faults->log.address, LOG_CAPACITY, 0);
     addresses_publish_in(device, faults->context.mapped);
+    shadow_memory_publish_in(device, faults->context.mapped);
     device->context_address = faults->context.address;
 
     faults->process = platform_process_id();

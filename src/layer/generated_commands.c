@@ -90,6 +90,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer 
         needs.table_count = MAX(needs.table_count, needs.set_count);
     }
     vertex_state_forget_buffers(&commands->vertices); /* The sequences may bind their own. */
+    commands->several_draws = point == POINT_GRAPHICS;
     command_prepare(commands, point, &needs, "vkCmdExecuteGeneratedCommandsEXT");
     commands->device->next.CmdExecuteGeneratedCommandsEXT(handle, VK_FALSE, info);
     commands->push.driver_unknown = true;

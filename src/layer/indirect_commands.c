@@ -96,6 +96,7 @@ static const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct 
     if ((draws->form == FORM_MESH || draws->form == FORM_MESH_COUNT) && needs->stages & VK_SHADER_STAGE_TASK_BIT_EXT)
         draws->form += FORM_TASK - FORM_MESH;
     commands->vertices.first_instance = 0;
+    commands->several_draws = draws->count > 1;
     command_prepare(commands, POINT_GRAPHICS, needs, indirect_form_command(draws->form));
     if (commands->device->indirect->enabled)
         check_draws(draws);

@@ -114,6 +114,8 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .checks = settings->checks,
         .robustness = source->robustness,
         .strict = settings->strict,
+        .loop_limit_ms = settings->loop_limit_ms,
+        .subgroup_stages = device->voting_stages & source->stage ? 1U << stage_of(source->stage) : 0,
         .root_offset = device->root_offset,
         .specialized = true,
         .pipeline = source->pipeline,

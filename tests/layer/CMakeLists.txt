@@ -12,7 +12,6 @@ set_target_properties(sabotaged_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAK
 foreach(function malloc calloc realloc strdup free loader_connect_instance loader_connect_device)
     target_link_options(sabotaged_layer PRIVATE LINKER:--wrap=${function})
 endforeach()
-target_include_directories(gpu_sabotaged PRIVATE .)
 add_dependencies(gpu_sabotaged sabotaged_layer)
 
 file(CONFIGURE OUTPUT sabotaged_layer.json CONTENT [[
