@@ -2,7 +2,7 @@
 #include "bench.h"
 
 enum {
-    WRITES = 5000,
+    WRITES = 1000,
     WINDOW = 1000,
     SUBMITS = 20
 };

@@ -26,8 +26,7 @@ static void free_set(struct device *device, struct descriptor_set *set)
     struct rings *rings = &device->resources->rings;
     resources_lock(device);
     for (uint32_t index = 0; index < set->descriptor_count; index++) {
-        /* Reading alone leaves the untouched part of a large set without memory of its own. */
-        for (uint32_t link = 0; link < NODE_LINKS && set->nodes[index].state; link++)
+        for (uint32_t link = 0; link < NODE_LINKS; link++)
             ring_leave(rings, &set->nodes[index].links[link]);
     }
     for (size_t page = 0; page < page_count(set->descriptor_count) && set_page_ids(set)[page]; page++)
@@ -44,6 +43,7 @@ static bool add_pages(struct device *device, struct descriptor_set *set)
     bool done = true;
     resources_lock(device);
     for (size_t page = 0; done && page < page_count(set->descriptor_count); page++) {
+        set->nodes[page * PAGE_NODES].state = 0; /* Touched now, so that no write takes a page fault. */
         set_page_ids(set)[page] = rings_add_page(&device->resources->rings, &set->nodes[page * PAGE_NODES], set);
         done = set_page_ids(set)[page] != 0;
     }
