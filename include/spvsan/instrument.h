@@ -53,6 +53,14 @@ typedef struct spvsan_device_limits {
     uint32_t record_index;         /* maxShaderBindingTableRecordIndex */
 } spvsan_device_limits;
 
+/* Arithmetic features that the device does not have on. A module that only stores 8-bit or 16-bit types gains their
+ * capability if it reaches them by address, or copies 16-bit floats. Where the feature is lacking, it is refused. */
+enum {
+    SPVSAN_LACKS_INT8 = 1 << 0,
+    SPVSAN_LACKS_INT16 = 1 << 1,
+    SPVSAN_LACKS_FLOAT16 = 1 << 2,
+};
+
 /* Zero is the default for every member but the first two. Pointers are read only during the call. */
 typedef struct spvsan_instrument_params {
     const uint32_t *words; /* In either byte order. */
@@ -87,6 +95,10 @@ typedef struct spvsan_instrument_params {
     uint32_t pipeline; /* SPVSAN_PIPELINE_* bits. */
     spvsan_device_limits limits;
 
+    uint32_t lacking; /* SPVSAN_LACKS_* bits. */
+    /* Set it for a driver that runs on the CPU. lavapipe may run a load that no invocation reaches, so a guard needs
+     * more code there to keep a wild address from crashing the process. */
+    bool runs_skipped_loads;
     bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
     /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that
      * does not either then keeps its early test, which the log's stores would otherwise cost it. */

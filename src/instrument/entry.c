@@ -1,5 +1,6 @@
 #include "instrument/entry.h"
 
+#include "instrument/ballast.h"
 #include "instrument/faults.h"
 #include "instrument/flush.h"
 #include "instrument/hoist.h"
@@ -110,6 +111,7 @@ static void wrap(struct pass *pass, const struct ir_entry_point *entry, const st
     const struct ir_function *wrapper = ir_add_function(&b, ir_type_void(module), NULL, 0, NULL);
     memory_set_command_record(pass, &b, root_load(pass, &b, entry));
     faults_clear(pass, &b);
+    ballast_clear(pass, &b);
     hoist_begin_prologue(pass, &b, entry);
     if (flush->function)
         ir_store(&b, flush->invocation, entry_invocation(pass, &b));

@@ -36,37 +36,65 @@ static uint64_t descriptor_key(struct fault_descriptor descriptor)
     return (uint64_t)descriptor.location << 32 | descriptor.element;
 }
 
-static int compare_descriptors(const void *left, const void *right)
+enum site_group {
+    GROUP_WIDE,
+    GROUP_WITH_OPERANDS,
+    GROUP_PLAIN,
+};
+
+static enum site_group group_of(const struct fault *fault)
 {
-    const struct pending_fault *a = *(struct pending_fault *const *)left;
-    const struct pending_fault *b = *(struct pending_fault *const *)right;
-    uint64_t x = descriptor_key(a->fault.descriptor);
-    uint64_t y = descriptor_key(b->fault.descriptor);
+    if (fault->kinds)
+        return GROUP_WIDE;
+    return fault->site.logged_operands ? GROUP_WITH_OPERANDS : GROUP_PLAIN;
+}
+
+/* Sites that share a descriptor get neighbouring numbers, so the log's routine finds it with a few comparisons. */
+static int compare_faults(const void *left, const void *right)
+{
+    const struct fault *a = &(*(struct pending_fault *const *)left)->fault;
+    const struct fault *b = &(*(struct pending_fault *const *)right)->fault;
+    uint64_t x = descriptor_key(a->descriptor);
+    uint64_t y = descriptor_key(b->descriptor);
+    if (group_of(a) != group_of(b))
+        return (int)group_of(a) - (int)group_of(b);
     return x != y ? (x > y) - (x < y) : (a > b) - (a < b);
+}
+
+/* With sites that have no instruction. */
+static void pad_sites(struct pass *pass, size_t remainder, size_t modulus)
+{
+    while (pass->faults->sites.count % modulus != remainder % modulus)
+        arena_push(pass->arena, &pass->faults->sites, (struct site){0});
 }
 
 static void add_sites(struct pass *pass, struct pending_fault *pending)
 {
     struct faults *faults = pass->faults;
-    /* One fault's bits stay in one word. The padding has no instruction. */
-    while (faults->sites.count % 32 + pending->fault.kind_count > 32)
-        arena_push(pass->arena, &faults->sites, (struct site){0});
+    enum site_group group = group_of(&pending->fault);
+    if (group == GROUP_WITH_OPERANDS && faults->sites.count == faults->wide_end) /* The turns go on. */
+        pad_sites(pass, faults->wide_end / WIDE_BITS, OPERAND_SETS);
     pending->first_site = (uint32_t)faults->sites.count;
     for (uint32_t i = 0; i < pending->fault.kind_count; i++) {
         struct site site = pending->fault.site;
         site.kind += i;
         arena_push(pass->arena, &faults->sites, site);
     }
+    if (group == GROUP_WIDE) {
+        pad_sites(pass, 0, WIDE_BITS);
+        faults->wide_end = (uint32_t)faults->sites.count;
+    }
+    if (group != GROUP_PLAIN)
+        faults->operands_end = (uint32_t)faults->sites.count;
 }
 
-/* Sites that share a descriptor get neighbouring numbers, so the log's routine finds it with a few comparisons. */
 static void number_sites(struct pass *pass)
 {
     struct faults *faults = pass->faults;
     struct pending_fault **sorted = arena_new(pass->arena, struct pending_fault *, faults->pending.count);
     for (size_t i = 0; i < faults->pending.count; i++)
         sorted[i] = &faults->pending.items[i];
-    qsort(sorted, faults->pending.count, sizeof(struct pending_fault *), compare_descriptors);
+    qsort(sorted, faults->pending.count, sizeof(struct pending_fault *), compare_faults);
 
     uint64_t run_key = 0;
     for (size_t i = 0; i < faults->pending.count; i++) {
@@ -84,29 +112,17 @@ static void number_sites(struct pass *pass)
     }
 }
 
-static void keep(struct pass *pass, struct ir_builder *b, ir_id *variable, ir_id when, ir_id value)
-{
-    if (!*variable)
-        *variable = pass_add_private(pass, ir_type_uint(pass->module));
-    ir_store(b, *variable, ir_select(b, when, value, ir_load(b, *variable)));
-}
-
-static void keep_operands(struct pass *pass, struct ir_builder *b, const struct pending_fault *pending,
-                          struct operand_set *set, bool is_only_user)
+static void keep_operands(struct pass *pass, struct ir_builder *b, const struct pending_fault *pending)
 {
     const struct fault *fault = &pending->fault;
-    uint32_t tag = pending->first_site << TAG_KIND_BITS;
-    if (fault->kinds)
-        keep(pass, b, &set->tag, fault->when, ir_binary(b, SpvOpBitwiseOr, fault->kinds, ir_uint(pass->module, tag)));
-    else if (is_only_user)
-        set->tag = ir_uint(pass->module, tag | 1);
-    else
-        keep(pass, b, &set->tag, fault->when, ir_uint(pass->module, tag | 1));
-
-    ir_id *lane = set->lanes;
+    ir_id *lane = pass->faults->sets[pending->first_site / (fault->kinds ? WIDE_BITS : 1) % OPERAND_SETS];
     for (uint32_t i = 0; i < SPVSAN_RECORD_OPERANDS; i++) {
-        if (fault->site.logged_operands & 1 << i)
-            keep(pass, b, lane++, fault->when, fault->operands[i]);
+        if (!(fault->site.logged_operands & 1 << i))
+            continue;
+        if (!*lane)
+            *lane = pass_add_private(pass, ir_type_uint(pass->module));
+        ir_store(b, *lane, ir_select(b, fault->when, fault->operands[i], ir_load(b, *lane)));
+        lane++;
     }
 }
 
@@ -126,39 +142,24 @@ void faults_finish(struct pass *pass)
 {
     struct faults *faults = pass->faults;
     number_sites(pass);
-    size_t users = 0;
     struct map instructions = {.arena = pass->arena};
-    array_foreach(pending, &faults->pending) {
-        users += pending->fault.site.logged_operands != 0;
-        map_put(&instructions, pending->fault.site.instruction, pending);
-    }
-    faults->instruction_count = (uint32_t)instructions.count;
-
-    size_t turn = 0;
     array_foreach(pending, &faults->pending) {
         struct ir_builder b = ir_before(pass->module, pending->place);
         set_bit(pass, &b, pending);
-        if (pending->fault.site.logged_operands) {
-            bool is_only_user = turn < OPERAND_SETS && turn + OPERAND_SETS >= users;
-            keep_operands(pass, &b, pending, &faults->sets[turn++ % OPERAND_SETS], is_only_user);
-        }
+        keep_operands(pass, &b, pending);
+        map_put(&instructions, pending->fault.site.instruction, pending);
     }
-}
-
-static void clear(struct ir_builder *b, ir_id variable)
-{
-    if (variable && ir_def(b->module, variable)->op == SpvOpVariable)
-        ir_store(b, variable, ir_uint(b->module, 0));
+    faults->instruction_count = (uint32_t)instructions.count;
 }
 
 void faults_clear(struct pass *pass, struct ir_builder *b)
 {
+    ir_id zero = ir_uint(pass->module, 0);
     array_foreach(word, &pass->faults->words)
-        clear(b, *word);
-    for (size_t i = 0; i < OPERAND_SETS; i++) {
-        clear(b, pass->faults->sets[i].tag);
-        /* A compiler may take a select with an undefined side for its other side. */
-        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
-            clear(b, pass->faults->sets[i].lanes[lane]);
+        ir_store(b, *word, zero);
+    /* A compiler may take a select with an undefined side for its other side. */
+    for (size_t set = 0; set < OPERAND_SETS; set++) {
+        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && pass->faults->sets[set][lane]; lane++)
+            ir_store(b, pass->faults->sets[set][lane], zero);
     }
 }

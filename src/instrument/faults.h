@@ -22,7 +22,7 @@ struct fault {
     const struct ir_inst *inst;
     struct site site; /* The instruction and the operands' masks are filled in. */
     ir_id when;       /* A boolean. */
-    /* For a site with up to four kinds in a row: their number, and a value whose bit N is set for site.kind + N. */
+    /* For a site with up to WIDE_BITS kinds in a row: their number, and a value whose bit N is set for site.kind + N. */
     uint32_t kind_count;
     ir_id kinds;
     ir_id operands[SPVSAN_RECORD_OPERANDS]; /* 32-bit unsigned values, by enum site_operand; 0 where there is none. */
@@ -34,15 +34,15 @@ void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *f
 
 /* ---- For the pass list and the log's routine ---- */
 
+/* Sites take turns among a few sets of operands, by their numbers. A set belongs to a site if no other site of the set
+ * has its bit on, so a site need not say that it wrote there. Numbers are given in this order:
+ *
+ *     [0, wide_end)              sites with several kinds, WIDE_BITS numbers each; the set is number / WIDE_BITS
+ *     [wide_end, operands_end)   other sites with operands; the set is the number
+ *     [operands_end, ...)        sites with none */
 enum {
-    /* Sites take turns among this many sets of operands, so neighbouring faults of one invocation keep theirs. */
-    OPERAND_SETS = 4,
-    TAG_KIND_BITS = 4, /* A set's tag is its owner's first site number, above one bit for each kind. */
-};
-
-struct operand_set {
-    ir_id tag; /* A variable, or a constant if only one site uses the set. */
-    ir_id lanes[SPVSAN_RECORD_OPERANDS];
+    OPERAND_SETS = 8,
+    WIDE_BITS = 4,
 };
 
 /* Sites from `first_site` up to the next run's read the same descriptor. */
@@ -56,7 +56,9 @@ struct faults {
     ARRAY(struct site) sites;
     uint32_t instruction_count;
     ir_ids words; /* Variables with one bit for each site. */
-    struct operand_set sets[OPERAND_SETS];
+    uint32_t wide_end;
+    uint32_t operands_end;
+    ir_id sets[OPERAND_SETS][SPVSAN_RECORD_OPERANDS]; /* Variables, or 0 where no site needs one. */
     ARRAY(struct descriptor_run) runs;
 };
 

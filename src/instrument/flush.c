@@ -9,13 +9,23 @@
  * are loaded before the loops, since some drivers miscompile reading through one that was loaded inside. */
 #include "instrument/flush.h"
 
+#include "analysis/operations.h"
+#include "instrument/ballast.h"
 #include "instrument/faults.h"
 #include "instrument/memory.h"
 
 #define UINT(value) ir_uint(b->module, value)
 
+/* The words of one group of sites, laid over each other. */
+struct overlay {
+    ir_id once;
+    ir_id twice;
+};
+
 struct writer {
     struct pass *pass;
+    struct overlay wide;
+    struct overlay narrow;
     ir_id invocation;
     ir_id command;
     ir_id log;
@@ -36,20 +46,51 @@ static ir_id uvec4(struct ir_builder *b, const ir_id components[4])
     return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), components, 4);
 }
 
-static void find_operands(const struct faults *faults, struct ir_builder *b, ir_id site, struct entry *entry)
+static struct overlay overlay_sites(const struct faults *faults, struct ir_builder *b, uint32_t first, uint32_t end)
 {
-    entry->has_operands = ir_bool(b->module, false);
+    struct overlay overlay = {UINT(0), UINT(0)};
+    for (uint32_t base = first / 32 * 32; base < end && first < end; base += 32) {
+        uint32_t mask = (base < first ? UINT32_MAX << (first - base) : UINT32_MAX) &
+                        (end - base < 32 ? (1U << (end - base)) - 1 : UINT32_MAX);
+        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, ir_load(b, faults->words.items[base / 32]), UINT(mask));
+        if (base > first)
+            overlay.twice =
+                ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpBitwiseAnd, bits, overlay.once), overlay.twice);
+        overlay.once = ir_binary(b, SpvOpBitwiseOr, bits, overlay.once);
+    }
+    return overlay;
+}
+
+/* Adds to `count` the faults that an overlay has in `pattern`; it is exact up to 1. */
+static ir_id count_faults(struct ir_builder *b, ir_id count, struct overlay overlay, uint32_t pattern, ir_id shift)
+{
+    ir_id mask = ir_binary(b, SpvOpShiftLeftLogical, UINT(pattern), shift);
+    const ir_id layers[] = {overlay.once, overlay.twice};
+    for (size_t i = 0; i < COUNT_OF(layers) && layers[i] != UINT(0); i++) {
+        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, layers[i], mask);
+        count = ir_binary(b, SpvOpIAdd, ir_emit(b, SpvOpBitCount, ir_type_uint(b->module), bits), count);
+    }
+    return count;
+}
+
+static void find_operands(const struct writer *writer, struct ir_builder *b, ir_id site, struct entry *entry)
+{
+    const struct faults *faults = writer->pass->faults;
+    ir_id is_wide =
+        faults->wide_end ? ir_compare(b, SpvOpULessThan, site, UINT(faults->wide_end)) : ir_bool(b->module, false);
+    ir_id turn = ir_select(b, is_wide, ir_binary(b, SpvOpUDiv, site, UINT(WIDE_BITS)), site);
+    ir_id set = ir_binary(b, SpvOpBitwiseAnd, turn, UINT(OPERAND_SETS - 1));
+    ir_id count = count_faults(b, UINT(0), writer->narrow, 0x01010101, set);
+    count = count_faults(b, count, writer->wide, (1 << WIDE_BITS) - 1, ir_binary(b, SpvOpIMul, set, UINT(WIDE_BITS)));
+    ir_id has_set = ir_compare(b, SpvOpULessThan, site, UINT(faults->operands_end));
+    entry->has_operands = ir_and(b, has_set, ir_compare(b, SpvOpIEqual, count, UINT(1)));
+
     for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
         entry->operands[lane] = UINT(0);
-    for (const struct operand_set *set = faults->sets; set < faults->sets + OPERAND_SETS && set->tag; set++) {
-        ir_id tag = ir_def(b->module, set->tag)->op == SpvOpVariable ? ir_load(b, set->tag) : set->tag;
-        ir_id kind = ir_binary(b, SpvOpISub, site, ir_binary(b, SpvOpShiftRightLogical, tag, UINT(TAG_KIND_BITS)));
-        ir_id is_near = ir_compare(b, SpvOpULessThan, kind, UINT(TAG_KIND_BITS));
-        kind = ir_binary(b, SpvOpBitwiseAnd, kind, UINT(TAG_KIND_BITS - 1));
-        ir_id is_owner = ir_and(b, is_near, ir_has_bits(b, ir_binary(b, SpvOpShiftRightLogical, tag, kind), 1));
-        entry->has_operands = ir_or(b, entry->has_operands, is_owner);
-        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && set->lanes[lane]; lane++)
-            entry->operands[lane] = ir_select(b, is_owner, ir_load(b, set->lanes[lane]), entry->operands[lane]);
+    for (uint32_t i = 0; i < OPERAND_SETS; i++) {
+        ir_id is_own = faults->sets[i][0] ? ir_compare(b, SpvOpIEqual, set, UINT(i)) : 0;
+        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && faults->sets[i][lane]; lane++)
+            entry->operands[lane] = ir_select(b, is_own, ir_load(b, faults->sets[i][lane]), entry->operands[lane]);
     }
 }
 
@@ -96,7 +137,7 @@ static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, 
 static struct entry describe(const struct writer *writer, struct ir_builder *b, ir_id site)
 {
     struct entry entry;
-    find_operands(writer->pass->faults, b, site, &entry);
+    find_operands(writer, b, site, &entry);
     entry.descriptor = find_descriptor(writer, b, site, &entry);
     ir_id state = ir_binary(b, SpvOpBitwiseAnd, ir_component(b, entry.descriptor, 0), UINT(SPVSAN_KEY_STATE_MASK));
     entry.key = ir_binary(b, SpvOpIAdd, site, UINT(1));
@@ -187,7 +228,10 @@ static void log_entry(const struct writer *writer, struct ir_builder *b, const s
 
 static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
-    struct writer writer = {pass, ir_load(b, flush->invocation)};
+    const struct faults *faults = pass->faults;
+    struct writer writer = {pass, overlay_sites(faults, b, 0, faults->wide_end)};
+    writer.narrow = overlay_sites(faults, b, faults->wide_end, faults->operands_end);
+    writer.invocation = ir_load(b, flush->invocation);
     ir_id record = memory_command_record(pass, b);
     writer.command = memory_read(pass, b, record, UINT(MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
     ir_id context = memory_context(pass, b);
@@ -200,63 +244,54 @@ static struct writer open_log(struct pass *pass, struct ir_builder *b, const str
     return writer;
 }
 
-/* Takes the lowest site whose bit is set, and returns whether any is left. */
-static ir_id take_site(const struct faults *faults, struct ir_builder *b, ir_id *site)
+static void log_word(const struct writer *writer, struct ir_builder *b, ir_id word, ir_id first_site)
 {
-    ir_id word = UINT(0);
-    ir_id base = UINT(0);
-    for (size_t i = faults->words.count; i-- > 0;) {
-        ir_id bits = ir_load(b, faults->words.items[i]);
-        ir_id has_any = ir_compare(b, SpvOpINotEqual, bits, UINT(0));
-        word = ir_select(b, has_any, bits, word);
-        base = ir_select(b, has_any, UINT((uint32_t)i * 32), base);
+    ir_id uint = ir_type_uint(b->module);
+    ir_id rest = ir_add_local(b, uint);
+    ir_store(b, rest, word);
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id bits = ir_load(b, rest);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, bits, UINT(0)));
+    ir_store(b, rest, ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, UINT(1))));
+    struct entry entry =
+        describe(writer, b, ir_binary(b, SpvOpIAdd, ir_glsl(b, GLSLstd450FindILsb, uint, bits), first_site));
+    log_entry(writer, b, &entry);
+    ir_pop_loop(b, &loop);
+}
+
+static void log_words(const struct writer *writer, struct ir_builder *b)
+{
+    const ir_ids *words = &writer->pass->faults->words;
+    ir_id word = ir_load(b, words->items[0]);
+    if (words->count == 1) {
+        log_word(writer, b, word, UINT(0));
+        return;
     }
-    *site = ir_binary(b, SpvOpIAdd, base, ir_glsl(b, GLSLstd450FindILsb, ir_type_uint(b->module), word));
-    ir_id rest = ir_binary(b, SpvOpBitwiseAnd, word, ir_binary(b, SpvOpISub, word, UINT(1)));
-    ir_id left = UINT(0);
-    for (size_t i = 0; i < faults->words.count; i++) {
-        ir_id is_taken_from = ir_compare(b, SpvOpIEqual, base, UINT((uint32_t)i * 32));
-        ir_id bits = ir_select(b, is_taken_from, rest, ir_load(b, faults->words.items[i]));
-        ir_store(b, faults->words.items[i], bits);
-        left = ir_binary(b, SpvOpBitwiseOr, bits, left);
+    ir_id next = ir_add_local(b, ir_type_uint(b->module));
+    ir_store(b, next, UINT(0));
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id first_site = ir_load(b, next);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, first_site, UINT((uint32_t)words->count * 32)));
+    ir_store(b, next, ir_binary(b, SpvOpIAdd, first_site, UINT(32)));
+    for (uint32_t i = 1; i < words->count; i++) {
+        ir_id is_this_word = ir_compare(b, SpvOpIEqual, first_site, UINT(i * 32));
+        word = ir_select(b, is_this_word, ir_load(b, words->items[i]), word);
     }
-    return ir_compare(b, SpvOpINotEqual, left, UINT(0));
+    log_word(writer, b, word, first_site);
+    ir_pop_loop(b, &loop);
 }
 
 static void emit_routine(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
-    ir_id any = UINT(0);
+    ir_id any = ballast_value(pass, b);
     array_foreach(word, &pass->faults->words)
         any = ir_binary(b, SpvOpBitwiseOr, ir_load(b, *word), any);
     struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
     struct writer writer = open_log(pass, b, flush);
-    struct ir_loop loop = ir_push_loop(b);
-    ir_id site;
-    ir_id has_more = take_site(pass->faults, b, &site);
-    struct entry entry = describe(&writer, b, site);
-    log_entry(&writer, b, &entry);
-    ir_break_if(b, &loop, ir_not(b, has_more));
-    ir_pop_loop(b, &loop);
+    log_words(&writer, b);
+    array_foreach(word, &pass->faults->words) /* The invocation may go on to another way out. */
+        ir_store(b, *word, UINT(0));
     ir_pop_if(b, &faulted);
-}
-
-static bool is_way_out(uint32_t op)
-{
-    switch (op) {
-    case SpvOpKill:
-    case SpvOpTerminateInvocation:
-    case SpvOpDemoteToHelperInvocation:
-    case SpvOpIgnoreIntersectionKHR:
-    case SpvOpIgnoreIntersectionNV:
-    case SpvOpTerminateRayKHR:
-    case SpvOpTerminateRayNV:
-    case SpvOpReportIntersectionKHR: /* It does not return if the any-hit shader ends the ray. */
-    case SpvOpEmitMeshTasksEXT:
-    case SpvOpAbortKHR:
-        return true;
-    default:
-        return false;
-    }
 }
 
 void flush_call(struct ir_builder *b, const struct flush *flush)
@@ -271,7 +306,7 @@ struct flush flush_add(struct pass *pass)
     flush.function = ir_add_function(&b, ir_type_void(pass->module), NULL, 0, NULL)->begin->id;
     emit_routine(pass, &b, &flush);
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
-        if (is_way_out(inst->op) && pass_stages(pass, inst)) {
+        if ((ends_invocation(inst->op) || inst->op == SpvOpDemoteToHelperInvocation) && pass_stages(pass, inst)) {
             b = ir_before(pass->module, inst);
             flush_call(&b, &flush);
         }

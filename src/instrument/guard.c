@@ -1,5 +1,7 @@
 #include "instrument/guard.h"
 
+#include "instrument/ballast.h"
+
 static bool is_scalar_or_vector(const struct ir_inst *type)
 {
     return ir_is_scalar_type(type) || type->op == SpvOpTypeVector;
@@ -50,7 +52,7 @@ static void skip_without_result(struct ir_builder *b, struct ir_inst *inst, ir_i
 }
 
 /* Returns the value that stands for the result below the guard. */
-static ir_id skip_with_result(struct ir_builder *b, struct ir_inst *inst, ir_id skip)
+static ir_id skip_with_result(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, ir_id skip)
 {
     struct ir_module *module = b->module;
     struct ir_inst *type = ir_def(module, inst->type);
@@ -59,6 +61,7 @@ static ir_id skip_with_result(struct ir_builder *b, struct ir_inst *inst, ir_id 
     ir_id zero = ir_zero(b, merged_type);
     struct ir_if runs = ir_push_if(b, ir_not(b, skip));
     b->cursor = inst->next;
+    ballast_add(pass, b, inst);
     ir_id value = is_narrow ? convert(b, inst->id, merged_type) : inst->id;
     ir_pop_if(b, &runs);
     value = ir_if_phi(b, &runs, value, zero);
@@ -85,7 +88,7 @@ void guard_instruction(struct pass *pass, struct ir_inst *inst, ir_id skip, ir_i
     ir_id result = ir_rename(module, inst);
     ir_id value = inst->id;
     if (may_skip)
-        value = skip_with_result(&b, inst, skip);
+        value = skip_with_result(pass, &b, inst, skip);
     else
         b.cursor = inst->next;
     if (!ir_is_false(module, discard))

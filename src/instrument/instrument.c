@@ -1,6 +1,7 @@
 /* The list of passes. */
 #include "base/error.h"
 #include "base/hash.h"
+#include "instrument/ballast.h"
 #include "instrument/carry.h"
 #include "instrument/checks/checks.h"
 #include "instrument/copies.h"
@@ -9,6 +10,7 @@
 #include "instrument/loop_exit.h"
 #include "instrument/memory.h"
 #include "instrument/root.h"
+#include "instrument/small_types.h"
 
 #include <string.h>
 
@@ -46,7 +48,9 @@ static bool run_passes(struct pass *pass)
     memory_init(pass);
     faults_init(pass);
     descriptor_init(pass);
+    ballast_init(pass);
     root_plan(pass);
+    allow_small_types(pass);
 
     check_loops(pass);
     check_meshes(pass); /* It traces values to their sources, which later guards would hide. */
@@ -74,11 +78,23 @@ static bool run_passes(struct pass *pass)
 
 static uint32_t hash_job(const spvsan_instrument_params *params, uint64_t hash)
 {
-    uint32_t options[] = {
-        params->stage,       params->checks,        params->robustness,       params->strict,
-        params->root,        params->root_offset,   params->root_set,         params->root_binding,
-        params->set_count,   params->specialized,   params->null_descriptors, params->early_fragment_tests,
-        params->unoptimized, params->loop_limit_ms, params->subgroup_stages};
+    uint32_t options[] = {params->stage,
+                          params->checks,
+                          params->robustness,
+                          params->strict,
+                          params->root,
+                          params->root_offset,
+                          params->root_set,
+                          params->root_binding,
+                          params->set_count,
+                          params->specialized,
+                          params->null_descriptors,
+                          params->early_fragment_tests,
+                          params->unoptimized,
+                          params->loop_limit_ms,
+                          params->subgroup_stages,
+                          params->lacking,
+                          params->runs_skipped_loads};
     hash = hash_bytes(options, sizeof options, hash);
     hash = hash_bytes(&params->limits, sizeof params->limits, hash + params->pipeline);
     if (params->entry_point)

@@ -35,6 +35,7 @@ struct pass {
     ir_id poll_function;   /* loop_timer.c */
     ir_id helper_variable; /* checks/nonuniform.c */
     struct map divisors;   /* checks/arithmetic.c */
+    struct ballast *ballast;
 
     ir_ids variables; /* New ones, for every entry point's interface. */
     ARRAY(spvsan_gap) gaps;

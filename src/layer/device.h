@@ -38,6 +38,7 @@ struct device {
     struct device_features features;
     struct device_limits limits;
     bool can_skip_draws;               /* Conditional rendering is on. */
+    uint32_t lacking;                  /* SPVSAN_LACKS_* bits. */
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
     VkShaderStageFlags voting_stages;  /* Those with subgroup votes. */
 

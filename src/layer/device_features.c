@@ -2,6 +2,7 @@
 
 #include "layer/chain.h"
 
+#include <spvsan/instrument.h>
 #include <string.h>
 
 struct place {
@@ -217,6 +218,9 @@ static void enable_core_features(struct arena *arena, struct device *device, VkD
     wanted.shaderSampledImageArrayDynamicIndexing |= supported.shaderSampledImageArrayDynamicIndexing;
     wanted.shaderStorageImageArrayDynamicIndexing |= supported.shaderStorageImageArrayDynamicIndexing;
 
+    wanted.shaderInt16 |= supported.shaderInt16;
+    device->lacking |= wanted.shaderInt16 ? 0 : SPVSAN_LACKS_INT16;
+
     device->storing_stages = VK_SHADER_STAGE_ALL & ~VK_SHADER_STAGE_ALL_GRAPHICS;
     if (wanted.vertexPipelineStoresAndAtomics)
         device->storing_stages |= VK_SHADER_STAGE_ALL_GRAPHICS & ~VK_SHADER_STAGE_FRAGMENT_BIT;
@@ -261,6 +265,18 @@ static VkShaderStageFlags find_voting_stages(const struct device *device)
     return subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT ? subgroups.supportedStages : 0;
 }
 
+static void enable_small_types(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    bool known = device->api_version >= VK_API_VERSION_1_2 ||
+                 enable_extension(arena, device, info, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME);
+    if (!known ||
+        !enable(arena, device, info, PROMOTED(shaderInt8, SHADER_FLOAT16_INT8_FEATURES, ShaderFloat16Int8Features, 2)))
+        device->lacking |= SPVSAN_LACKS_INT8;
+    if (!known || !enable(arena, device, info,
+                          PROMOTED(shaderFloat16, SHADER_FLOAT16_INT8_FEATURES, ShaderFloat16Int8Features, 2)))
+        device->lacking |= SPVSAN_LACKS_FLOAT16;
+}
+
 void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->api_version < VK_API_VERSION_1_1)
@@ -276,4 +292,5 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
         enable_extension(arena, device, info, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME) &&
         enable(arena, device, info,
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
+    enable_small_types(arena, device, info);
 }

@@ -120,6 +120,8 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .specialized = true,
         .pipeline = source->pipeline,
         .limits = device->limits.shaders,
+        .lacking = device->lacking,
+        .runs_skipped_loads = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
         .null_descriptors = device->features.null_descriptors,
         .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,
     };

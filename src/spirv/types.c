@@ -188,7 +188,9 @@ void ir_index_global(struct ir_module *module, struct ir_inst *inst)
 ir_id ir_add_global(struct ir_module *module, SpvOp op, ir_id type, const uint32_t *operands, size_t count)
 {
     struct ir_inst *inst = ir_new_inst(module, op, type, ir_new_id(module), operands, count);
-    ir_insert_before(&module->markers[IR_GLOBALS + 1], inst);
+    /* Tools that fold specialization expressions reuse any equal scalar, wherever it stands, so those come early. */
+    bool is_scalar = op == SpvOpConstant || op == SpvOpConstantTrue || op == SpvOpConstantFalse;
+    ir_insert_before(is_scalar ? ir_def(module, type)->next : &module->markers[IR_GLOBALS + 1], inst);
     if (!type)
         find_traits(module, inst);
     return inst->id;
