@@ -339,10 +339,10 @@ CASE(many_threads)
 {
     struct worker workers[THREADS];
     SET_INPUTS(6, 7);
-    for (uint32_t i = 0; i < THREADS; i++) {
+    for (uint32_t i = 0; i < THREADS; i++)
         workers[i] = (struct worker){g, *g, i};
+    for (uint32_t i = 0; i < THREADS; i++)
         EXPECT(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0);
-    }
     for (uint32_t i = 0; i < THREADS; i++) {
         pthread_join(workers[i].thread, NULL);
         EXPECT_WORDS(g->results->words + i, TWIN(7, 0));
