@@ -4,12 +4,13 @@
 #define SPVSAN_INSTRUMENT_H
 
 #include <spvsan/common.h>
+#include <spvsan/heaps.h>
 
 typedef struct spvsan_shader spvsan_shader; /* Immutable, so safe to share between threads. */
 
 typedef struct spvsan_binding {
     uint32_t binding;
-    uint32_t count; /* Descriptors; 1 for an inline uniform block. Only an untracked set's is compiled in. */
+    uint32_t count; /* Descriptors; 1 for an inline uniform block. A set's table may have fewer. */
 } spvsan_binding;
 
 /* A set's table has one entry for each of these bindings, in this order. */
@@ -85,6 +86,8 @@ typedef struct spvsan_instrument_params {
     /* The pipeline's sets. Without them, entry N of a set's table describes binding N. */
     const spvsan_set_layout *sets;
     uint32_t set_count;
+    /* In place of sets. A module that declares DescriptorHeapEXT and is given neither gets one of all zeros. */
+    const spvsan_heap_params *heaps;
 
     /* With `specialized`, the result may only run with these values, and defaults for the constants not listed.
      * In return, the checks that they prove needless are left out. */
@@ -135,6 +138,7 @@ typedef struct spvsan_shader_info {
     bool prints;            /* See <spvsan/printf.h>. */
     const spvsan_gap *gaps;
     uint32_t gap_count;
+    bool uses_heaps; /* The command record is followed by the heaps' ranges, and by no tables. */
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

@@ -41,6 +41,15 @@ typedef struct spvsan_command_record {
     uint32_t vertex_limits[SPVSAN_RATE_COUNT];
 } spvsan_command_record;
 
+/* For a shader that uses descriptor heaps, the record is instead followed by two of these: the resource heap's, then
+ * the sampler heap's. Offsets past 4 GiB are given as UINT32_MAX, and a heap of that size has no end to check. */
+typedef struct spvsan_heap_range {
+    uint32_t size;           /* 0 if no heap is bound. */
+    uint32_t reserved_start; /* The implementation's part. Both are 0 if it has none. */
+    uint32_t reserved_end;
+    uint32_t padding;
+} spvsan_heap_range;
+
 /* ---- One for each device ---- */
 
 enum {

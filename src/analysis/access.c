@@ -151,11 +151,12 @@ static void add_image_instruction(struct collector *collector, struct ir_inst *i
     }
 }
 
-static bool is_handle_pointer(const struct collector *collector, ir_id id)
+/* Whether a load or store only passes a descriptor on. A heap may hold plain data as well. */
+static bool moves_handle(const struct collector *collector, ir_id id, const struct ir_inst *value_type)
 {
     const struct pointer *pointer = pointer_of(collector->pointers, id);
-    return pointer && (pointer->storage == SpvStorageClassUniformConstant ||
-                       (pointer->place.type && ir_is_handle_type(pointer->place.type)));
+    return ir_is_handle_type(value_type) || (pointer && pointer->storage == SpvStorageClassUniformConstant &&
+                                             !ir_widest_scalar(collector->module, value_type));
 }
 
 static void add_memory_instruction(struct collector *collector, struct ir_inst *inst)
@@ -163,11 +164,11 @@ static void add_memory_instruction(struct collector *collector, struct ir_inst *
     struct ir_module *module = collector->module;
     switch (inst->op) {
     case SpvOpLoad:
-        if (!is_handle_pointer(collector, inst->operands[0]))
+        if (!moves_handle(collector, inst->operands[0], ir_def(module, inst->type)))
             add_memory(collector, inst, ACCESS_VALUE, 0, ir_def(module, inst->type), false);
         break;
     case SpvOpStore:
-        if (!is_handle_pointer(collector, inst->operands[0]))
+        if (!moves_handle(collector, inst->operands[0], ir_type_of(module, inst->operands[1])))
             add_memory(collector, inst, ACCESS_VALUE, 0, ir_type_of(module, inst->operands[1]), true);
         break;
     case SpvOpCopyMemorySized:

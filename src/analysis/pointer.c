@@ -24,6 +24,21 @@ struct ir_inst *pointer_variable(const struct pointer *pointer)
     return pointer->origin == ORIGIN_VARIABLE ? pointer->root : NULL;
 }
 
+enum heap heap_of_variable(const struct ir_module *module, const struct ir_inst *variable)
+{
+    uint32_t built_in = ir_decoration_value(module, variable->id, IR_WHOLE, SpvDecorationBuiltIn, SpvBuiltInMax);
+    if (built_in == SpvBuiltInResourceHeapEXT)
+        return HEAP_RESOURCES;
+    return built_in == SpvBuiltInSamplerHeapEXT ? HEAP_SAMPLERS : HEAP_NONE;
+}
+
+const struct pointer *pointer_to_descriptor(const struct pointers *pointers, const struct pointer *pointer)
+{
+    return pointer->origin == ORIGIN_VARIABLE && pointer->root->op == SpvOpBufferPointerEXT
+               ? pointer_of(pointers, pointer->root->operands[0])
+               : pointer;
+}
+
 static struct join *join_at(struct pointers *pointers, ir_id id)
 {
     struct join *join = map_get(&pointers->joins, id);
@@ -42,10 +57,21 @@ static void add_source(struct pointers *pointers, ir_id join_id, struct join_sou
 
 /* ---- Access chains ---- */
 
+/* Heaps are laid out like any other memory, so their arrays do not count. */
+static bool is_in_heap(const struct ir_module *module, const struct pointer *pointer)
+{
+    if (pointer->origin == ORIGIN_VARIABLE)
+        return pointer->root->op == SpvOpBufferPointerEXT || heap_of_variable(module, pointer->root) != HEAP_NONE;
+    ir_id type = pointer->place.type->id;
+    return ir_decoration(module, type, IR_WHOLE, SpvDecorationArrayStrideIdEXT) ||
+           (ir_has_capability(module, SpvCapabilityDescriptorHeapEXT) &&
+            ir_decoration(module, type, IR_WHOLE, SpvDecorationArrayStride));
+}
+
 static bool is_descriptor_array(const struct ir_module *module, const struct pointer *pointer)
 {
     const struct ir_inst *type = pointer->place.type;
-    if (!storage_has_descriptors(pointer->storage) || !ir_is_array_type(type))
+    if (!storage_has_descriptors(pointer->storage) || !ir_is_array_type(type) || is_in_heap(module, pointer))
         return false;
     const struct ir_inst *element = ir_operand_def(module, type, 0);
     return pointer->storage == SpvStorageClassUniformConstant ||
@@ -68,15 +94,26 @@ static void push_step(struct pointer *pointer, struct index_step *step)
         *pointer = (struct pointer){.storage = pointer->storage, .root = pointer->root, .place = pointer->place};
 }
 
+static void follow_member(struct ir_module *module, struct pointer *pointer, struct ir_inst *chain, uint32_t operand)
+{
+    const struct ir_inst *type = pointer->place.type;
+    uint64_t member;
+    if (!ir_literal_value(module, chain->operands[operand], &member) || member >= type->count)
+        ir_malformed(module, chain, "%%%u is no member of %%%u", chain->operands[operand], type->id);
+    pointer->offset =
+        layout_advance(pointer->offset, 1, layout_enter_member(module, &pointer->place, (uint32_t)member));
+    ir_id offset = ir_decoration_value(module, type->id, (uint32_t)member, SpvDecorationOffsetIdEXT, 0);
+    if (offset) {
+        struct index_step step = {.chain = chain, .operand = operand, .index = offset, .stride = 1, .is_member = true};
+        push_step(pointer, arena_copy(module->arena, &step, 1, sizeof step));
+    }
+}
+
 static void follow_index(struct ir_module *module, struct pointer *pointer, struct ir_inst *chain, uint32_t operand)
 {
     const struct ir_inst *type = pointer->place.type;
     if (type->op == SpvOpTypeStruct) {
-        uint64_t member;
-        if (!ir_literal_value(module, chain->operands[operand], &member) || member >= type->count)
-            ir_malformed(module, chain, "%%%u is no member of %%%u", chain->operands[operand], type->id);
-        pointer->offset =
-            layout_advance(pointer->offset, 1, layout_enter_member(module, &pointer->place, (uint32_t)member));
+        follow_member(module, pointer, chain, operand);
         return;
     }
     if (!ir_is_array_type(type) && ir_scalar_type(module, pointer->place.type) == type)
@@ -85,10 +122,13 @@ static void follow_index(struct ir_module *module, struct pointer *pointer, stru
     struct index_step *step = new_step(module, chain, operand);
     bool chooses_descriptor = is_descriptor_array(module, pointer);
     step->stride = layout_enter_element(module, &pointer->place);
+    step->stride_id = ir_decoration_value(module, type->id, IR_WHOLE, SpvDecorationArrayStrideIdEXT, 0);
     if (type->op == SpvOpTypeArray || type->op == SpvOpTypeVectorIdEXT)
         step->length = type->operands[1];
     else if (type->op == SpvOpTypeVector || type->op == SpvOpTypeMatrix)
         step->fixed_length = type->operands[1];
+    else if (type->op == SpvOpTypeCooperativeMatrixKHR || type->op == SpvOpTypeCooperativeMatrixNV)
+        step->matrix = type;
 
     if (!chooses_descriptor)
         push_step(pointer, step);
@@ -178,7 +218,8 @@ static bool derive(const struct pointers *pointers, struct ir_inst *inst, struct
         source = pointer_of(pointers, inst->operands[1]);
         break;
     case SpvOpLoad:
-        source = source && source->storage == SpvStorageClassUniformConstant ? source : NULL;
+        if (source && (source->storage != SpvStorageClassUniformConstant || pointer->storage != source->storage))
+            source = NULL; /* It comes from a variable that holds handles, or is an address that a heap holds. */
         break;
     case SpvOpBitcast:
         source = pointer->storage == SpvStorageClassPhysicalStorageBuffer ? NULL : source;
@@ -246,6 +287,11 @@ static void trace(struct pointers *pointers, struct ir_inst *inst)
     }
 
     if (inst->op == SpvOpVariable || inst->op == SpvOpUntypedVariableKHR) {
+        pointer.origin = ORIGIN_VARIABLE;
+    } else if (inst->op == SpvOpBufferPointerEXT) {
+        const struct pointer *descriptor = pointer_of(pointers, ir_operand(module, inst, 0));
+        if (!descriptor || descriptor->storage != SpvStorageClassUniformConstant)
+            ir_malformed(module, inst, "its operand is no pointer into a heap");
         pointer.origin = ORIGIN_VARIABLE;
     } else if (!derive(pointers, inst, &pointer)) {
         ir_id join = join_id(pointers, inst);

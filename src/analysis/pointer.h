@@ -7,21 +7,24 @@
 
 enum pointer_origin {
     ORIGIN_UNKNOWN,
-    ORIGIN_VARIABLE,
+    ORIGIN_VARIABLE, /* Or an OpBufferPointerEXT, which declares the memory of a buffer in a descriptor heap. */
     ORIGIN_JOIN,
     ORIGIN_ADDRESS, /* A device address, which is checked by its value. */
 };
 
-/* One index of an access chain, other than a struct member's. */
+/* One index of an access chain. A struct member is one only if a constant gives its offset, which is then `index`. */
 struct index_step {
     const struct index_step *outer;
     struct ir_inst *chain;
     uint32_t operand;
-    ir_id index;           /* As it was before any check replaced it. */
-    ir_id length;          /* Of a sized array; else 0. */
-    uint32_t fixed_length; /* Of a vector or matrix; else 0. */
+    ir_id index;                  /* As it was before any check replaced it. */
+    ir_id length;                 /* Of a sized array; else 0. */
+    uint32_t fixed_length;        /* Of a vector or matrix; else 0. */
+    const struct ir_inst *matrix; /* The type of a cooperative matrix, whose length only the driver knows. */
     uint32_t stride;
+    ir_id stride_id; /* In a descriptor heap: the constant that stands for `stride`, which is then 0. */
     uint32_t depth;
+    bool is_member;
     bool moves; /* OpPtrAccessChain's: it is added to the index before it, and may be negative. */
 };
 
@@ -71,6 +74,17 @@ const struct pointer *pointer_of(const struct pointers *pointers, ir_id value);
 
 /* The variable, or one of those that reach a join; NULL if it is unknown or there is none. */
 struct ir_inst *pointer_variable(const struct pointer *pointer);
+
+enum heap {
+    HEAP_RESOURCES,
+    HEAP_SAMPLERS,
+    HEAP_NONE
+};
+
+/* The heap that a variable is the built-in of. */
+enum heap heap_of_variable(const struct ir_module *module, const struct ir_inst *variable);
+/* For a pointer into a buffer that came from a heap, the pointer to its descriptor; any other pointer itself. */
+const struct pointer *pointer_to_descriptor(const struct pointers *pointers, const struct pointer *pointer);
 
 bool storage_has_descriptors(SpvStorageClass storage);
 

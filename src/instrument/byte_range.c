@@ -69,6 +69,18 @@ static ir_id multiply(struct ir_builder *b, ir_id left, ir_id right)
     return ir_select(b, fits, ir_binary(b, SpvOpIMul, left, right), ir_uint(module, UINT32_MAX));
 }
 
+ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride)
+{
+    uint64_t literal;
+    struct sum sum = start_sum(b, 0);
+    add_term(b, &sum, base, UINT32_MAX, 1);
+    if (ir_literal_value(b->module, stride, &literal))
+        add_term(b, &sum, count, UINT32_MAX, (uint32_t)literal);
+    else
+        add_term(b, &sum, multiply(b, count, stride), UINT32_MAX, 1);
+    return finish_sum(b, &sum);
+}
+
 /* ---- Offsets ---- */
 
 /* OpPtrAccessChain may go back as well as forward. */
@@ -104,7 +116,7 @@ static ir_id move_all(struct pass *pass, struct ir_builder *b, ir_id offset, con
 static bool is_constant(const struct pass *pass, const struct index_step *step)
 {
     uint64_t value;
-    return constant_value(pass->constants, step->index, &value);
+    return !step->stride_id && constant_value(pass->constants, step->index, &value);
 }
 
 static struct sum sum_constants(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
@@ -117,16 +129,20 @@ static struct sum sum_constants(struct pass *pass, struct ir_builder *b, const s
     return sum;
 }
 
-static ir_id offset_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+ir_id byte_total_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     struct sum sum = sum_constants(pass, b, pointer);
     for (const struct index_step *step = pointer->steps; step; step = step->outer) {
-        if (!step->moves && !is_constant(pass, step))
-            add_term(b, &sum, pass_index(pass, b, step->index), pass_range(pass, step->index, step->chain).max,
-                     step->stride);
+        if (step->moves || is_constant(pass, step))
+            continue;
+        ir_id index = pass_index(pass, b, step->index);
+        if (step->stride_id)
+            add_term(b, &sum, multiply(b, index, pass_index(pass, b, step->stride_id)), UINT32_MAX, 1);
+        else
+            add_term(b, &sum, index, pass_range(pass, step->index, step->chain).max, step->stride);
     }
     if (pointer->origin == ORIGIN_JOIN)
-        add_term(b, &sum, carried(pass, pointer, ir_type_uint(pass->module), offset_fact), UINT32_MAX, 1);
+        add_term(b, &sum, carried(pass, pointer, ir_type_uint(pass->module), byte_total_of), UINT32_MAX, 1);
     return move_all(pass, b, finish_sum(b, &sum), pointer->steps);
 }
 
@@ -141,7 +157,7 @@ struct byte_offset byte_offset_of(struct pass *pass, struct ir_builder *b, const
         only = step;
     }
     if (!is_simple || !only)
-        return (struct byte_offset){offset_fact(pass, b, pointer), 1};
+        return (struct byte_offset){byte_total_of(pass, b, pointer), 1};
     uint32_t bias = (uint32_t)sum_constants(pass, b, pointer).constant;
     return (struct byte_offset){pass_index(pass, b, only->index), only->stride, bias,
                                 pass_is_signed(pass, only->index)};

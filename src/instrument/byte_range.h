@@ -17,6 +17,12 @@ struct byte_offset {
 /* From the start of the pointer's variable, or of its element in an array of descriptors. */
 struct byte_offset byte_offset_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer);
 
+/* The same as one number. */
+ir_id byte_total_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer);
+
+/* `base` + `count` * `stride`. */
+ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride);
+
 /* From the first byte to the last: a constant where it can be, and 1 for ACCESS_UNMEASURED. */
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access);
 

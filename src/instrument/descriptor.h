@@ -11,13 +11,17 @@ enum {
     DESCRIPTOR_KINDS = (1 << DESCRIPTOR_KIND_COUNT) - 1,
 };
 
+#define DESCRIPTOR_UNCOUNTED UINT32_MAX
+
 struct descriptor {
     const struct pointer *pointer;
     const struct ir_inst *variable; /* At a join, one of those that reach it. */
     uint32_t set;
     uint32_t binding;
-    uint32_t location; /* As in struct fault_descriptor, so 0 in an untracked set. */
-    uint32_t count;    /* In an untracked set. */
+    uint32_t location; /* As in struct fault_descriptor, so 0 in an untracked set or a heap. */
+    uint32_t count;    /* In the layout, or DESCRIPTOR_UNCOUNTED. A table may have fewer. */
+    ir_id length;      /* Of the declared array, if an index may be past that and yet in the binding; else 0. */
+    const spvsan_mapping *mapping; /* With heaps, unless the shader takes it from a heap itself. */
     /* Known at compile time, and in a table: whatever follows from it alone can be hoisted. */
     bool is_static;
     uint32_t static_element;
@@ -30,10 +34,17 @@ bool descriptor_find(struct pass *pass, const struct pointer *pointer, struct de
 /* For hoisted code, which has only numbers to go by. */
 struct descriptor descriptor_static(struct pass *pass, ir_id variable, uint32_t element);
 
+/* False for a variable that is mapped straight to memory. */
+bool descriptor_exists(const struct descriptor *descriptor);
+
 ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+/* How many indices are good. */
+ir_id descriptor_count(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
 /* Of a buffer's range, in bytes. UINT32_MAX if it cannot be known. */
 ir_id descriptor_size(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
 bool descriptor_has_size(const struct pass *pass, const struct descriptor *descriptor);
+/* A struct whose one member is `words`, a new array of them. */
+ir_id descriptor_add_word_block(struct ir_module *module, ir_id words, SpvDecoration decoration);
 
 /* Whether it has any of the NOT bits in `need`, as a fault of a kind that is being checked. */
 ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
@@ -43,6 +54,9 @@ ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const stru
 ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                                 uint32_t need);
 
+/* Before the step's access chain: has it take index 0 where `is_bad` holds. */
+void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad);
+
 /* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */
 void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, bool logs_state,
                          struct fault *fault);
@@ -51,6 +65,9 @@ void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct d
 
 uint32_t descriptor_need(const struct pass *pass, const struct access *access);
 uint32_t descriptor_buffer_need(const struct ir_module *module, const struct ir_inst *variable);
+/* Of a variable or an array of them: the type of one. NULL if it is untyped. */
+const struct ir_inst *descriptor_type_of(const struct ir_module *module, const struct ir_inst *variable);
+bool descriptor_has_read_only_members(const struct ir_module *module, const struct ir_inst *variable);
 bool descriptor_has_implicit_lod(const struct access *access);
 
 #endif

@@ -13,11 +13,27 @@ bool descriptor_has_implicit_lod(const struct access *access)
     return access->inst->op == SpvOpImageQueryLod || is_named(access, "ImplicitLod");
 }
 
-uint32_t descriptor_buffer_need(const struct ir_module *module, const struct ir_inst *variable)
+const struct ir_inst *descriptor_type_of(const struct ir_module *module, const struct ir_inst *variable)
 {
     const struct ir_inst *type = ir_pointee_type(module, variable->id);
-    if (type && ir_is_array_type(type))
-        type = ir_operand_def(module, type, 0);
+    return type && ir_is_array_type(type) ? ir_operand_def(module, type, 0) : type;
+}
+
+bool descriptor_has_read_only_members(const struct ir_module *module, const struct ir_inst *variable)
+{
+    const struct ir_inst *type = descriptor_type_of(module, variable);
+    if (!type || type->op != SpvOpTypeStruct)
+        return false;
+    for (uint32_t member = 0; member < type->count; member++) {
+        if (!ir_decoration(module, type->id, member, SpvDecorationNonWritable))
+            return false;
+    }
+    return true;
+}
+
+uint32_t descriptor_buffer_need(const struct ir_module *module, const struct ir_inst *variable)
+{
+    const struct ir_inst *type = descriptor_type_of(module, variable);
     bool is_storage = ir_storage_class(module, variable->id) == SpvStorageClassStorageBuffer ||
                       (type && ir_decoration(module, type->id, IR_WHOLE, SpvDecorationBufferBlock));
     return is_storage ? SPVSAN_STATE_NOT_STORAGE_BUFFER : SPVSAN_STATE_NOT_UNIFORM_BUFFER;

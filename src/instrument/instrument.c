@@ -6,6 +6,7 @@
 #include "instrument/checks/checks.h"
 #include "instrument/copies.h"
 #include "instrument/entry.h"
+#include "instrument/heap.h"
 #include "instrument/hoist.h"
 #include "instrument/loop_exit.h"
 #include "instrument/memory.h"
@@ -47,6 +48,7 @@ static bool run_passes(struct pass *pass)
     carry_init(pass);
     memory_init(pass);
     faults_init(pass);
+    heap_init(pass);
     descriptor_init(pass);
     ballast_init(pass);
     root_plan(pass);
@@ -55,6 +57,7 @@ static bool run_passes(struct pass *pass)
     check_loops(pass);
     check_meshes(pass); /* It traces values to their sources, which later guards would hide. */
     check_accesses(pass);
+    heap_steer_indices(pass);
     check_uniform_indices(pass);
     check_vector_indices(pass);
     check_vertex_fetches(pass);
@@ -106,6 +109,10 @@ static uint32_t hash_job(const spvsan_instrument_params *params, uint64_t hash)
         const spvsan_set_layout *set = &params->sets[i];
         hash = hash_bytes(set->bindings, set->binding_count * sizeof *set->bindings, hash + set->untracked);
     }
+    if (params->heaps) {
+        hash = hash_bytes(params->heaps->shapes, sizeof params->heaps->shapes, hash);
+        hash = hash_bytes(params->heaps->mappings, params->heaps->mapping_count * sizeof(spvsan_mapping), hash);
+    }
     return MAX((uint32_t)hash, 1);
 }
 
@@ -126,6 +133,7 @@ static void keep_results(const struct pass *pass, spvsan_shader *shader)
     info->id = pass->params.shader_id;
     info->site_count = pass->faults->instruction_count;
     info->tracked_sets = info->needs_root ? pass->tracked_sets : 0;
+    info->uses_heaps = pass->params.heaps;
     info->moved_push_bytes = pass->moved_push_bytes;
     info->vertex_inputs = pass->vertex_inputs;
     info->prints = pass->prints;

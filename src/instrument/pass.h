@@ -30,6 +30,7 @@ struct pass {
     struct faults *faults;
     struct memory *memory;
     struct root *root;
+    struct heap_mappings *heap_mappings;
     struct address_lookup *address_lookup;
     struct loop_exits *loop_exits;
     ir_id poll_function;   /* loop_timer.c */

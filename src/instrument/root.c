@@ -1,56 +1,67 @@
 #include "instrument/root.h"
 
+#include "instrument/heap_mapping.h"
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 
-/* One of the application's push-constant variables. */
+/* One of the application's push-constant variables, or a uniform buffer that is mapped to push data. */
 struct push_block {
     struct ir_inst *variable;
     struct ir_inst *type;
-    bool moved;     /* It is read from the command record. */
-    ir_id extended; /* Otherwise: the variable that has its members and then the root. */
+    uint32_t offset; /* Of a mapped one. */
+    bool moved;      /* It is read from the command record. */
+    ir_id extended;  /* Otherwise: the variable that has its members and then the root. */
 };
 
 struct root {
     struct map blocks;               /* By the id of the variable, and of each pointer that is derived from it. */
-    struct push_block **by_function; /* The block that a function uses, if any. */
+    struct push_block **by_function; /* The push constants that a function uses, if any. */
     struct push_block **by_entry;
+    bool moves_constants;
     ir_id bare_type; /* A struct that holds only the root. */
     ir_id bare_variable;
 };
 
-static bool is_push_constant(const struct pointer *pointer)
+static void copy_push_data(struct pass *pass, uint64_t end)
 {
-    return pointer && pointer->storage == SpvStorageClassPushConstant && pointer->origin == ORIGIN_VARIABLE;
+    pass->moved_push_bytes = MAX(pass->moved_push_bytes, (uint32_t)MIN(ALIGN_UP(end, 4), UINT32_MAX));
 }
 
-static struct push_block *block_of(struct pass *pass, struct ir_inst *variable)
+static struct push_block *block_of(struct pass *pass, struct ir_inst *variable, uint32_t offset)
 {
     struct push_block *block = map_get(&pass->root->blocks, variable->id);
     if (block)
         return block;
     block = arena_new(pass->arena, struct push_block, 1);
-    *block = (struct push_block){variable, ir_pointee_type(pass->module, variable->id)};
+    *block = (struct push_block){variable, ir_pointee_type(pass->module, variable->id), offset};
     map_put(&pass->root->blocks, variable->id, block);
     if (!block->type || block->type->op != SpvOpTypeStruct)
         ir_malformed(pass->module, variable, "the push constants are not a struct");
 
     struct extent extent = layout_extent(&pass->layouts, (struct placed_type){block->type});
+    uint64_t end = offset + extent.bytes;
     if (extent.open_arrays.count)
-        extent.bytes = MAX(extent.bytes, pass->params.root_offset + sizeof(uint64_t));
-    block->moved = extent.bytes > pass->params.root_offset;
-    if (block->moved && variable->op != SpvOpVariable)
-        ir_unsupported(pass->module, variable, "untyped push constants leave no room for spvsan's 8 bytes");
+        end = MAX(end, pass->params.root_offset + sizeof(uint64_t));
+    block->moved = end > pass->params.root_offset;
     if (block->moved)
-        pass->moved_push_bytes = MAX(pass->moved_push_bytes, (uint32_t)MIN(ALIGN_UP(extent.bytes, 4), UINT32_MAX));
+        copy_push_data(pass, end);
     return block;
 }
 
 static void note_use(struct pass *pass, const struct ir_inst *inst)
 {
     const struct pointer *pointer = pointer_of(pass->pointers, inst->op == SpvOpLoad ? inst->operands[0] : inst->id);
-    if (is_push_constant(pointer))
-        pass->root->by_function[inst->block->function->index] = block_of(pass, pointer->root);
+    if (!pointer || pointer->origin != ORIGIN_VARIABLE)
+        return;
+    if (pointer->storage == SpvStorageClassPushConstant) {
+        struct push_block *block = block_of(pass, pointer->root, 0);
+        pass->root->by_function[inst->block->function->index] = block;
+        pass->root->moves_constants |= block->moved;
+    } else if (pointer->storage == SpvStorageClassUniform) {
+        const spvsan_mapping *mapping = mapping_of(pass, pointer->root);
+        if (mapping && mapping->source == SPVSAN_SOURCE_PUSH_DATA)
+            block_of(pass, pointer->root, mapping->route.data_offset);
+    }
 }
 
 void root_plan(struct pass *pass)
@@ -99,10 +110,11 @@ static ir_id extended_variable(struct pass *pass, struct push_block *block)
     return block->extended;
 }
 
-static void use_extended(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, struct push_block *block)
+static void use_extended(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, ir_id *base,
+                         struct push_block *block)
 {
     struct ir_module *module = pass->module;
-    inst->operands[0] = extended_variable(pass, block);
+    *base = extended_variable(pass, block);
     if (inst->op == SpvOpLoad) {
         ir_id whole = ir_load(b, block->extended);
         ir_id *members = arena_new(pass->arena, ir_id, block->type->count);
@@ -117,51 +129,88 @@ static void use_extended(struct pass *pass, struct ir_builder *b, struct ir_inst
     }
 }
 
+/* The argument is a word's number. */
 static ir_id load_moved_address(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    (void)arguments;
     ir_id record = memory_command_record(pass, b);
-    return memory_read(pass, b, record, ir_uint(pass->module, MEMORY_INDEX(spvsan_command_record, push_constants, 2)),
-                       2);
+    ir_id start =
+        memory_read(pass, b, record, ir_uint(pass->module, MEMORY_INDEX(spvsan_command_record, push_constants, 2)), 2);
+    return arguments[0] ? memory_address(pass, b, start, ir_uint(pass->module, arguments[0]), 1) : start;
 }
 
-static void use_moved(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, struct push_block *block)
+static ir_id load_push_data(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id start = hoisted(pass, b, ir_type_uvec(pass->module, 2), load_moved_address, 0);
+    return memory_read(pass, b, start, ir_uint(pass->module, arguments[0] / 4 / arguments[1]), arguments[1]);
+}
+
+ir_id root_read_push_data(struct pass *pass, struct ir_builder *b, uint32_t offset, uint32_t width)
+{
+    copy_push_data(pass, offset + (uint64_t)width * sizeof(uint32_t));
+    return hoisted(pass, b, ir_type_uvec(pass->module, width), load_push_data, offset, width);
+}
+
+static ir_id moved_type(struct ir_module *module, ir_id pointer)
+{
+    if (ir_type_of(module, pointer)->op == SpvOpTypeUntypedPointerKHR)
+        return ir_intern(module, SpvOpTypeUntypedPointerKHR, 0, IR_WORDS(SpvStorageClassPhysicalStorageBuffer));
+    return ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, ir_pointee_type(module, pointer)->id);
+}
+
+static void use_moved(struct pass *pass, struct ir_builder *b, struct ir_inst *inst, ir_id *base,
+                      struct push_block *block)
 {
     struct ir_module *module = pass->module;
-    if (inst->operands[0] == block->variable->id) {
-        ir_id address = hoisted(pass, b, ir_type_uvec(module, 2), load_moved_address, 0);
-        ir_id type = ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, block->type->id);
-        inst->operands[0] = ir_emit(b, SpvOpBitcast, type, address);
+    if (*base == block->variable->id) {
+        ir_id address = hoisted(pass, b, ir_type_uvec(module, 2), load_moved_address, block->offset / 4);
+        *base = ir_emit(b, SpvOpBitcast, moved_type(module, *base), address);
     }
     if (inst->op == SpvOpLoad) {
         uint32_t alignment = MAX(ir_widest_scalar(module, ir_def(module, inst->type)), 1);
         inst->count = 1;
         ir_append_operands(module, inst, IR_WORDS(SpvMemoryAccessAlignedMask, alignment));
     } else {
-        inst->type =
-            ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, ir_pointee_type(module, inst->id)->id);
+        inst->type = moved_type(module, inst->id);
         map_put(&pass->root->blocks, inst->id, block);
+    }
+}
+
+/* The pointer that an instruction reads through or derives another from; NULL if it does neither. */
+static ir_id *base_of(struct ir_inst *inst)
+{
+    switch (inst->op) {
+    case SpvOpLoad:
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpCopyObject:
+        return &inst->operands[0];
+    case SpvOpUntypedAccessChainKHR:
+    case SpvOpUntypedInBoundsAccessChainKHR:
+        return &inst->operands[1];
+    default:
+        return NULL;
     }
 }
 
 void root_make_room(struct pass *pass)
 {
     struct ir_module *module = pass->module;
-    if (pass->moved_push_bytes && ir_has_capability(module, SpvCapabilityStoragePushConstant16))
+    if (pass->root->moves_constants && ir_has_capability(module, SpvCapabilityStoragePushConstant16))
         ir_require_capability(module, SpvCapabilityStorageBuffer16BitAccess);
-    if (pass->moved_push_bytes && ir_has_capability(module, SpvCapabilityStoragePushConstant8))
+    if (pass->root->moves_constants && ir_has_capability(module, SpvCapabilityStoragePushConstant8))
         ir_require_capability(module, SpvCapabilityStorageBuffer8BitAccess);
 
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
-        bool takes_pointer = inst->op == SpvOpLoad || inst->op == SpvOpAccessChain ||
-                             inst->op == SpvOpInBoundsAccessChain || inst->op == SpvOpCopyObject;
-        struct push_block *block =
-            takes_pointer && inst->block ? map_get(&pass->root->blocks, inst->operands[0]) : NULL;
-        if (!block || block->variable->op != SpvOpVariable || !inst->offset ||
-            (inst->op != SpvOpLoad && !is_push_constant(pointer_of(pass->pointers, inst->id))))
+        ir_id *base = inst->block && inst->offset ? base_of(inst) : NULL;
+        struct push_block *block = base ? map_get(&pass->root->blocks, *base) : NULL;
+        if (!block)
             continue;
         struct ir_builder b = ir_before(module, inst);
-        (block->moved ? use_moved : use_extended)(pass, &b, inst, block);
+        if (block->moved)
+            use_moved(pass, &b, inst, base, block);
+        else if (block->variable->op == SpvOpVariable &&
+                 ir_storage_class(module, block->variable->id) == SpvStorageClassPushConstant)
+            use_extended(pass, &b, inst, base, block);
     }
 }
 
@@ -202,7 +251,7 @@ ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_p
     struct ir_module *module = pass->module;
     struct push_block *block = pass->root->by_entry[entry - module->entry_points.items];
     ir_id address_type = ir_type_uvec(module, 2);
-    if (block && block->variable->op == SpvOpUntypedVariableKHR) {
+    if (block && !block->moved && block->variable->op == SpvOpUntypedVariableKHR) {
         ir_id type = bare_type(pass);
         ir_id pointer = ir_emit(b, SpvOpUntypedAccessChainKHR, block->variable->type, type, block->variable->id,
                                 ir_uint(module, 0));

@@ -11,6 +11,9 @@ void root_plan(struct pass *pass);
 /* Rewrites the uses of the application's push constants. It comes after the checks, which treat them as they were. */
 void root_make_room(struct pass *pass);
 
+/* `width` words of the application's push data, from the copy in the command record. */
+ir_id root_read_push_data(struct pass *pass, struct ir_builder *b, uint32_t offset, uint32_t width);
+
 /* At the start of an entry point: the address. */
 ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry);
 

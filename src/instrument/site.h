@@ -30,6 +30,9 @@ enum site_rule {
     RULE_ADDRESS,
     /* INDEX, signed, is not below LIMIT along the texel_axis in DETAIL. */
     RULE_TEXEL,
+    /* As RULE_MESSAGE, for a descriptor's place in a heap. ELEMENT is the report's index. */
+    RULE_HEAP,
+    RULE_COUNT
 };
 
 enum texel_axis {
@@ -66,8 +69,8 @@ struct site {
     uint32_t variable;    /* Id in the original module of what is accessed; 0 if there is no one variable. */
     uint32_t set;
     uint32_t binding;
-    uint8_t kind;  /* spvsan_kind */
-    uint8_t rule;  /* enum site_rule */
+    uint8_t kind; /* spvsan_kind */
+    uint8_t rule; /* enum site_rule */
     uint16_t flags;
     uint8_t constant_operands; /* Bit N: operand N is constants[N]. */
     uint8_t logged_operands;   /* Bit N: operand N is in the record, where the logged ones are packed in order. */

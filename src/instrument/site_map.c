@@ -107,7 +107,7 @@ static struct site transfer_site(struct codec *codec, struct site site)
     site.size = transfer(codec, site.size);
     site.message = transfer_string(codec, site.message);
     site.vuid = transfer_string(codec, site.vuid);
-    codec->damaged |= !spvsan_kind_name(site.kind) || site.rule > RULE_TEXEL;
+    codec->damaged |= !spvsan_kind_name(site.kind) || site.rule >= RULE_COUNT;
     codec->damaged |= site.instruction && site.rule == RULE_MESSAGE && !site.message;
     codec->damaged |= (site.constant_operands | site.logged_operands) >> SPVSAN_RECORD_OPERANDS;
     return site;

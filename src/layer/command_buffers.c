@@ -49,6 +49,7 @@ static void command_buffer_free(struct command_buffer *commands)
         commands->next_in_pool->link_in_pool = commands->link_in_pool;
 
     push_constants_free(&commands->push);
+    bound_heaps_free(&commands->heaps);
     label_history_free(&commands->labels);
     for (size_t point = 0; point < POINT_COUNT; point++)
         push_descriptors_free(&commands->points[point].pushed);
@@ -72,7 +73,8 @@ static bool command_buffer_add(struct device *device, struct command_pool *pool,
         pool->first->link_in_pool = &commands->next_in_pool;
     pool->first = commands;
 
-    if (push_constants_init(&commands->push, device) && handle_put(&command_buffers, (uintptr_t)handle, commands))
+    if (push_constants_init(&commands->push, device) && bound_heaps_init(&commands->heaps, device) &&
+        handle_put(&command_buffers, (uintptr_t)handle, commands))
         return true;
     command_buffer_free(commands);
     return false;
@@ -155,6 +157,7 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_BeginCommandBuffer(VkCommandBuffer handle, 
     struct command_buffer *commands = command_buffer_of(handle);
     faults_drain(commands->device);
     reset(commands);
+    bound_heaps_begin(commands, info);
     indirect_begin_commands(commands, info);
     return commands->device->next.BeginCommandBuffer(handle, info);
 }
@@ -230,6 +233,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdExecuteCommands(VkCommandBuffer handle, uint
             (void)array_push(&commands->executions, (struct execution){secondaries[i], commands->labels.current});
     }
     push_constants_reset(&commands->push); /* The application has to push them again. */
+    commands->heaps.is_whole = false;
     commands->device->next.CmdExecuteCommands(handle, count, secondaries);
 }
 

@@ -2,6 +2,7 @@
 #ifndef LAYER_COMMAND_BUFFERS_H
 #define LAYER_COMMAND_BUFFERS_H
 
+#include "layer/heaps.h"
 #include "layer/indirect.h"
 #include "layer/labels.h"
 #include "layer/push_constants.h"
@@ -46,6 +47,7 @@ struct command_buffer {
     struct device *device;
     struct record_arena records;
     struct push_constants push;
+    struct bound_heaps heaps;
     struct label_history labels;
     ARRAY(struct execution) executions;
 

@@ -41,8 +41,8 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
 {
     struct device *device = commands->device;
     struct record_arena *arena = &commands->records;
-    size_t record_size =
-        ALIGN_UP(sizeof(spvsan_command_record) + needs->table_count * sizeof(uint64_t), RECORD_ALIGNMENT);
+    size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
+    size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
     size_t size = record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
     if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
         return 0;
@@ -63,9 +63,11 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     uint64_t *tables = (void *)(record + 1);
     for (uint32_t set = 0; set < needs->table_count; set++)
         tables[set] = table_for(device, point, needs, set);
+    if (needs->heaps)
+        memcpy(record + 1, commands->heaps.ranges, tail_size);
     if (needs->moved_push_bytes)
-        memcpy((char *)record + record_size, commands->push.blocks,
-               MIN(needs->moved_push_bytes, device->push_range.size));
+        memcpy((char *)record + record_size, needs->heaps ? commands->heaps.push_data : commands->push.blocks,
+               MIN(needs->moved_push_bytes, needs->heaps ? device->push_data_size : device->push_range.size));
 
     chunk->notes[chunk->note_count++] = (struct note){
         name, point->pipeline, commands->command_count, commands->labels.current, (uint32_t)offset, needs->table_count};
@@ -77,7 +79,12 @@ static void push_root(struct command_buffer *commands, enum point point, const s
     const struct device *device = commands->device;
     uint64_t root = write_record(commands, &commands->points[point], needs, name);
     commands->failed |= !root;
-    commands->uses_tables = commands->needs_barrier = commands->push.root_pushed = true;
+    commands->uses_tables = commands->needs_barrier = true;
+    if (needs->heaps) {
+        heaps_push_root(commands, needs->root_slots, root);
+        return;
+    }
+    commands->push.root_pushed = commands->heaps.disturbed = true;
     device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
                                   sizeof root, &root);
 }
@@ -87,7 +94,9 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
     commands->command_count++;
     commands->unchecked_count += needs->unchecked;
     commands->checked_count += !needs->unchecked;
-    if (push_constants_may_differ(&commands->push, needs))
+    if (needs->heaps && !needs->root)
+        heaps_push_root(commands, 0, 0);
+    else if (!needs->heaps && push_constants_may_differ(&commands->push, needs))
         push_constants_restore(commands, needs);
     if (needs->root)
         push_root(commands, point, needs, name);

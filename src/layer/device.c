@@ -7,6 +7,7 @@
 #include "layer/device_features.h"
 #include "layer/faults.h"
 #include "layer/gpu_memory.h"
+#include "layer/heaps.h"
 #include "layer/indirect.h"
 #include "layer/loader.h"
 #include "layer/modules.h"
@@ -43,6 +44,7 @@ static const struct {
     {names_create, names_destroy},
     {shaders_create, shaders_destroy},
     {pipeline_layouts_create, pipeline_layouts_destroy},
+    {heaps_create, NULL},
     {NULL, modules_destroy},
     {NULL, programs_destroy},
     {records_create, records_destroy},
@@ -55,8 +57,10 @@ static const struct {
 
 static void destroy_parts(struct device *device)
 {
-    for (size_t i = COUNT_OF(parts); i-- > 0;)
-        parts[i].destroy(device);
+    for (size_t i = COUNT_OF(parts); i-- > 0;) {
+        if (parts[i].destroy)
+            parts[i].destroy(device);
+    }
 }
 
 static bool create_parts(struct device *device)

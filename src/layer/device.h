@@ -13,6 +13,7 @@ struct device_features {
     bool null_descriptors;
     bool buffer_addresses;
     bool generated_commands;
+    bool descriptor_heaps;
     bool robust_indices;
     bool indirect_first_instance;
 };
@@ -50,6 +51,8 @@ struct device {
     VkPushConstantRange push_range;
     VkPipelineLayout push_layout;
     uint32_t root_offset;
+    uint32_t push_data_size; /* 0 without descriptor heaps. */
+    spvsan_descriptor_shape descriptor_shapes[SPVSAN_CLASS_COUNT];
     uint64_t context_address;
     struct handle_table pipeline_layouts;
     struct handle_table modules;

@@ -128,6 +128,8 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
                                  CooperativeMatrixFeaturesNV));
     features->null_descriptors =
         is_enabled(info, FEATURE(nullDescriptor, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
+    features->descriptor_heaps =
+        is_enabled(info, FEATURE(descriptorHeap, DESCRIPTOR_HEAP_FEATURES_EXT, DescriptorHeapFeaturesEXT));
     features->robust_indices =
         is_enabled(info, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
     features->indirect_first_instance = core_features(info).drawIndirectFirstInstance;

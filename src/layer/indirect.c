@@ -77,6 +77,8 @@ const char *indirect_obstacle(struct command_buffer *commands)
 {
     if (commands->indirect.active_queries)
         return "indirect arguments are not checked inside a query, which could count the check's work";
+    if (commands->heaps.inherited)
+        return "indirect arguments are not checked in a command buffer that inherits descriptor heaps";
     return indirect_make_ready(commands->device) ? NULL : no_pipeline;
 }
 
@@ -118,6 +120,7 @@ static void restore_compute_state(struct command_buffer *commands)
     else if (point->shader_stages)
         next->CmdBindShadersEXT(commands->handle, 1, &stage, &commands->compute_shader);
     commands->push.root_pushed = true;
+    heaps_after_own_dispatch(commands);
 }
 
 /* The first barrier waits for everything, since a render pass's own dependencies only take effect after it. */

@@ -1,6 +1,7 @@
 #include "layer/pipeline_stages.h"
 
 #include "layer/chain.h"
+#include "layer/heap_stages.h"
 #include "layer/modules.h"
 #include "layer/names.h"
 #include "layer/pipeline_binaries.h"
@@ -80,6 +81,8 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .entry_point = stage->pName,
         .specialization = stage->pSpecializationInfo,
         .layout = heaps ? NULL : pipeline_layout_of(job->device, info->layout),
+        .heaps = heaps,
+        .chain = stage->pNext,
         .robustness = robustness_of(job->device, robustness ? robustness : chain_find(info->chain, robustness_type)),
         .pipeline = pipeline_facts(info, stage->stage),
         .early_fragment_tests = info->early_fragment_tests,
@@ -94,6 +97,7 @@ struct rewrite {
     struct pipeline_info info;
     const char *refusal;
     struct text name;
+    uint64_t mapped_slots;
 };
 
 static const VkPipelineBinaryInfoKHR *binaries_of(const struct pipeline_info *info)
@@ -126,6 +130,7 @@ static void rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateIn
     text_clear(&rewrite->name);
     struct stage_source source = source_of(job, &rewrite->info, stage, original, &rewrite->name);
     source.refusal = rewrite->refusal;
+    source.mapped_slots = rewrite->mapped_slots;
     struct code code = program_add_stage(job->arena, job->device, job->program, &source);
     job->changed |= code.words != original.words;
     if (code.words != original.words || from_binary)
@@ -138,8 +143,10 @@ static void rewrite_stages(struct arena *arena, void *data)
     const struct pipeline_info *info = &rewrite->info;
     struct program *program = rewrite->job->program;
     VkPipelineShaderStageCreateInfo *stages = arena_new(arena, VkPipelineShaderStageCreateInfo, info->stage_count);
-    for (uint32_t i = 0; i < info->stage_count; i++)
+    for (uint32_t i = 0; i < info->stage_count; i++) {
         stages[i] = info->stages[i];
+        rewrite->mapped_slots |= heap_slots_read(rewrite->job->device, stages[i].pNext);
+    }
     const struct saved_stage *loaded = binaries_of(info) ? unpack_binary(arena, info, stages) : NULL;
 
     struct saved_stage *saved = arena_new(arena, struct saved_stage, info->stage_count);

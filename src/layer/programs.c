@@ -1,5 +1,6 @@
 #include "layer/programs.h"
 
+#include "layer/heap_stages.h"
 #include "layer/invalid_opcodes.h"
 #include "layer/printing.h"
 #include "layer/reporter.h"
@@ -13,6 +14,9 @@ void needs_merge(struct needs *needs, const struct needs *other)
     needs->unchecked |= other->unchecked;
     needs->reaches_root |= other->reaches_root;
     needs->reads_root_bytes |= other->reads_root_bytes;
+    needs->heaps |= other->heaps;
+    needs->root_slots |= other->root_slots;
+    needs->mapped_slots |= other->mapped_slots;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, other->moved_push_bytes);
     needs->vertex_inputs |= other->vertex_inputs;
     needs->table_count = MAX(needs->table_count, other->table_count);
@@ -25,7 +29,12 @@ void needs_merge(struct needs *needs, const struct needs *other)
 
 void needs_report_conflict(struct device *device, const struct needs *needs)
 {
-    if (needs->root && needs->reads_root_bytes)
+    if (needs->root && needs->heaps && (needs->reads_root_bytes || (needs->root_slots & needs->mapped_slots)))
+        reporter_unchecked(device_reporter(device), NULL,
+                           "shaders that were made apart run together, and one may read the 8 bytes of push data at "
+                           "%u that the checks of another take",
+                           heap_slot_offset(device, __builtin_ctzll(needs->root_slots)));
+    else if (needs->root && needs->reads_root_bytes)
         reporter_unchecked(device_reporter(device), NULL,
                            "a shader that could not be rewritten runs with checked ones, so it cannot read push "
                            "constants from byte %u on",
@@ -132,14 +141,16 @@ static const char *find_obstacle(const struct device *device, const struct stage
 {
     if (source->refusal)
         return source->refusal;
-    if (!source->layout)
-        return "it uses descriptor heaps";
-    if (!source->words || source->layout->incomplete)
+    if (!source->words || (!source->heaps && (!source->layout || source->layout->incomplete)))
         return "out of memory";
     if (stage_of(source->stage) == SPVSAN_STAGE_NONE)
         return "spvsan does not know its stage";
     if (!(device->storing_stages & source->stage))
         return "the device cannot store to memory in its stage";
+    if (source->heaps && heap_root_slot(device, source->mapped_slots) < 0)
+        return "its mappings leave no 8 bytes of push data free";
+    if (device->features.generated_commands && source->heaps)
+        return "it uses descriptor heaps, and device-generated commands may write any of its push data";
     if (device->features.generated_commands && source->layout->reaches_root)
         return "its layout has the last 8 bytes of push constants, which device-generated commands may write";
     return NULL;
@@ -149,6 +160,11 @@ static const char *find_obstacle(const struct device *device, const struct stage
 static bool note_stage(const struct device *device, struct needs *needs, const struct stage_source *source)
 {
     VkShaderStageFlags stage = source->stage & KNOWN_STAGES;
+    if (source->heaps) { /* No layout says what it reads. */
+        needs->heaps = true;
+        needs->mapped_slots |= source->mapped_slots;
+        return true;
+    }
     if (!stage || !source->layout)
         return false;
     needs->set_count = MAX(needs->set_count, MIN(source->layout->set_count, SPVSAN_MAX_SETS));
@@ -208,7 +224,13 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
         params.checks = SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
     }
     add_constants(arena, source->specialization, &params);
-    add_sets(arena, source->layout, &params);
+    int root_slot = source->heaps ? heap_root_slot(device, source->mapped_slots) : 0;
+    if (source->heaps) {
+        params.heaps = heap_params_of(arena, device, source->chain);
+        params.root_offset = heap_slot_offset(device, root_slot);
+    } else {
+        add_sets(arena, source->layout, &params);
+    }
     if (!array_reserve(&program->shaders, program->shaders.count + 1))
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
 
@@ -223,6 +245,7 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     program->shaders.items[program->shaders.count++] = shader;
     const spvsan_shader_info *info = spvsan_shader_get_info(shader->checked);
     note_checks(&program->needs, info);
+    program->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
     if (info->prints)
         printing_start(device);
     return info->needs_root ? (struct code){words, shader->word_count} : code;

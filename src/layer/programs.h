@@ -12,6 +12,9 @@ struct needs {
     bool unchecked;        /* Some stage should have been checked, and runs as written. */
     bool reaches_root;     /* Some stage's push-constant range has the bytes where the root goes... */
     bool reads_root_bytes; /* ...and its code was not rewritten to find them elsewhere. */
+    bool heaps;            /* The stages use descriptor heaps, and so push data. */
+    uint64_t root_slots;   /* Where they look for the root: see heap_stages.h. */
+    uint64_t mapped_slots; /* What their mappings read. */
     uint32_t moved_push_bytes;
     uint64_t vertex_inputs; /* As in spvsan_shader_info. */
     uint32_t table_count;   /* Sets up to the last whose table is read. */
@@ -41,8 +44,11 @@ struct stage_source {
     const char *entry_point;
     const VkSpecializationInfo *specialization;
     const struct pipeline_layout *layout; /* NULL with descriptor heaps. */
-    uint32_t robustness;                  /* SPVSAN_ROBUST_* bits. */
-    uint32_t pipeline;                    /* SPVSAN_PIPELINE_* bits. */
+    bool heaps;
+    const void *chain;     /* With heaps, it has the mappings. */
+    uint64_t mapped_slots; /* What those of all the stages that are made together read. */
+    uint32_t robustness;   /* SPVSAN_ROBUST_* bits. */
+    uint32_t pipeline;     /* SPVSAN_PIPELINE_* bits. */
     bool early_fragment_tests;
     const char *refusal; /* If set, why the stage has to run as written. */
     spvsan_report_context context;

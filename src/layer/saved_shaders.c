@@ -13,10 +13,10 @@ struct header {
     uint64_t stage_count;
 };
 
-/* Followed by the code, the entry point's name, the specialization entries and their data. */
+/* Followed by the code, the entry point's name, the specialization entries, their data and the mappings. */
 struct stage_header {
     uint32_t stage, flags, next_stages, subgroup_size;
-    uint64_t word_count, name_size, entry_count, data_size;
+    uint64_t word_count, name_size, entry_count, data_size, mapping_count;
 };
 
 static uint64_t checksum_of(const uint8_t *bytes, size_t size)
@@ -47,12 +47,14 @@ static bool append_stage(struct program *program, const struct saved_stage *stag
         strlen(stage->entry_point) + 1,
         constants->mapEntryCount,
         constants->dataSize,
+        stage->mapping_count,
     };
     return append(program, &header, sizeof header) &&
            append(program, stage->code.words, header.word_count * sizeof(uint32_t)) &&
            append(program, stage->entry_point, header.name_size) &&
            append(program, constants->pMapEntries, header.entry_count * sizeof(VkSpecializationMapEntry)) &&
-           append(program, constants->pData, header.data_size);
+           append(program, constants->pData, header.data_size) &&
+           append(program, stage->mappings, header.mapping_count * sizeof *stage->mappings);
 }
 
 bool saved_shaders_write(struct program *program, const struct saved_stage *stages, uint32_t count)
@@ -114,6 +116,8 @@ static struct saved_stage take_stage(struct reader *reader)
         arena_fail(reader->arena, SPVSAN_ERROR_MALFORMED, "a saved shader's entry point has no end");
     stage.specialization.pMapEntries = take(reader, header->entry_count, sizeof(VkSpecializationMapEntry));
     stage.specialization.pData = take(reader, header->data_size, 1);
+    stage.mappings = take(reader, header->mapping_count, sizeof *stage.mappings);
+    stage.mapping_count = (uint32_t)header->mapping_count;
     return stage;
 }
 

@@ -5,6 +5,7 @@
 #define LAYER_SAVED_SHADERS_H
 
 #include "layer/programs.h"
+#include "layer/saved_mappings.h"
 
 struct saved_stage {
     struct code code;
@@ -15,6 +16,8 @@ struct saved_stage {
     VkShaderCreateFlagsEXT flags;
     VkShaderStageFlags next_stages;
     uint32_t subgroup_size;
+    struct saved_mapping *mappings;
+    uint32_t mapping_count;
 };
 
 /* Makes the program's binary. False if there is no memory. */

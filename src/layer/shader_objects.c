@@ -1,6 +1,7 @@
 /* VK_EXT_shader_object. */
 #include "layer/chain.h"
 #include "layer/faults.h"
+#include "layer/heap_stages.h"
 #include "layer/saved_shaders.h"
 
 #include <stdio.h>
@@ -23,6 +24,7 @@ struct batch {
     struct arena arena;
     struct shader_job *jobs;
     VkShaderCreateInfoEXT *rewritten;
+    uint64_t mapped_slots;
     bool changed; /* The driver gets some code that is not the application's. */
 };
 
@@ -40,13 +42,14 @@ static void unpack_binary(struct arena *arena, VkShaderCreateInfoEXT *info)
     info->pCode = saved->code.words;
     info->pName = saved->entry_point;
     info->pSpecializationInfo = &saved->specialization;
+    mappings_restore(arena, saved->mappings, saved->mapping_count, info);
     if (saved->subgroup_size && !chain_find(info->pNext, SUBGROUP_SIZE_TYPE)) {
         VkShaderRequiredSubgroupSizeCreateInfoEXT size = {SUBGROUP_SIZE_TYPE, NULL, saved->subgroup_size};
         chain_insert(info, arena_copy(arena, &size, 1, sizeof size));
     }
 }
 
-static void save_binary(struct program *program, const VkShaderCreateInfoEXT *info)
+static void save_binary(struct arena *arena, struct program *program, const VkShaderCreateInfoEXT *info)
 {
     const VkShaderRequiredSubgroupSizeCreateInfoEXT *size = chain_find(info->pNext, SUBGROUP_SIZE_TYPE);
     struct saved_stage saved = {
@@ -58,7 +61,9 @@ static void save_binary(struct program *program, const VkShaderCreateInfoEXT *in
         .next_stages = info->nextStage,
         .subgroup_size = size ? size->requiredSubgroupSize : 0,
     };
-    saved_shaders_write(program, &saved, 1); /* A failure shows when the application asks for the binary. */
+    saved.mappings = mappings_save(arena, info->pNext, &saved.mapping_count);
+    if (saved.mappings) /* A failure shows when the application asks for the binary. */
+        saved_shaders_write(program, &saved, 1);
 }
 
 static void widen_layout(struct batch *batch, struct shader_job *job, VkShaderCreateInfoEXT *info)
@@ -84,7 +89,7 @@ static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShader
     if (!job->program)
         arena_fail(&batch->arena, SPVSAN_ERROR_MEMORY, "out of memory");
     program_clear(batch->device, job->program);
-    save_binary(job->program, info);
+    save_binary(&batch->arena, job->program, info);
     if (!(info->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT))
         widen_layout(batch, job, info);
 
@@ -95,6 +100,9 @@ static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShader
         .entry_point = info->pName,
         .specialization = info->pSpecializationInfo,
         .layout = job->layout,
+        .heaps = info->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT,
+        .chain = info->pNext,
+        .mapped_slots = batch->mapped_slots,
         .robustness = robustness_of(batch->device, NULL),
         .pipeline = info->flags & VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT ? SPVSAN_PIPELINE_NO_TASK : 0,
         .refusal = batch->refusal,
@@ -115,8 +123,10 @@ static void rewrite_shaders(struct arena *arena, void *data)
     for (uint32_t i = 0; i < batch->count; i++) {
         if (batch->rewritten[i].codeType == VK_SHADER_CODE_TYPE_BINARY_EXT)
             unpack_binary(arena, &batch->rewritten[i]);
-        rewrite_shader(batch, &batch->jobs[i], &batch->rewritten[i]);
+        batch->mapped_slots |= heap_slots_read(batch->device, batch->rewritten[i].pNext);
     }
+    for (uint32_t i = 0; i < batch->count; i++)
+        rewrite_shader(batch, &batch->jobs[i], &batch->rewritten[i]);
 }
 
 static void destroy_next(const struct batch *batch, const VkAllocationCallbacks *allocator, VkShaderEXT *shader)

@@ -60,6 +60,9 @@ static uint64_t key_of(const spvsan_instrument_params *params)
         key = hash_bytes(&set->untracked, sizeof set->untracked, key);
         key = hash_bytes(set->bindings, set->binding_count * sizeof set->bindings[0], key);
     }
+    if (params->heaps)
+        key = hash_bytes(params->heaps->mappings, params->heaps->mapping_count * sizeof(spvsan_mapping),
+                         key + params->root_offset);
     return key;
 }
 

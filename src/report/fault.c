@@ -43,6 +43,10 @@ static void read_by_rule(const struct site_hit *hit, const spvsan_log_record *re
         read_index(hit, OPERAND_ELEMENT, fault);
         read_limit(hit, &record->descriptor_count, fault);
         break;
+    case RULE_HEAP:
+        if (site->flags & SITE_ARRAYED)
+            read_index(hit, OPERAND_ELEMENT, fault);
+        break;
     case RULE_BUFFER:
         read_index(hit, OPERAND_INDEX, fault);
         if (fault->has & SPVSAN_HAS_INDEX && !hit_offset_overflowed(hit) &&
@@ -85,10 +89,10 @@ bool fault_read(const spvsan_shader *shader, const spvsan_log_record *record, st
         fault->has |= SPVSAN_HAS_BINDING;
         fault->set = site->set;
         fault->binding = site->binding;
-        if (hit_knows(hit, OPERAND_ELEMENT) || !(site->flags & SITE_ARRAYED)) {
-            fault->has |= SPVSAN_HAS_ELEMENT;
-            fault->element = hit_knows(hit, OPERAND_ELEMENT) ? hit->operands[OPERAND_ELEMENT] : 0;
-        }
+    }
+    if (site->flags & SITE_ARRAYED ? hit_knows(hit, OPERAND_ELEMENT) : site->flags & SITE_HAS_BINDING) {
+        fault->has |= SPVSAN_HAS_ELEMENT;
+        fault->element = site->flags & SITE_ARRAYED ? hit->operands[OPERAND_ELEMENT] : 0;
     }
     read_by_rule(hit, record, fault);
     return true;

@@ -60,6 +60,8 @@ static void note_lost_pointer(struct pass *pass, const struct access *access)
         return;
     else if (!pointer_variable(pointer) && (pointer->origin != ORIGIN_JOIN || pointer->join->unknown))
         pass_note_gap(pass, access->inst, "its pointer or handle cannot be traced to a variable");
+    else if (storage_has_descriptors(pointer->storage) && pass->params.heaps)
+        pass_note_gap(pass, access->inst, "its variable is not mapped to a heap");
     else if (storage_has_descriptors(pointer->storage))
         pass_note_gap(pass, access->inst, "its variable has no binding in the pipeline's layout");
 }
@@ -71,11 +73,12 @@ static void check_access(struct access_check *check)
     bool is_memory = access->kind <= ACCESS_UNMEASURED;
     if (check->descriptor && !(is_memory && buffer_check_covers_descriptor(check)))
         check_descriptor(check);
+    bool has_range = check->descriptor && (!check->pass->params.heaps || check_heap(check));
     if (access->kind == ACCESS_TEXEL)
         check_texel(check);
     if (!is_memory)
         return;
-    if (check->descriptor)
+    if (has_range)
         check_buffer(check);
     if (storage == SpvStorageClassPhysicalStorageBuffer)
         check_address(check);

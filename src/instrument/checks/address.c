@@ -25,7 +25,7 @@ static void report(struct access_check *check, ir_id kinds, ir_id is_bad, ir_id 
     report_fault(check->pass, b, &fault);
 }
 
-void check_address(struct access_check *check)
+void check_address_at(struct access_check *check, ir_id address)
 {
     struct pass *pass = check->pass;
     struct ir_module *module = pass->module;
@@ -34,14 +34,8 @@ void check_address(struct access_check *check)
     uint32_t wanted = pass->params.checks >> SPVSAN_KIND_ADDRESS_BOUNDS & ((1U << ADDRESS_KIND_COUNT) - 1);
     if (!wanted)
         return;
-    if (pass->calls->nodes[access->inst->block->function->index].decodes_tensor) {
-        /* Its pointer is into a descriptor's buffer, which need have no address of its own. */
-        pass_note_blind_spot(pass, access->inst, "pointers in a tensor's decode function are not checked");
-        return;
-    }
 
     ir_id zero = ir_uint(module, 0);
-    ir_id address = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), access->target);
     ir_id size = byte_size_of(pass, b, access);
     uint32_t low_bits = (wanted & ADDRESS_MISALIGNED) && access->alignment ? access->alignment - 1 : 0;
     ir_id is_misaligned = ir_has_bits(b, ir_component(b, address, 0), low_bits);
@@ -57,4 +51,16 @@ void check_address(struct access_check *check)
     report(check, kinds, is_bad, address, size);
     ir_pop_if(b, &is_doubtful);
     access_skip(check, ir_if_phi(b, &is_doubtful, is_bad, ir_bool(module, false)));
+}
+
+void check_address(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    const struct access *access = check->access;
+    if (pass->calls->nodes[access->inst->block->function->index].decodes_tensor) {
+        /* Its pointer is into a descriptor's buffer, which need have no address of its own. */
+        pass_note_blind_spot(pass, access->inst, "pointers in a tensor's decode function are not checked");
+        return;
+    }
+    check_address_at(check, ir_emit(&check->b, SpvOpBitcast, ir_type_uvec(pass->module, 2), access->target));
 }

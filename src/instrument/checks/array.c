@@ -18,14 +18,24 @@ static bool is_in_buffer(const struct pointer *pointer)
     return storage_has_descriptors(pointer->storage) || pointer->storage == SpvStorageClassPhysicalStorageBuffer;
 }
 
+static bool has_length(const struct index_step *step)
+{
+    return step->length || step->fixed_length || step->matrix;
+}
+
 static ir_id length_of(struct pass *pass, struct ir_builder *b, const struct index_step *step)
 {
+    if (step->matrix) {
+        bool is_nv = step->matrix->op == SpvOpTypeCooperativeMatrixNV;
+        return ir_emit(b, is_nv ? SpvOpCooperativeMatrixLengthNV : SpvOpCooperativeMatrixLengthKHR,
+                       ir_type_uint(pass->module), step->matrix->id);
+    }
     return step->length ? pass_index(pass, b, step->length) : ir_uint(pass->module, step->fixed_length);
 }
 
 static bool is_proven(struct pass *pass, const struct index_step *step)
 {
-    uint64_t length = step->fixed_length;
+    uint64_t length = MAX(step->fixed_length, 1);
     uint64_t index;
     if (step->length && !constant_value(pass->constants, step->length, &length))
         length = 1;
@@ -60,7 +70,7 @@ static void test_steps(struct pass *pass, struct ir_builder *b, struct indexing 
     test_steps(pass, b, indexing, pointer, step->outer, moves);
     if (moves) {
         move_index(b, indexing, pass_index(pass, b, step->index));
-    } else if ((step->length || step->fixed_length) && (may_move || !is_proven(pass, step))) {
+    } else if (has_length(step) && (may_move || !is_proven(pass, step))) {
         ir_id index = pass_index(pass, b, step->index);
         test_index(b, indexing, index, length_of(pass, b, step));
     } else {
@@ -122,7 +132,7 @@ static bool steer_read(struct access_check *check)
         !guard_can_discard(pass, access->inst))
         return false;
     for (const struct index_step *step = access->pointer->steps; step; step = step->outer) {
-        if (step->moves || (!step->length && !step->fixed_length) || !step->chain->block)
+        if (step->moves || !has_length(step) || !step->chain->block)
             return false;
     }
     for (const struct index_step *step = access->pointer->steps; step; step = step->outer) {
@@ -161,8 +171,7 @@ void check_array(struct access_check *check)
     if ((!pass_checks(pass, SPVSAN_KIND_ARRAY_BOUNDS) && pointer->storage != SpvStorageClassOutput) ||
         (!variable && pointer->origin != ORIGIN_ADDRESS))
         return;
-    if (pointer->storage == SpvStorageClassShaderRecordBufferKHR && pointer->steps && !pointer->steps->length &&
-        !pointer->steps->fixed_length)
+    if (pointer->storage == SpvStorageClassShaderRecordBufferKHR && pointer->steps && !has_length(pointer->steps))
         pass_note_blind_spot(pass, check->access->inst, "the length of a runtime array in a shader record is unknown");
 
     struct indexing indexing = test_pointer(pass, b, pointer, false);

@@ -1,6 +1,7 @@
 /* buffer-bounds: every byte that an access touches must lie in the descriptor's range. */
 #include "instrument/byte_range.h"
 #include "instrument/checks/checks.h"
+#include "instrument/heap.h"
 #include "instrument/hoist.h"
 
 static bool is_uniform(const struct access_check *check)
@@ -13,7 +14,8 @@ static bool overrun_is_fault(const struct access_check *check)
     uint32_t needed = is_uniform(check) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : SPVSAN_ROBUST_STORAGE_BUFFERS;
     if (check->access->kind == ACCESS_MATRIX)
         needed |= SPVSAN_ROBUST_COOPERATIVE_MATRICES;
-    return pass_checks(check->pass, SPVSAN_KIND_BUFFER_BOUNDS) && (check->pass->params.robustness & needed) != needed;
+    bool is_defined = descriptor_exists(check->descriptor) && (check->pass->params.robustness & needed) == needed;
+    return pass_checks(check->pass, SPVSAN_KIND_BUFFER_BOUNDS) && !is_defined;
 }
 
 /* An unusable descriptor counts as empty, so every access of it is out of range, and the log tells the two apart. */
@@ -56,43 +58,48 @@ static bool may_end_inside_word(const struct access_check *check)
            (check->pass->module->ids.items[type->id].traits & (IR_HOLDS_INT8 | IR_HOLDS_INT16 | IR_HOLDS_FLOAT16));
 }
 
-static ir_id is_outside(struct access_check *check, struct byte_offset offset, ir_id size, ir_id *range)
+/* The range that accesses answer to, where it is not quite the descriptor's. */
+static ir_id usable_range(struct access_check *check, ir_id range)
 {
     struct pass *pass = check->pass;
-    struct ir_module *module = pass->module;
+    const struct descriptor *descriptor = check->descriptor;
+    if (descriptor->is_static)
+        return hoisted(pass, &check->b, ir_type_uint(pass->module), load_usable_range, descriptor->variable->id,
+                       descriptor->static_element);
+    bool is_in_whole_words = !descriptor->location && descriptor_exists(descriptor); /* As the driver counts. */
+    return is_in_whole_words && may_end_inside_word(check)
+               ? ir_binary(&check->b, SpvOpBitwiseOr, range, ir_uint(pass->module, 3))
+               : range;
+}
+
+/* How many values of the offset's index keep an access of `size` bytes inside the range. */
+static ir_id index_limit(struct access_check *check, struct byte_offset offset, ir_id size, ir_id range)
+{
+    struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
     const struct descriptor *descriptor = check->descriptor;
-    ir_id uint = ir_type_uint(module);
-    uint64_t end;
-    uint64_t index;
-    bool is_fixed_size = ir_literal_value(module, size, &end);
-    if (is_fixed_size)
-        end = layout_advance(end, 1, offset.bias);
-    bool is_fixed_end = is_fixed_size && ir_literal_value(module, offset.index, &index);
+    ir_id end = byte_advance(b, ir_uint(pass->module, offset.bias), size, ir_uint(pass->module, 1));
+    uint64_t fixed_end;
+    if (descriptor->is_static && ir_literal_value(pass->module, end, &fixed_end))
+        return hoisted(pass, b, ir_type_uint(pass->module), load_count_that_fits, descriptor->variable->id,
+                       descriptor->static_element, (uint32_t)fixed_end, offset.scale);
+    return count_that_fits(b, usable_range(check, range), end, offset.scale);
+}
 
-    *range = descriptor_size(pass, b, descriptor);
-    ir_id usable = *range;
-    if (descriptor->is_static && is_fixed_size && !is_fixed_end) {
-        ir_id count = hoisted(pass, b, uint, load_count_that_fits, descriptor->variable->id, descriptor->static_element,
-                              (uint32_t)end, offset.scale);
-        return ir_compare(b, SpvOpUGreaterThanEqual, offset.index, count);
-    }
-    if (descriptor->is_static)
-        usable = hoisted(pass, b, uint, load_usable_range, descriptor->variable->id, descriptor->static_element);
-    else if (!descriptor->location && may_end_inside_word(check))
-        usable = ir_binary(b, SpvOpBitwiseOr, usable, ir_uint(module, 3)); /* The driver counts only whole words. */
+static ir_id is_outside(struct access_check *check, struct byte_offset offset, ir_id size, ir_id range)
+{
+    struct ir_builder *b = &check->b;
+    uint64_t fixed_index;
+    if (!ir_literal_value(b->module, offset.index, &fixed_index))
+        return ir_compare(b, SpvOpUGreaterThanEqual, offset.index, index_limit(check, offset, size, range));
+    ir_id start = ir_uint(b->module, (uint32_t)layout_advance(offset.bias, fixed_index, offset.scale));
+    ir_id end = byte_advance(b, start, size, ir_uint(b->module, 1));
+    return ir_compare(b, SpvOpULessThan, usable_range(check, range), end);
+}
 
-    if (is_fixed_end)
-        return ir_compare(b, SpvOpULessThan, usable,
-                          ir_uint(module, (uint32_t)layout_advance(end, index, offset.scale)));
-    if (is_fixed_size)
-        return ir_compare(b, SpvOpUGreaterThanEqual, offset.index,
-                          count_that_fits(b, usable, ir_uint(module, (uint32_t)end), offset.scale));
-    ir_id room = count_that_fits(b, usable, size, 1);
-    ir_id after_bias =
-        ir_binary(b, SpvOpISub, room, ir_glsl(b, GLSLstd450UMin, uint, room, ir_uint(module, offset.bias)));
-    return ir_compare(b, SpvOpUGreaterThanEqual, offset.index,
-                      count_that_fits(b, after_bias, ir_uint(module, 1), offset.scale));
+static const char *heap_vuid(const struct access_check *check)
+{
+    return descriptor_exists(check->descriptor) ? "VUID-*-None-11373" : VUID_MAPPED_RANGE;
 }
 
 void check_buffer(struct access_check *check)
@@ -113,8 +120,8 @@ void check_buffer(struct access_check *check)
 
     struct byte_offset offset = byte_offset_of(pass, b, check->access->pointer);
     ir_id size = byte_size_of(pass, b, check->access);
-    ir_id range;
-    ir_id outside = is_outside(check, offset, size, &range);
+    ir_id range = descriptor_size(pass, b, descriptor);
+    ir_id outside = is_outside(check, offset, size, range);
     bool covers_descriptor = buffer_check_covers_descriptor(check);
     if ((pass->params.checks & DESCRIPTOR_KINDS) != DESCRIPTOR_KINDS) /* Its own fault may have been let through. */
         outside = ir_and(
@@ -129,6 +136,7 @@ void check_buffer(struct access_check *check)
     fault.site.bias = offset.bias;
     fault.site.need = descriptor_need(pass, check->access);
     fault.site.flags |= (offset.is_signed ? SITE_SIGNED_INDEX : 0) | (covers_descriptor ? SITE_KIND_FROM_STATE : 0);
+    fault.site.vuid = pass->params.heaps ? heap_vuid(check) : NULL;
     fault.operands[OPERAND_INDEX] = offset.index;
     fault.operands[OPERAND_LIMIT] = descriptor->location ? 0 : range;
     descriptor_describe(pass, b, descriptor, true, &fault);

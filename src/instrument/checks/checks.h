@@ -32,11 +32,15 @@ void access_warn(struct access_check *check, struct fault *fault, ir_id when);
 void access_guard(struct access_check *check);
 
 void check_descriptor(struct access_check *check);
+/* For a shader that uses descriptor heaps. False if it has also checked the bytes that the access touches. */
+bool check_heap(struct access_check *check);
 void check_texel(struct access_check *check);
 /* Whether check_buffer() also finds every fault of the descriptor, at no extra cost. */
 bool buffer_check_covers_descriptor(const struct access_check *check);
 void check_buffer(struct access_check *check);
 void check_address(struct access_check *check);
+/* For a variable that stands for the memory at an address. */
+void check_address_at(struct access_check *check, ir_id address);
 void check_array(struct access_check *check);
 
 /* ---- Passes ---- */

@@ -25,9 +25,9 @@ void check_descriptor(struct access_check *check)
         fault.kind_count = DESCRIPTOR_KIND_COUNT;
         ir_id state = descriptor_state(pass, b, descriptor);
         fault.kinds = ir_binary(b, SpvOpBitwiseAnd, state, ir_uint(pass->module, DESCRIPTOR_KINDS));
-    } else if (fault.site.flags & SITE_HAS_BINDING) {
-        fault.operands[OPERAND_LIMIT] = ir_uint(pass->module, descriptor->count);
     }
+    if (!descriptor->location || descriptor->length) /* Otherwise the log reads it from the table. */
+        fault.operands[OPERAND_LIMIT] = descriptor_count(pass, b, descriptor);
 
     if (!descriptor_has_implicit_lod(check->access) || !guard_can_discard(pass, check->access->inst)) {
         access_stop(check, &fault, is_unusable);
