@@ -42,13 +42,29 @@ static block_list postorder(const struct builder *builder, const struct ir_funct
     return finished;
 }
 
+/* Each block also points far up the tree, by distances of 2^k - 1, so that a search takes logarithmic time. */
+static void place_in_tree(struct flow_node *nodes, struct flow_node *node)
+{
+    const struct flow_node *above = &nodes[node->dominator->index];
+    const struct flow_node *far = &nodes[above->leap->index];
+    bool are_equal = above->depth - far->depth == far->depth - nodes[far->leap->index].depth;
+    node->leap = are_equal ? far->leap : node->dominator;
+    node->depth = above->depth + 1;
+}
+
 static struct ir_block *common_dominator(const struct flow_node *nodes, struct ir_block *a, struct ir_block *b)
 {
     while (a != b) {
-        if (nodes[a->index].order > nodes[b->index].order)
-            a = nodes[a->index].dominator;
-        else
-            b = nodes[b->index].dominator;
+        const struct flow_node *x = &nodes[a->index];
+        const struct flow_node *y = &nodes[b->index];
+        if (x->depth > y->depth) {
+            a = nodes[x->leap->index].depth < y->depth ? x->dominator : x->leap;
+        } else if (y->depth > x->depth) {
+            b = nodes[y->leap->index].depth < x->depth ? y->dominator : y->leap;
+        } else {
+            a = x->leap == y->leap ? x->dominator : x->leap;
+            b = x->leap == y->leap ? y->dominator : y->leap;
+        }
     }
     return a;
 }
@@ -56,12 +72,15 @@ static struct ir_block *common_dominator(const struct flow_node *nodes, struct i
 /* One pass is enough, because structured control flow is reducible: a back edge changes no dominator. */
 static void find_dominators(struct flow_node *nodes, const block_list *blocks)
 {
+    struct ir_block *first = blocks->items[blocks->count - 1];
+    nodes[first->index].leap = first;
     for (size_t i = blocks->count - 1; i-- > 0;) {
         struct flow_node *node = &nodes[blocks->items[i]->index];
         array_foreach(from, &node->predecessors) {
             if (nodes[(*from)->index].order < node->order)
                 node->dominator = node->dominator ? common_dominator(nodes, node->dominator, *from) : *from;
         }
+        place_in_tree(nodes, node);
     }
     array_foreach(block, blocks) {
         struct flow_node *node = &nodes[(*block)->index];
@@ -86,11 +105,28 @@ static void inherit_from_dominator(struct flow_node *nodes, struct ir_block *blo
             /* An endless loop is left while its condition holds, so its exit tests say nothing below it. */
             node->guarded = nodes[node->loop->index].guarded;
             const struct ir_block *before_loop = nodes[node->loop->index].dominator;
+            node->ends_loop = true;
+            node->guarded = nodes[node->loop->index].guarded;
             node->loop = before_loop ? nodes[before_loop->index].loop : NULL;
         }
     }
     if (block->merge && block->merge->op == SpvOpLoopMerge)
         node->loop = block;
+}
+
+/* Outer loops come first, and one that has marked a block has marked all that an inner one would. */
+static void mark_skippable(const struct builder *builder, const struct ir_block *header)
+{
+    struct flow flow = {builder->nodes};
+    const struct flow_node *node = flow_of(&flow, header);
+    if (node->loop != header || !node->predecessors.count)
+        return;
+    const struct ir_block *latch = node->predecessors.items[0];
+    const struct ir_block *above = flow_of(&flow, ir_block_of(builder->module, header->merge->operands[0]))->dominator;
+    while (above && !flow_of(&flow, above)->skippable && !flow_dominates(&flow, above, latch)) {
+        flow.nodes[above->index].skippable = true;
+        above = flow_of(&flow, above)->dominator;
+    }
 }
 
 static void analyse_function(struct builder *builder, const struct ir_function *function)
@@ -101,7 +137,6 @@ static void analyse_function(struct builder *builder, const struct ir_function *
         if (terminator->op == SpvOpBranch || terminator->op == SpvOpBranchConditional || terminator->op == SpvOpSwitch)
             ir_visit_ids(builder->module, terminator, add_successor, builder);
     }
-    /* Predecessors are listed latest first, which keeps the search for a common dominator short. */
     block_list blocks = postorder(builder, function);
     for (size_t i = 0; i < blocks.count; i++) {
         struct flow_node *node = &nodes[blocks.items[i]->index];
@@ -112,6 +147,8 @@ static void analyse_function(struct builder *builder, const struct ir_function *
     find_dominators(nodes, &blocks);
     for (size_t i = blocks.count; i-- > 0;)
         inherit_from_dominator(nodes, blocks.items[i]);
+    for (size_t i = blocks.count; i-- > 0;)
+        mark_skippable(builder, blocks.items[i]);
 }
 
 struct flow *flow_build(struct ir_module *module)

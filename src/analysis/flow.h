@@ -1,4 +1,5 @@
-/* Dominators and loops, of the blocks as they were read. Inserting control flow leaves them true. */
+/* Dominators and loops, of the blocks as they were read. Inserting control flow leaves them true, except that a
+ * loop that does not end is left from its latch: `guarded` and `skippable` allow for that. */
 #ifndef ANALYSIS_FLOW_H
 #define ANALYSIS_FLOW_H
 
@@ -8,12 +9,19 @@ typedef ARRAY(struct ir_block *) block_list;
 
 struct flow_node {
     block_list successors;
-    block_list predecessors;    /* The reachable ones. */
+    block_list predecessors;    /* The reachable ones, latest in `order` first. */
     struct ir_block *dominator; /* The immediate one; NULL for a function's first block. */
     struct ir_block *loop;      /* The header of the innermost loop that holds the block, itself included. */
-    /* The nearest dominator, itself included, that is entered only by one way of a conditional branch. */
+    /* The nearest dominator, itself included, that is entered only by one way of a conditional branch, and
+     * is not in a loop that has ended since. */
     struct ir_block *guarded;
     uint32_t order; /* In reverse postorder, from 1; 0 if the block is unreachable. */
+    bool ends_loop; /* It is a loop's merge block. */
+    bool skippable; /* It is on every way out of a loop, but not in every iteration. */
+
+    /* Its place in the tree of dominators. */
+    struct ir_block *leap;
+    uint32_t depth;
     uint32_t tree_first;
     uint32_t tree_size;
 };

@@ -41,6 +41,15 @@ ir_id range_original(const struct ranges *ranges, ir_id value)
     return value < ranges->bound && ranges->original[value] ? ranges->original[value] : value;
 }
 
+/* False for what spvsan added, and for what has not run, or has another value, after an endless loop was left. */
+static bool is_as_written(const struct ranges *ranges, const struct ir_inst *inst)
+{
+    if (!inst->offset || !inst->block)
+        return false;
+    const struct flow_node *node = flow_of(ranges->flow, inst->block);
+    return !node->skippable && !(node->ends_loop && inst->op == SpvOpPhi);
+}
+
 static struct range between(uint64_t min, uint64_t max)
 {
     return max <= UINT32_MAX ? (struct range){(uint32_t)min, (uint32_t)max} : RANGE_ANY;
@@ -315,7 +324,8 @@ static struct range evaluate(struct query *query, ir_id value, const struct ir_b
     if (query->budget-- <= 0)
         return RANGE_ANY;
     const struct ir_inst *def = ir_def(ranges->module, value);
-    return apply_branches(query, def->offset ? of_definition(query, def, block) : RANGE_ANY, value, block);
+    struct range range = is_as_written(ranges, def) ? of_definition(query, def, block) : RANGE_ANY;
+    return apply_branches(query, range, value, block);
 }
 
 struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_block *block)
@@ -350,10 +360,12 @@ static void find_copies(struct ranges *ranges)
             ir_visit_ids(module, inst, note_use, &uses);
     }
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        if (!is_as_written(ranges, inst))
+            continue;
         if (inst->op == SpvOpCopyObject)
             ranges->original[inst->id] = range_original(ranges, inst->operands[0]);
         const struct ir_inst *store = inst->op == SpvOpLoad ? uses.only_store[inst->operands[0]] : NULL;
-        if (store && store->op == SpvOpStore && store->block && store->offset < inst->offset &&
+        if (store && store->op == SpvOpStore && is_as_written(ranges, store) && store->offset < inst->offset &&
             ir_storage_class(module, inst->operands[0]) == SpvStorageClassFunction &&
             flow_dominates(ranges->flow, store->block, inst->block))
             ranges->original[inst->id] = range_original(ranges, store->operands[1]);

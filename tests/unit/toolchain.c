@@ -47,3 +47,26 @@ struct module_words compile_module(const char *source, const char *flags, const 
     text_free(&command);
     return module;
 }
+
+struct examination {
+    struct module_words module;
+    void (*examine)(struct ir_module *module, void *data);
+    void *data;
+};
+
+static void read_and_examine(struct arena *arena, void *data)
+{
+    const struct examination *job = data;
+    job->examine(ir_read(arena, job->module.words, job->module.count), job->data);
+}
+
+void examine_assembly(const char *assembly, void (*examine)(struct ir_module *module, void *data), void *data)
+{
+    struct examination job = {assemble_module(assembly), examine, data};
+    struct arena arena = {0};
+    spvsan_error error = {0};
+    arena_try(&arena, read_and_examine, &job, &error);
+    assert_string_equal(error.message, "");
+    arena_free(&arena);
+    free(job.module.words);
+}

@@ -2,6 +2,8 @@
 #ifndef TESTS_TOOLCHAIN_H
 #define TESTS_TOOLCHAIN_H
 
+#include "spirv/ir.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,5 +18,8 @@ struct module_words assemble_module(const char *assembly);
 
 /* A compute shader in a file named "test.comp". `then` is a command that rewrites "out.spv", or NULL. */
 struct module_words compile_module(const char *source, const char *flags, const char *then);
+
+/* Assembles and reads a module, which lives until `examine` returns. The test fails if anything refuses it. */
+void examine_assembly(const char *assembly, void (*examine)(struct ir_module *module, void *data), void *data);
 
 #endif
