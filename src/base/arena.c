@@ -9,6 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer is told where each allocation ends. */
+#ifdef SPVSAN_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#define RED_ZONE 16
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+#define RED_ZONE 0
+#endif
+
 enum {
     SMALLEST_CHUNK = 16 << 10,
     LARGEST_CHUNK = 1 << 20,
@@ -50,21 +60,24 @@ void arena_fail(struct arena *arena, spvsan_status status, const char *format, .
 
 static char *add_chunk(struct arena *arena, size_t size)
 {
+    if (arena->limit && arena->total + size > arena->limit)
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "the work needs more than %zu MiB of memory", arena->limit >> 20);
     struct arena_chunk *chunk = malloc(sizeof *chunk + size);
     if (!chunk)
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     arena->total += size;
+    ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
     return chunk->bytes;
 }
 
-static void *take(struct arena *arena, size_t count, size_t size)
+static void *take_poisoned(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
-    bytes = ALIGN_UP(MAX(bytes, 1), alignof(uint64_t));
+    bytes = ALIGN_UP(MAX(bytes, 1) + RED_ZONE, alignof(uint64_t));
     if (bytes > arena->left) {
         size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
         /* A large request gets a chunk of its own, so the rest of the current one is not lost. */
@@ -76,6 +89,13 @@ static void *take(struct arena *arena, size_t count, size_t size)
     char *memory = arena->next;
     arena->next += bytes;
     arena->left -= bytes;
+    return memory;
+}
+
+static void *take(struct arena *arena, size_t count, size_t size)
+{
+    void *memory = take_poisoned(arena, count, size);
+    ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
     return memory;
 }
 

@@ -73,5 +73,6 @@ void entry_keep_early_tests(struct pass *pass)
             continue;
         struct ir_builder b = ir_before(module, &module->markers[IR_EXECUTION_MODES + 1]);
         ir_emit(&b, SpvOpExecutionMode, 0, entry->function->begin->id, SpvExecutionModeEarlyFragmentTests);
+        ir_index_mode(module, b.cursor->prev);
     }
 }

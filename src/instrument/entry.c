@@ -95,11 +95,9 @@ ir_id entry_invocation(struct pass *pass, struct ir_builder *b)
 
 static void retarget(struct ir_module *module, const struct ir_entry_point *entry, ir_id function)
 {
-    ir_foreach_in_section(mode, module, IR_EXECUTION_MODES) {
-        if (mode->count && mode->operands[0] == entry->inst->operands[1]) {
-            struct ir_builder b = ir_before(module, mode);
-            ir_clone(&b, mode)->operands[0] = function;
-        }
+    array_foreach(mode, &entry->function->modes) {
+        struct ir_builder b = ir_before(module, *mode);
+        ir_clone(&b, *mode)->operands[0] = function;
     }
     entry->inst->operands[1] = function;
 }

@@ -154,7 +154,7 @@ static void make_copies(struct legalizer *legalizer)
 static void rewrite(struct legalizer *legalizer)
 {
     struct ir_module *module = legalizer->module;
-    struct legalize_editor editor = {module, {module->arena}};
+    struct legalize_editor editor = {module, {module->arena}, {module->arena}};
     make_copies(legalizer);
     for (size_t i = 0; i < legalizer->versions.count; i++) {
         const struct version *version = legalizer->versions.items[i];
@@ -169,7 +169,7 @@ static void rewrite(struct legalizer *legalizer)
     for (size_t i = 0; i < module->entry_points.count; i++) {
         const struct version *version = legalizer->entry_versions[i];
         if (version->begin != version->function->begin)
-            legalize_move_entry_point(module, &module->entry_points.items[i], version->begin->id);
+            legalize_move_entry_point(&editor, &module->entry_points.items[i], version->begin->id);
     }
     legalizer->result->words = ir_write(module, &legalizer->result->word_count);
 }

@@ -49,16 +49,14 @@ struct ir_inst *legalize_copy_function(struct ir_module *module, const struct ir
     return function->end->next;
 }
 
-void legalize_move_entry_point(struct ir_module *module, const struct ir_entry_point *entry, ir_id copy)
+void legalize_move_entry_point(struct legalize_editor *editor, const struct ir_entry_point *entry, ir_id copy)
 {
     entry->inst->operands[1] = copy;
-    bool has_modes = false;
-    ir_foreach_in_section(inst, module, IR_EXECUTION_MODES)
-        has_modes |= inst->count && inst->operands[0] == copy;
-    ir_foreach_in_section(inst, module, IR_EXECUTION_MODES) {
-        if (!has_modes && inst->count && inst->operands[0] == entry->function->begin->id)
-            repeat_for(module, inst, copy);
-    }
+    if (map_get(&editor->entered, copy))
+        return;
+    map_put(&editor->entered, copy, entry->inst);
+    array_foreach(mode, &entry->function->modes)
+        repeat_for(editor->module, *mode, copy);
 }
 
 static struct ir_inst *pattern_of(struct legalize_editor *editor, struct ir_inst *type);

@@ -15,13 +15,14 @@ struct ir_builder ir_after(struct ir_module *module, struct ir_inst *inst)
 
 struct ir_builder ir_at_start(struct ir_module *module, const struct ir_block *block)
 {
-    struct ir_inst *last = block->label;
+    struct ir_inst *last = block->head_end && block->head_end->prev ? block->head_end : block->label;
     for (struct ir_inst *inst = last->next; inst != block->terminator; inst = inst->next) {
         if (inst->op == SpvOpPhi || inst->op == SpvOpVariable || inst->op == SpvOpUntypedVariableKHR)
             last = inst;
         else if (inst->op != IR_OP_MARKER && !ir_is_debug_note(module, inst))
             break;
     }
+    block->label->block->head_end = last;
     return ir_after(module, last);
 }
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    MAX_INSTRUCTION_WORDS = 0xFFFF
+    MAX_INSTRUCTION_WORDS = 0xFFFF,
+    MAX_MODES = 255, /* Of one function; the specification's limit. */
 };
 
 PRINTF_LIKE(4, 0)
@@ -155,11 +156,19 @@ bool ir_has_capability(const struct ir_module *module, SpvCapability capability)
 struct ir_inst *ir_execution_mode(const struct ir_module *module, const struct ir_entry_point *entry,
                                   SpvExecutionMode mode)
 {
-    ir_foreach_in_section(inst, module, IR_EXECUTION_MODES) {
-        if (inst->count >= 2 && inst->operands[0] == entry->function->begin->id && inst->operands[1] == mode)
-            return inst;
+    array_foreach(inst, &entry->function->modes) {
+        if (ir_operand(module, *inst, 1) == mode)
+            return *inst;
     }
     return NULL;
+}
+
+void ir_index_mode(struct ir_module *module, struct ir_inst *inst)
+{
+    struct ir_function *function = ir_function_of(module, ir_operand(module, inst, 0));
+    arena_push(module->arena, &function->modes, inst);
+    if (inst->offset && function->modes.count > MAX_MODES)
+        ir_unsupported(module, inst, "%%%u has more than %d execution modes", function->begin->id, MAX_MODES);
 }
 
 uint32_t ir_interface_start(const struct ir_entry_point *entry)

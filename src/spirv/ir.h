@@ -11,6 +11,7 @@ enum {
     IR_HEADER_WORDS = 5,
     IR_MAX_WORDS = 1 << 24,
     IR_MAX_ID_BOUND = 4194303, /* The specification's universal limit. */
+    IR_MAX_MEMORY = 512 << 20, /* In the arena. Time follows memory, so this bounds both for any module. */
     IR_MAX_NESTING = 255,      /* Of types; the specification's limit for structs. */
     IR_OP_MARKER = 0xFFFF,     /* Holds a place in the list, and is never written. */
 };
@@ -38,13 +39,15 @@ struct ir_block {
     struct ir_inst *label;
     struct ir_inst *merge; /* OpLoopMerge, OpSelectionMerge or NULL. */
     struct ir_inst *terminator;
-    uint32_t index; /* Among the module's blocks. */
+    struct ir_inst *head_end; /* The last of its phis or variables that ir_at_start() has seen; NULL at first. */
+    uint32_t index;           /* Among the module's blocks. */
 };
 
 struct ir_function {
     struct ir_inst *begin; /* OpFunction, followed by the parameters. */
     struct ir_inst *end;
     ARRAY(struct ir_block *) blocks; /* None for an imported function. */
+    ARRAY(struct ir_inst *) modes;   /* Its execution modes. */
     uint32_t index;                  /* Among the module's functions. */
 };
 
@@ -217,6 +220,8 @@ struct ir_inst *ir_new_inst(struct ir_module *module, uint32_t op, ir_id type, i
 void ir_insert_before(struct ir_inst *position, struct ir_inst *inst);
 void ir_unlink(struct ir_inst *inst);
 void ir_append_operands(struct ir_module *module, struct ir_inst *inst, const uint32_t *words, size_t count);
+/* Enters an execution mode, which is already in the list, among those of its function. */
+void ir_index_mode(struct ir_module *module, struct ir_inst *inst);
 /* Enters a name or a decoration, which is already in the list, in the tables. */
 void ir_index_decoration(struct ir_module *module, struct ir_inst *inst);
 

@@ -1,6 +1,12 @@
 #include "spirv/operands.h"
 #include "spirv/types.h"
 
+#include <string.h>
+
+enum {
+    MAX_IMPORT_NAME = 255 /* In bytes. It is read again for each instruction of its set. */
+};
+
 struct reader {
     struct ir_module *module;
     enum ir_section section;
@@ -8,7 +14,7 @@ struct reader {
     struct ir_block *block;
 };
 
-static uint32_t *read_header(struct ir_module *module, const uint32_t *words, size_t word_count)
+static void read_header(struct ir_module *module, const uint32_t *words, size_t word_count)
 {
     bool swapped = word_count && words[0] == __builtin_bswap32(SpvMagicNumber);
     if (word_count && !swapped && words[0] != SpvMagicNumber)
@@ -35,7 +41,6 @@ static uint32_t *read_header(struct ir_module *module, const uint32_t *words, si
         ir_malformed(module, NULL, "word 3 gives an id bound of %u; it must be 1 to %d", bound, IR_MAX_ID_BOUND);
     arena_reserve(module->arena, &module->ids, bound);
     module->ids.count = bound;
-    return arena_copy(module->arena, native, word_count, sizeof *words);
 }
 
 static ir_id take_id(const struct ir_module *module, struct ir_inst *inst)
@@ -48,11 +53,12 @@ static ir_id take_id(const struct ir_module *module, struct ir_inst *inst)
     return id;
 }
 
-static struct ir_inst *decode(struct ir_module *module, uint32_t *words, uint32_t offset)
+static struct ir_inst *decode(struct ir_module *module, uint32_t offset)
 {
+    const uint32_t *words = module->words + offset;
+    uint32_t length = words[0] >> SpvWordCountShift;
     struct ir_inst *inst = arena_new(module->arena, struct ir_inst, 1);
-    uint32_t length = words[offset] >> SpvWordCountShift;
-    inst->op = (uint16_t)(words[offset] & SpvOpCodeMask);
+    inst->op = (uint16_t)(words[0] & SpvOpCodeMask);
     inst->offset = offset;
     if (length == 0)
         ir_malformed(module, inst, "its word count is 0");
@@ -60,8 +66,8 @@ static struct ir_inst *decode(struct ir_module *module, uint32_t *words, uint32_
         ir_malformed(module, inst, "its %u words run past the end of the module", length);
     if (inst->op == IR_OP_MARKER)
         ir_malformed(module, inst, "opcode %d is no instruction's", IR_OP_MARKER);
-    inst->operands = words + offset + 1;
     inst->count = (uint16_t)(length - 1);
+    inst->operands = arena_copy(module->arena, words + 1, inst->count, sizeof *words);
 
     const struct grammar_opcode *info = grammar_opcode(inst->op);
     if (!info && !module->unknown)
@@ -191,6 +197,8 @@ static void place(struct reader *reader, struct ir_inst *inst)
 
     if (inst->op == SpvOpCapability)
         map_put(&module->capabilities, ir_operand(module, inst, 0), inst);
+    else if (inst->op == SpvOpExtInstImport && strlen(ir_string(module, inst, 0)) > MAX_IMPORT_NAME)
+        ir_unsupported(module, inst, "the set's name is longer than %d bytes", MAX_IMPORT_NAME);
     else if (earliest == IR_ANNOTATIONS || inst->op == SpvOpName || inst->op == SpvOpMemberName)
         ir_index_decoration(module, inst);
 }
@@ -261,6 +269,8 @@ static void link_module(struct ir_module *module)
         has_memory_model |= inst->op == SpvOpMemoryModel;
         if (inst->op == SpvOpEntryPoint)
             add_entry_point(module, inst);
+        else if (inst->op == SpvOpExecutionMode || inst->op == SpvOpExecutionModeId)
+            ir_index_mode(module, inst);
         else if (inst->id)
             ir_index_global(module, inst);
     }
@@ -270,6 +280,7 @@ static void link_module(struct ir_module *module)
 
 struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t word_count)
 {
+    arena->limit = IR_MAX_MEMORY;
     struct ir_module *module = arena_new(arena, struct ir_module, 1);
     module->arena = arena;
     module->member_decorations.arena = module->capabilities.arena = arena;
@@ -280,10 +291,10 @@ struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t wor
         module->markers[i].next = i < IR_SECTION_COUNT ? &module->markers[i + 1] : NULL;
     }
 
-    uint32_t *editable = read_header(module, words, word_count);
+    read_header(module, words, word_count);
     struct reader reader = {module};
-    for (uint32_t offset = IR_HEADER_WORDS; offset < word_count; offset += editable[offset] >> SpvWordCountShift)
-        place(&reader, decode(module, editable, offset));
+    for (uint32_t offset = IR_HEADER_WORDS; offset < word_count; offset += module->words[offset] >> SpvWordCountShift)
+        place(&reader, decode(module, offset));
     if (reader.function)
         ir_malformed(module, reader.function->begin, "the module ends inside this function");
     link_module(module);
