@@ -5,6 +5,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(SPVSAN_WERROR "Treat compiler warnings as errors" OFF)
+option(SPVSAN_FUZZ "Build the fuzz targets for libFuzzer, which needs clang" OFF)
 set(SPVSAN_SANITIZE "" CACHE STRING "Build with sanitizers: address (which includes UBSan) or thread")
 
 include(GNUInstallDirs)
@@ -30,6 +31,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 
 if(SPVSAN_SANITIZE STREQUAL "address")
     set(SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_definitions(SPVSAN_ADDRESS_SANITIZER)
 elseif(SPVSAN_SANITIZE STREQUAL "thread")
     set(SANITIZER_FLAGS -fsanitize=thread)
 elseif(SPVSAN_SANITIZE)
@@ -40,6 +42,7 @@ if(SANITIZER_FLAGS)
     add_compile_options(${SANITIZER_FLAGS} -fno-omit-frame-pointer)
     add_link_options(${SANITIZER_FLAGS})
 endif()
+add_compile_options($<$<BOOL:${SPVSAN_FUZZ}>:-fsanitize=fuzzer-no-link>)
 
 add_subdirectory(src)
 include(cmake/library.cmake)

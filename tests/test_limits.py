@@ -6,7 +6,6 @@ import struct
 
 from commands import CommandTest
 
-
 SECONDS = 10 if os.environ["TEST_SANITIZER"] else 1
 MEMORY_KIB = 1 << 20
 MANY = 20000

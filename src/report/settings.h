@@ -25,6 +25,7 @@
     X(STOP_ON_ERROR, "stop-on-error", SWITCH, NULL, "End the program at the first error")                              \
     X(FAIL_ON_UNCHECKED, "fail-on-unchecked", SWITCH, NULL, "Exit with 1 if anything ran unchecked, or nothing ran")   \
     X(DUMP_SHADERS, "dump-shaders", FOLDER, "DIR", "Save each module before and after instrumenting")                  \
+    X(UNOPTIMIZED, "unoptimized", SWITCH, NULL, "Keep the checks that are proven needless")                            \
     X(COLOR, "color", WHEN, "WHEN", "Use colour: auto, always or never")
 
 enum setting {
@@ -69,6 +70,7 @@ struct settings {
     bool legalize;
     bool stop_on_error;
     bool fail_on_unchecked;
+    bool unoptimized;
     uint32_t loop_limit_ms;
 };
 

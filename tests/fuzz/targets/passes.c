@@ -1,0 +1,82 @@
+/* The instrumenter with random parameters, and reports from the sites that it makes. */
+#include "fuzz.h"
+
+#include <string.h>
+
+enum {
+    SETS = 4,
+    BINDINGS = 12,
+    CONSTANTS = 4,
+};
+
+struct parameters {
+    spvsan_instrument_params params;
+    spvsan_set_layout sets[SETS];
+    spvsan_binding bindings[SETS][BINDINGS];
+    spvsan_constant constants[CONSTANTS];
+};
+
+MUTATE_AS_MODULE
+
+static void choose_layout(struct parameters *chosen, struct dice *dice)
+{
+    for (uint32_t set = 0; set < SETS; set++) {
+        uint32_t count = 0;
+        for (uint32_t binding = 0; binding < BINDINGS; binding++) {
+            if (!one_in(dice, 16))
+                chosen->bindings[set][count++] = (spvsan_binding){binding, roll_edge(dice)};
+        }
+        chosen->sets[set] = (spvsan_set_layout){chosen->bindings[set], count, one_in(dice, 4)};
+    }
+    chosen->params.sets = chosen->sets;
+    chosen->params.set_count = SETS;
+}
+
+static void choose(struct parameters *chosen, struct dice *dice)
+{
+    spvsan_instrument_params *params = &chosen->params;
+    params->checks = SPVSAN_KINDS_ALL & (one_in(dice, 4) ? roll_word(dice) : UINT32_MAX);
+    params->entry_point = one_in(dice, 4) ? "main" : NULL;
+    params->robustness = one_in(dice, 4) ? roll(dice, 16) : 0;
+    params->strict = one_in(dice, 2);
+    params->root = one_in(dice, 4) ? SPVSAN_ROOT_UNIFORM_BUFFER : SPVSAN_ROOT_PUSH_CONSTANT;
+    params->root_offset = one_in(dice, 2) ? 8 : 0;
+    params->root_set = roll(dice, SETS + 1);
+    params->null_descriptors = one_in(dice, 2);
+    params->early_fragment_tests = one_in(dice, 2);
+    params->unoptimized = one_in(dice, 4);
+    if (one_in(dice, 2))
+        choose_layout(chosen, dice);
+    params->specialized = one_in(dice, 2);
+    params->constants = chosen->constants;
+    params->constant_count = params->specialized ? roll(dice, CONSTANTS + 1) : 0;
+    for (uint32_t i = 0; i < CONSTANTS; i++)
+        chosen->constants[i] = (spvsan_constant){i, roll_edge(dice)};
+}
+
+static void require_same_again(const spvsan_instrument_params *params, const spvsan_shader_info *first)
+{
+    spvsan_shader *shader;
+    REQUIRE(spvsan_instrument(params, &shader, NULL) == SPVSAN_OK);
+    const spvsan_shader_info *second = spvsan_shader_get_info(shader);
+    REQUIRE(first->word_count == second->word_count &&
+            memcmp(first->words, second->words, first->word_count * sizeof(uint32_t)) == 0);
+    spvsan_shader_destroy(shader);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct fuzz_module input = as_module(data, size);
+    struct parameters chosen = {{input.words, input.count}};
+    choose(&chosen, &input.dice);
+    spvsan_shader *shader;
+    spvsan_error error;
+    if (!accepted(spvsan_instrument(&chosen.params, &shader, &error), &error))
+        return 0;
+    if (one_in(&input.dice, 16))
+        require_same_again(&chosen.params, spvsan_shader_get_info(shader));
+    if (one_in(&input.dice, 4))
+        decode_sites(shader, &input.dice);
+    spvsan_shader_destroy(shader);
+    return 0;
+}
