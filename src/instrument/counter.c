@@ -1,11 +1,15 @@
 #include "instrument/counter.h"
 
+ir_id counter_add_from(struct pass *pass, ir_id constant)
+{
+    ir_id variable = pass_add_private(pass, ir_type_of(pass->module, constant)->id);
+    ir_append_operands(pass->module, ir_def(pass->module, variable), &constant, 1);
+    return variable;
+}
+
 ir_id counter_add(struct pass *pass, ir_id type)
 {
-    ir_id zero = ir_null(pass->module, type);
-    ir_id variable = pass_add_private(pass, type);
-    ir_append_operands(pass->module, ir_def(pass->module, variable), &zero, 1);
-    return variable;
+    return counter_add_from(pass, ir_null(pass->module, type));
 }
 
 ir_id counter_advance(struct ir_builder *b, ir_id counter, ir_id amount)

@@ -4,7 +4,8 @@
 
 #include "instrument/pass.h"
 
-/* Like pass_add_private(), but it starts as zero or false. */
+/* Like pass_add_private(), but it starts as a constant, or as zero. */
+ir_id counter_add_from(struct pass *pass, ir_id constant);
 ir_id counter_add(struct pass *pass, ir_id type);
 
 /* Returns the new value. */

@@ -56,6 +56,7 @@ static bool run_passes(struct pass *pass)
 
     check_loops(pass);
     check_meshes(pass); /* It traces values to their sources, which later guards would hide. */
+    check_shared_memory(pass);
     check_accesses(pass);
     heap_steer_indices(pass);
     check_uniform_indices(pass);

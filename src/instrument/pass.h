@@ -33,6 +33,7 @@ struct pass {
     struct heap_mappings *heap_mappings;
     struct address_lookup *address_lookup;
     struct loop_exits *loop_exits;
+    struct cells *cells;
     ir_id poll_function;   /* loop_timer.c */
     ir_id helper_variable; /* checks/nonuniform.c */
     struct map divisors;   /* checks/arithmetic.c */

@@ -1,0 +1,315 @@
+/* shared-race and shared-uninitialized: two invocations must not use one location of workgroup memory without an order
+ * between them, unless both read or both are atomic; and none may read a location that nothing has written. */
+#include "analysis/operations.h"
+#include "instrument/checks/checks.h"
+#include "instrument/counter.h"
+#include "instrument/hoist.h"
+#include "instrument/shadow/cells.h"
+#include "instrument/shadow/shadow.h"
+#include "instrument/workgroup.h"
+#include "spirv/operands.h"
+
+#define UINT(value) ir_uint(b->module, value)
+
+struct shared_check {
+    struct pass *pass;
+    struct shadow shadow;
+    access_list accesses; /* To workgroup memory. */
+    uint32_t *used_parts; /* By id: a bit for each member or component that anything uses. */
+    /* The variables that may hold data which no note shows. Aliased blocks are one, under the key 0. */
+    struct map filled;
+    bool all_filled;
+    ir_id offsets; /* A variable: the word offset of each site that a note can name. */
+};
+
+/* ---- What the shader does ---- */
+
+static void note_use(struct ir_inst *inst, ir_id *id, void *data)
+{
+    const struct shared_check *check = data;
+    struct ir_module *module = check->pass->module;
+    uint32_t parts = UINT32_MAX;
+    if (inst->op == SpvOpCompositeExtract && inst->count > 1 && inst->operands[1] < 32) {
+        parts = 1U << inst->operands[1];
+    } else if (inst->op == SpvOpVectorShuffle) {
+        uint32_t first = id == inst->operands ? 0 : ir_component_count(module, ir_type_of(module, inst->operands[0]));
+        uint32_t count = MIN(ir_component_count(module, ir_type_of(module, *id)), 32);
+        parts = 0;
+        for (uint32_t i = 2; i < inst->count; i++)
+            parts |= inst->operands[i] - first < count ? 1U << (inst->operands[i] - first) : 0;
+    }
+    if (*id < check->pass->pointers->bound)
+        check->used_parts[*id] |= parts;
+}
+
+/* Compilers load a whole vector or struct for the sake of a part. */
+static uint32_t parts_of(const struct shared_check *check, const struct access *access)
+{
+    uint32_t parts = access->inst->op == SpvOpLoad ? check->used_parts[access->inst->id] : 0;
+    return parts ? parts : UINT32_MAX;
+}
+
+static bool acquires(const struct shared_check *check, const struct access *access)
+{
+    return access->atomic && access->reads && check->used_parts[access->inst->id];
+}
+
+static bool in_workgroup(const struct pass *pass, const struct ir_inst *inst)
+{
+    return pass_stages(pass, inst) & WORKGROUP_STAGES;
+}
+
+static void survey(struct shared_check *check)
+{
+    struct pass *pass = check->pass;
+    struct shadow *shadow = &check->shadow;
+    check->used_parts = arena_new(pass->arena, uint32_t, pass->pointers->bound);
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (!in_workgroup(pass, inst) || ir_is_debug_note(pass->module, inst))
+            continue;
+        ir_visit_ids(pass->module, inst, note_use, check);
+        shadow->has_teams |= execution_scope(pass->constants, inst) == SpvScopeSubgroup;
+    }
+    array_foreach(access, &pass->accesses)
+        shadow->has_acquires |= in_workgroup(pass, access->inst) && acquires(check, access);
+    array_foreach(access, &check->accesses) {
+        shadow->has_atomic_writes |= access->atomic && access->writes;
+        shadow->has_teams |= access->kind == ACCESS_MATRIX;
+    }
+}
+
+static uint64_t filled_key(const struct shared_check *check, const struct ir_inst *variable)
+{
+    return cells_are_aliased(check->pass, variable) ? 0 : variable->id;
+}
+
+static bool is_one_variable(const struct pointer *pointer)
+{
+    return pointer_variable(pointer) && (pointer->origin == ORIGIN_VARIABLE || !pointer->join->several);
+}
+
+static bool may_be_filled(const struct shared_check *check, const struct pointer *pointer)
+{
+    if (check->all_filled || !is_one_variable(pointer))
+        return check->all_filled || check->filled.count;
+    return map_get(&check->filled, filled_key(check, pointer_variable(pointer)));
+}
+
+static void note_initializers(struct shared_check *check)
+{
+    ir_foreach_in_section(inst, check->pass->module, IR_GLOBALS) {
+        bool is_initialized =
+            (inst->op == SpvOpVariable && inst->count > 1) || (inst->op == SpvOpUntypedVariableKHR && inst->count > 2);
+        if (is_initialized && inst->operands[0] == SpvStorageClassWorkgroup)
+            map_put(&check->filled, filled_key(check, inst), inst);
+    }
+}
+
+static void note_unfollowed(struct shared_check *check, const struct access *access)
+{
+    pass_note_blind_spot(check->pass, access->inst, "the workgroup memory that this access covers is not followed");
+    if (access->writes && is_one_variable(access->pointer))
+        map_put(&check->filled, filled_key(check, pointer_variable(access->pointer)), access->inst);
+    else
+        check->all_filled |= access->writes;
+}
+
+/* ---- One access ---- */
+
+/* In a shader with more accesses than a note can name, neighbours share a number. */
+static uint32_t site_of(const struct shared_check *check, size_t access)
+{
+    return (uint32_t)(access * NOTE_SITES / MAX(check->accesses.count, NOTE_SITES));
+}
+
+static ir_id add_offsets(const struct shared_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_module *module = pass->module;
+    uint32_t count = site_of(check, check->accesses.count - 1) + 1;
+    ir_id *offsets = arena_new(pass->arena, ir_id, count);
+    for (size_t i = 0; i < check->accesses.count; i++)
+        offsets[site_of(check, i)] = ir_uint(module, check->accesses.items[i].inst->offset);
+    ir_id type = ir_add_global(module, SpvOpTypeArray, 0, IR_WORDS(ir_type_uint(module), ir_uint(module, count)));
+    return counter_add_from(pass, ir_add_global(module, SpvOpConstantComposite, type, offsets, count));
+}
+
+/* Returns the greatest of what shadow_note() says of each cell. A subgroup's lanes share out a matrix. */
+static ir_id note_span(struct shared_check *check, struct ir_builder *b, const struct access *access, struct span span,
+                       ir_id tag, ir_id found)
+{
+    ir_id pair = ir_type_uvec(b->module, 2);
+    if (span.length == UINT(1) && span.lines == UINT(1))
+        return ir_glsl(b, GLSLstd450UMax, pair, found, shadow_note(&check->shadow, b, access, span.first, tag));
+
+    bool is_shared_out = access->kind == ACCESS_MATRIX;
+    ir_id step = is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupSize, 1) : UINT(1);
+    ir_id count = ir_binary(b, SpvOpIMul, span.length, span.lines);
+    ir_id position = ir_add_local(b, ir_type_uint(b->module));
+    ir_id greatest = ir_add_local(b, pair);
+    ir_store(b, position,
+             is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : UINT(0));
+    ir_store(b, greatest, found);
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id at = ir_load(b, position);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpUGreaterThanEqual, at, count));
+    ir_id cell = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpUDiv, at, span.length), span.stride);
+    cell = ir_binary(b, SpvOpIAdd, cell, ir_binary(b, SpvOpIAdd, span.first, ir_binary(b, SpvOpUMod, at, span.length)));
+    found = shadow_note(&check->shadow, b, access, cell, tag);
+    ir_store(b, greatest, ir_glsl(b, GLSLstd450UMax, pair, found, ir_load(b, greatest)));
+    counter_advance(b, position, step);
+    ir_pop_loop(b, &loop);
+    return ir_load(b, greatest);
+}
+
+static struct fault shared_fault(const struct access *access, spvsan_kind kind, const char *message, ir_id when)
+{
+    return (struct fault){
+        .inst = access->inst,
+        .site = {.variable = is_one_variable(access->pointer) ? pointer_variable(access->pointer)->id : 0,
+                 .kind = kind,
+                 .flags = (access->reads ? SITE_READS : 0) | (access->writes ? SITE_WRITES : 0),
+                 .message = message},
+        .when = when,
+    };
+}
+
+static void report_race(const struct shared_check *check, struct ir_builder *b, const struct access *access,
+                        ir_id rival)
+{
+    static const char *const messages[2][2] = {
+        {"this read of {name} races with a write by invocation {2} at {1:at}: no barrier lies between them",
+         "this read of {name} races with a write by invocation {2} near {1:at}: no barrier lies between them"},
+        {"this write to {name} races with an access by invocation {2} at {1:at}: no barrier lies between them",
+         "this write to {name} races with an access by invocation {2} near {1:at}: no barrier lies between them"},
+    };
+    struct ir_if races = ir_push_if(b, ir_has_bits(b, rival, UINT32_MAX));
+    struct fault fault =
+        shared_fault(access, SPVSAN_KIND_SHARED_RACE, messages[access->writes][check->accesses.count > NOTE_SITES],
+                     ir_bool(b->module, true));
+    ir_id site = ir_binary(b, SpvOpBitwiseAnd, rival, UINT(NOTE_SITES - 1));
+    ir_id pointer_type = ir_type_pointer(b->module, SpvStorageClassPrivate, ir_type_uint(b->module));
+    fault.operands[OPERAND_DETAIL] = ir_load(b, ir_emit(b, SpvOpAccessChain, pointer_type, check->offsets, site));
+    fault.operands[OPERAND_INDEX] = shadow_author_of(&check->shadow, b, rival);
+    report_fault(check->pass, b, &fault);
+    ir_pop_if(b, &races);
+}
+
+static bool needs_data(const struct shared_check *check, const struct access *access)
+{
+    bool only_stores = access->inst->op == SpvOpAtomicExchange && !acquires(check, access);
+    return pass_checks(check->pass, SPVSAN_KIND_SHARED_UNINITIALIZED) && access->reads && !only_stores &&
+           !may_be_filled(check, access->pointer);
+}
+
+static void check_shared_access(struct shared_check *check, size_t number, const span_list *spans)
+{
+    const struct access *access = &check->accesses.items[number];
+    struct ir_builder builder = ir_before(check->pass->module, access->inst);
+    struct ir_builder *b = &builder;
+    ir_id tag = UINT(site_of(check, number) | (access->atomic ? NOTE_ATOMIC : 0) |
+                     (access->kind == ACCESS_MATRIX ? NOTE_BY_TEAM : 0));
+    ir_id found = ir_null(b->module, ir_type_uvec(b->module, 2));
+    array_foreach(span, spans)
+        found = note_span(check, b, access, *span, tag, found);
+
+    if (check->shadow.finds_races)
+        report_race(check, b, access, ir_component(b, found, 0));
+    if (needs_data(check, access)) {
+        struct fault fault = shared_fault(access, SPVSAN_KIND_SHARED_UNINITIALIZED,
+                                          "this reads a part of {name} that nothing in the workgroup has written",
+                                          ir_has_bits(b, ir_component(b, found, 1), 1));
+        report_fault(check->pass, b, &fault);
+    }
+}
+
+static void check_shared_accesses(struct shared_check *check)
+{
+    struct pass *pass = check->pass;
+    span_list *spans = arena_new(pass->arena, span_list, check->accesses.count);
+    for (size_t i = 0; i < check->accesses.count; i++) {
+        const struct access *access = &check->accesses.items[i];
+        struct ir_builder b = ir_before(pass->module, access->inst);
+        spans[i] = cells_of(pass, &b, access, parts_of(check, access));
+        if (!spans[i].count)
+            note_unfollowed(check, access);
+    }
+    for (size_t i = 0; i < check->accesses.count; i++) {
+        if (spans[i].count)
+            check_shared_access(check, i, &spans[i]);
+    }
+}
+
+/* ---- The workgroup's life ---- */
+
+static void follow_order(struct shared_check *check)
+{
+    struct pass *pass = check->pass;
+    array_foreach(access, &pass->accesses) {
+        if (access->atomic && check->shadow.has_acquires && in_workgroup(pass, access->inst))
+            shadow_pass_atomic(&check->shadow, access, acquires(check, access));
+    }
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (!in_workgroup(pass, inst))
+            continue;
+        struct ir_builder b = ir_before(pass->module, inst);
+        if (execution_scope(pass->constants, inst) == SpvScopeWorkgroup)
+            shadow_pass_workgroup_barrier(&check->shadow, inst);
+        else if (execution_scope(pass->constants, inst) == SpvScopeSubgroup)
+            shadow_pass_subgroup_barrier(&check->shadow, inst);
+        else if (inst->op == SpvOpEmitMeshTasksEXT)
+            shadow_release(&check->shadow, &b);
+    }
+}
+
+static void hold_slot(const struct shared_check *check, struct ir_function *function)
+{
+    struct pass *pass = check->pass;
+    struct mailbox mailbox = mailbox_borrow(pass, function);
+    struct ir_builder b = ir_at_start(pass->module, function->blocks.items[0]);
+    if (!mailbox.variable)
+        return;
+    shadow_claim(&check->shadow, &b, &mailbox);
+    struct fault fault = {
+        .inst = check->accesses.items[0].inst,
+        .site = {.kind = SPVSAN_KIND_UNCHECKED,
+                 .flags = SITE_WARNING,
+                 .message = "a workgroup's use of its shared memory was not checked: no shadow memory could be had"},
+        .when = ir_not(&b, shadow_has_slot(&check->shadow, &b)),
+    };
+    report_fault(pass, &b, &fault);
+    ir_foreach_in_function(inst, function) {
+        b = ir_before(pass->module, inst);
+        if (inst->op == SpvOpReturn)
+            shadow_release(&check->shadow, &b);
+    }
+}
+
+void check_shared_memory(struct pass *pass)
+{
+    struct shared_check check = {
+        pass, {pass, .finds_races = pass_checks(pass, SPVSAN_KIND_SHARED_RACE)}, .filled.arena = pass->arena};
+    if (!check.shadow.finds_races && !pass_checks(pass, SPVSAN_KIND_SHARED_UNINITIALIZED))
+        return;
+    array_foreach(access, &pass->accesses) {
+        if (access->pointer->storage == SpvStorageClassWorkgroup && in_workgroup(pass, access->inst))
+            arena_push(pass->arena, &check.accesses, *access);
+    }
+    if (!check.accesses.count)
+        return;
+
+    survey(&check);
+    note_initializers(&check);
+    check.shadow.cell_count = cells_plan(pass, &check.accesses);
+    shadow_init(&check.shadow);
+    check.offsets = check.shadow.finds_races ? add_offsets(&check) : 0;
+    check_shared_accesses(&check);
+    follow_order(&check);
+    struct map holders = {.arena = pass->arena};
+    array_foreach(entry, &pass->module->entry_points) {
+        if (STAGE_BIT(entry->stage) & WORKGROUP_STAGES && entry->function->blocks.count &&
+            !map_get(&holders, entry->function->index))
+            hold_slot(&check, entry->function);
+        map_put(&holders, entry->function->index, entry);
+    }
+}
