@@ -105,20 +105,9 @@ void main() { atomicAdd(results[0], 1); }
 */
 CASE(shader_object_stays_bound, .needs = "VK_EXT_shader_object shaderObject")
 {
-    VkShaderModuleCreateInfo code = load_shader(g, "object.comp");
-    VkShaderCreateInfoEXT info = {VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
-                                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                                  .codeType = VK_SHADER_CODE_TYPE_SPIRV_EXT,
-                                  .codeSize = code.codeSize,
-                                  .pCode = code.pCode,
-                                  .pName = "main",
-                                  .setLayoutCount = 1,
-                                  .pSetLayouts = &g->standard_set->layout};
-    VkShaderEXT shader;
-    CHECK(CALL(vkCreateShadersEXT, g->device, 1, &info, NULL, &shader));
-    OWN(vkDestroyShaderEXT, shader);
+    VkShaderEXT shader = make_shader_object(g, "object.comp", VK_SHADER_STAGE_COMPUTE_BIT);
     g->results->words[0] = 0;
-    CALL(vkCmdBindShadersEXT, commands(g), 1, &info.stage, &shader);
+    CALL(vkCmdBindShadersEXT, commands(g), 1, &(VkShaderStageFlagBits){VK_SHADER_STAGE_COMPUTE_BIT}, &shader);
     bind_sets(g, describe_pipeline(g, (struct pipeline_params){"object.comp"}));
     vkCmdDispatchIndirect(commands(g), BUFFER_OF(1, TWIN(2, UINT32_MAX), 1)->handle, 0);
     vkCmdDispatch(commands(g), 10, 1, 1);
@@ -320,6 +309,22 @@ TRAP(arguments_written_in_the_pass, .needs = DRAWS)
     vkCmdDrawIndirect(commands(g), g->results->handle, 0, 1, 0);
     end_pass(g);
     EXPECT_WORDS(g->results->words + 4, 3);
+    expect_stderr("can change their arguments");
+}
+
+TRAP(after_an_event_in_the_pass, .needs = DRAWS)
+{
+    VkEvent event;
+    CHECK(vkCreateEvent(g->device, &(VkEventCreateInfo){VK_STRUCTURE_TYPE_EVENT_CREATE_INFO}, NULL, &event));
+    OWN(vkDestroyEvent, event);
+    vkCmdSetEvent(commands(g), event, VK_PIPELINE_STAGE_VERTEX_SHADER_BIT);
+    begin_pass(g, "count.vert");
+    draw_two(g);
+    vkCmdWaitEvents(commands(g), 1, &event, VK_PIPELINE_STAGE_VERTEX_SHADER_BIT, VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT, 0,
+                    NULL, 0, NULL, 0, NULL);
+    draw_two(g);
+    end_pass(g);
+    EXPECT_RESULTS(4);
     expect_stderr("can change their arguments");
 }
 

@@ -1,4 +1,5 @@
 /* Attributes and the ends of their buffers. */
+#include "copying.h"
 #include "values.h"
 
 /* Leaves what it fetched in results[4 * instance + vertex]. Location 2 is declared and not read. */
@@ -53,13 +54,18 @@ static void make_dynamic(struct gpu *g, struct input *input, VkDynamicState stat
 }
 
 /* Vertices hold 10, 11, ... and instances 1, 2, ... */
+static void bind_buffers(struct gpu *g, uint32_t vertex_bytes, uint32_t instance_bytes)
+{
+    VkBuffer buffers[] = {make_counting_buffer(g, vertex_bytes, 10)->handle,
+                          make_counting_buffer(g, instance_bytes, 1)->handle, make_buffer(g, 4)->handle};
+    vkCmdBindVertexBuffers(commands(g), 0, 3, buffers, (VkDeviceSize[3]){0});
+}
+
 static void begin_draws(struct gpu *g, struct input *input, uint32_t vertex_bytes, uint32_t instance_bytes)
 {
     if (!input->pipeline->handle)
         create_pipeline(g, input->pipeline);
-    VkBuffer buffers[] = {make_counting_buffer(g, vertex_bytes, 10)->handle,
-                          make_counting_buffer(g, instance_bytes, 1)->handle, make_buffer(g, 4)->handle};
-    vkCmdBindVertexBuffers(commands(g), 0, 3, buffers, (VkDeviceSize[3]){0});
+    bind_buffers(g, vertex_bytes, instance_bytes);
     bind_pipeline(g, input->pipeline);
     begin_render_pass(g, input->pipeline, VK_SUBPASS_CONTENTS_INLINE);
 }
@@ -113,25 +119,40 @@ CASE(offsets_and_strides, .needs = STAGE_STORES)
     EXPECT_RESULTS(1013);
 }
 
+static void create_with_divisor(struct gpu *g, struct input *input, uint32_t divisor)
+{
+    input->state.pNext = &(VkPipelineVertexInputDivisorStateCreateInfo){
+        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO, NULL, 1,
+        &(VkVertexInputBindingDivisorDescription){1, divisor}};
+    create_pipeline(g, input->pipeline);
+}
+
 CASE(divisor, .needs = STAGE_STORES DIVISORS)
 {
     struct input *input = describe_input(g);
-    input->state.pNext = &(VkPipelineVertexInputDivisorStateCreateInfo){
-        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO, NULL, 1,
-        &(VkVertexInputBindingDivisorDescription){1, 3}};
+    create_with_divisor(g, input, 3);
     begin_draws(g, input, 4, 8);
     vkCmdDraw(commands(g), 1, TWIN(6, 7), 0, 0);
     end_draws(g, "@second index=6 limit=6");
     EXPECT_WORDS(g->results->words + 20, 2010);
 }
 
+/* Instances 2 to 4 fetch element 2, and the next would fetch element 3. */
+CASE(divisor_from_a_first_instance, .needs = STAGE_STORES DIVISORS, .breaks = "09461")
+{
+    struct input *input = describe_input(g);
+    create_with_divisor(g, input, 3);
+    begin_draws(g, input, 4, 12);
+    vkCmdDraw(commands(g), 1, TWIN(3, 4), 0, 2);
+    end_draws(g, "@second index=5 limit=5");
+    EXPECT_WORDS(g->results->words + 16, 3010);
+}
+
 TRAP(stride_and_divisor_of_zero, .needs = STAGE_STORES DIVISORS)
 {
     struct input *input = describe_input(g);
     input->bindings[0].stride = 0;
-    input->state.pNext = &(VkPipelineVertexInputDivisorStateCreateInfo){
-        VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO, NULL, 1,
-        &(VkVertexInputBindingDivisorDescription){1, 0}};
+    create_with_divisor(g, input, 0);
     begin_draws(g, input, 4, 4);
     vkCmdDraw(commands(g), 4, 8, 1 << 20, 0);
     end_draws(g, NULL);
@@ -170,11 +191,12 @@ static void set_input(struct gpu *g, uint32_t stride)
     const VkStructureType binding = VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT;
     const VkStructureType attribute = VK_STRUCTURE_TYPE_VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT;
     VkVertexInputBindingDescription2EXT bindings[] = {{binding, NULL, 1, 0, VK_VERTEX_INPUT_RATE_VERTEX, 1},
-                                                      {binding, NULL, 0, stride, VK_VERTEX_INPUT_RATE_VERTEX, 1}};
+                                                      {binding, NULL, 0, stride, VK_VERTEX_INPUT_RATE_VERTEX, 1},
+                                                      {binding, NULL, 2, 64, VK_VERTEX_INPUT_RATE_VERTEX, 1}};
     VkVertexInputAttributeDescription2EXT attributes[] = {{attribute, NULL, 0, 0, VK_FORMAT_R32_UINT},
                                                           {attribute, NULL, 1, 1, VK_FORMAT_R32_UINT},
-                                                          {attribute, NULL, 2, 0, VK_FORMAT_R32_UINT, 512}};
-    CALL(vkCmdSetVertexInputEXT, commands(g), 2, bindings, 3, attributes);
+                                                          {attribute, NULL, 2, 2, VK_FORMAT_R32_UINT}};
+    CALL(vkCmdSetVertexInputEXT, commands(g), 3, bindings, 3, attributes);
 }
 
 CASE(dynamic_input, .needs = STAGE_STORES "VK_EXT_vertex_input_dynamic_state vertexInputDynamicState")
@@ -189,6 +211,30 @@ CASE(dynamic_input, .needs = STAGE_STORES "VK_EXT_vertex_input_dynamic_state ver
     vkCmdDraw(commands(g), 2, 1, 0, 1);
     end_draws(g, "@first index=1 limit=1 command_number=2");
     EXPECT_RESULTS(1010, 1011, 1012, UNTOUCHED, 1010);
+}
+
+CASE(shader_object, .needs = STAGE_STORES "VK_EXT_shader_object shaderObject dynamicRendering")
+{
+    const struct pipeline *like = describe_input(g)->pipeline;
+    VkShaderEXT shaders[] = {make_shader_object(g, "fetch.vert", VK_SHADER_STAGE_VERTEX_BIT), VK_NULL_HANDLE};
+    VkCommandBuffer buffer = commands(g);
+    CALL(vkCmdBindShadersEXT, buffer, 2,
+         (VkShaderStageFlagBits[]){VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_FRAGMENT_BIT}, shaders);
+    bind_sets(g, like);
+    bind_buffers(g, 8, 4);
+    set_input(g, 4);
+    vkCmdSetViewportWithCount(buffer, 1, like->graphics.pViewportState->pViewports);
+    vkCmdSetScissorWithCount(buffer, 1, like->graphics.pViewportState->pScissors);
+    vkCmdSetRasterizerDiscardEnable(buffer, VK_TRUE);
+    vkCmdSetPrimitiveTopology(buffer, VK_PRIMITIVE_TOPOLOGY_POINT_LIST);
+    vkCmdSetPrimitiveRestartEnable(buffer, VK_FALSE);
+    begin_rendering(g, like->target, 0);
+    vkCmdDraw(buffer, TWIN(2, 3), 1, 0, 0);
+    vkCmdEndRendering(buffer);
+    submit(g);
+    EXPECT_RESULTS(1010, 1011);
+    if (g->faulty)
+        expect_report("vertex-fetch @first index=2 limit=2");
 }
 
 CASE(from_a_library,
