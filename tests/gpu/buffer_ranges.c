@@ -250,12 +250,14 @@ layout(constant_id = 2) const uint64_t wide = 0x300000000ul;
 const uvec2 pair = uvec2(base, 1) * uvec2(2, 3);
 const uint index = (far ? 1000 : pair.x + pair.y) + uint(wide >> 32);
 layout(set = 1, binding = 0) buffer Block { uint words[]; };
-void main() { results[0] = words[index]; } // FAULT buffer-bounds index=36 limit=36
+void main() { results[0] = words[index]; }
 */
 CASE(folded_offset, .needs = "shaderInt64", ALL_BUILDS)
 {
     struct set *set = SET({0, STORAGE_BUFFER});
     write_buffer(g, set, 0, 0, make_counting_buffer(g, 36, 100));
+    if (g->faulty) /* glslang gives this access the line of a constant that it uses. */
+        expect_report("buffer-bounds index=36 limit=36");
     const uint32_t values[] = {2, false, 77, TWIN(1, 2)};
     const VkSpecializationMapEntry entries[] = {{0, 0, 4}, {1, 4, 4}, {2, 8, 8}};
     run(g, PIPELINE(.sets = {set}, .specialization = &(VkSpecializationInfo){3, entries, sizeof(values), values}), 1);

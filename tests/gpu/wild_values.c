@@ -117,6 +117,36 @@ CASE(unwritten_descriptors, .needs = BINDLESS)
     use_descriptors(g, 0, "descriptor-unwritten");
 }
 
+/* Buffers this large go back to the operating system when they are freed, so a stray read of one crashes. */
+/* shader unmapped_buffers.comp
+layout(local_size_x = 8) in;
+layout(set = 1, binding = 0) uniform Uniforms { uvec4 vectors[4]; } uniforms[2];
+layout(set = 1, binding = 1) readonly buffer Storage { uint words[]; } storage[2];
+layout(push_constant) uniform Push { uint i; };
+void main()
+{
+    uint sum = uniforms[1].vectors[0].x; // FAULT binding=0
+    sum += uniforms[i].vectors[i].x; // FAULT binding=0
+    sum += storage[1].words[1]; // FAULT binding=1
+    sum += storage[i].words[i * 1000000]; // FAULT binding=1
+    results[ID] = sum;
+}
+*/
+CASE(unmapped_buffers, .needs = BINDLESS, .builds = "plain optimized")
+{
+    struct buffer *buffer = make_counting_buffer(g, 16 << 20, 100);
+    struct set *set = SET({0, UNIFORM_BUFFER, 2, PARTIALLY_BOUND}, {1, STORAGE_BUFFER, 2, PARTIALLY_BOUND});
+    write_range(g, set, 0, 1, buffer, 0, 64);
+    write_buffer(g, set, 1, 1, buffer);
+    if (g->faulty)
+        destroy_buffer(g, buffer);
+    struct pipeline *pipeline = PIPELINE(.sets = {set}, .push_size = 4);
+    PUSH(pipeline, 1);
+    faults_are("descriptor-destroyed count=8");
+    run(g, pipeline, 1);
+    EXPECT_RESULTS(TWIN(1000405, 0));
+}
+
 /* shader far_sample.frag
 layout(set = 1, binding = 0) uniform utexture2D images[];
 layout(set = 1, binding = 1) uniform sampler samplers[];
