@@ -79,6 +79,7 @@ class Setup:
         known = {"lavapipe": lavapipe_in(self.prefix), "heaps": self.heaps_driver, "system": None}
         self.driver = known.get(options.driver, options.driver)
         self.on_lavapipe = options.driver in ("lavapipe", "heaps")
+        self.shaders = (options.shaders or self.build / "tests/shaders").resolve()
         self.sanitizer = config["sanitizer"]
         self.env = self.make_environment(config)
 
@@ -100,9 +101,11 @@ class Setup:
         if self.driver:
             env["VK_DRIVER_FILES"] = str(self.driver)
         if config["sanitizer"]:
+            # Naming the frames of the driver's suppressed leaks takes a third of a run, so only chosen tests do it.
+            symbolize = int(bool(self.options.names))
             # A status of their own keeps the sanitizers' findings apart from spvsan's status 1.
             env.update(
-                ASAN_OPTIONS="exitcode=99:allocator_may_return_null=1",
+                ASAN_OPTIONS=f"exitcode=99:allocator_may_return_null=1:symbolize={symbolize}",
                 UBSAN_OPTIONS="exitcode=99:print_stacktrace=1",
                 TSAN_OPTIONS="exitcode=99:ignore_noninstrumented_modules=1",
                 LSAN_OPTIONS=f"suppressions={TESTS / 'leaks.supp'}:print_suppressions=0",

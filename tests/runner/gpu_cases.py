@@ -67,7 +67,9 @@ class Twin:
             outputs = ["--report", "reports.jsonl", "--dump-shaders", "dump"]
             command = [self.setup.spvsan, "run", *outputs, *shlex.split(self.case["options"]), "--", *command]
         variables = self.variables()
-        process = execute(command, {**self.setup.env, **variables}, 120, folder)
+        # Twins share their shaders, and compiling those is most of what a case costs the driver.
+        cache = {"MESA_SHADER_CACHE_DISABLE": "false", "MESA_SHADER_CACHE_DIR": str(self.setup.shaders / "driver")}
+        process = execute(command, {**self.setup.env, **cache, **variables}, 120, folder)
         shown = shlex.join([*(f"{name}={value}" for name, value in variables.items()), *map(str, command)])
         self.log = f"$ {shown}\n{DIRECTIVE.sub('', process.stdout)}{process.stderr}"
         if process.returncode == UNSUPPORTED:

@@ -99,7 +99,7 @@ class Compiler:
     def __init__(self, setup, source):
         self.setup = setup
         self.shaders = find_shaders(source)
-        self.root = (setup.options.shaders or setup.build / "tests/shaders").resolve() / source.stem
+        self.root = setup.shaders / source.stem
         self.locks = {name: threading.Lock() for name in self.shaders}
 
     def compile(self, name, build):
