@@ -8,9 +8,15 @@
 static bool make_room(struct text *text, size_t length)
 {
     size_t wanted = text->length + length + 1;
-    if (!text->failed && wanted > text->capacity)
-        text->failed = !array_grow(&text->bytes, &text->capacity, wanted, 1);
-    return !text->failed;
+    if (text->failed || wanted <= text->capacity)
+        return !text->failed;
+    char *bytes = text->borrowed ? NULL : text->bytes;
+    text->failed = !array_grow(&bytes, &text->capacity, wanted, 1);
+    if (text->failed)
+        return false;
+    text->bytes = text->borrowed ? memcpy(bytes, text->bytes, text->length + 1) : bytes;
+    text->borrowed = false;
+    return true;
 }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)
@@ -60,6 +66,7 @@ void text_clear(struct text *text)
 
 void text_free(struct text *text)
 {
-    free(text->bytes);
+    if (!text->borrowed)
+        free(text->bytes);
     *text = (struct text){0};
 }

@@ -14,7 +14,11 @@ struct text {
     size_t length;
     size_t capacity;
     bool failed;
+    bool borrowed; /* The bytes are not on the heap yet. */
 };
+
+/* A text that needs the heap only once it outgrows this much of the enclosing block's stack. */
+#define TEXT_ON_STACK(size) ((struct text){.bytes = (char[size]){0}, .capacity = (size), .borrowed = true})
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);

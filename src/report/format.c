@@ -10,7 +10,7 @@ void page_printf(const struct page *page, enum style style, const char *format, 
         [STYLE_BOLD] = "1",       [STYLE_FAINT] = "2",   [STYLE_ERROR] = "1;31",
         [STYLE_WARNING] = "1;35", [STYLE_INFO] = "1;36", [STYLE_GOOD] = "1;32",
     };
-    struct text raw = {0};
+    struct text raw = TEXT_ON_STACK(512);
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(&raw, format, arguments);

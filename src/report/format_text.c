@@ -89,7 +89,7 @@ static void format_source(const struct page *page, const spvsan_report *report)
     const char *line = report->source_line;
     struct span span = marked_span(report);
     size_t first = span.start > SOURCE_WINDOW * 3 / 4 ? span.start - SOURCE_WINDOW / 2 : 0;
-    struct text marks = {0};
+    struct text marks = TEXT_ON_STACK(SOURCE_WINDOW * TAB_WIDTH + 1);
     int indent = first ? 3 : 0;
     page_printf(page, STYLE_FAINT, "%6" PRIu32 " | %s", report->line, first ? "..." : "");
 

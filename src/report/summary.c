@@ -7,19 +7,23 @@
 #include <string.h>
 
 enum {
-    LISTED_PER_KIND = 10
+    LISTED_PER_KIND = 10,
+    USUAL_TEXT = 2048, /* Printed without the heap, since a lack of memory is one of the things to tell. */
 };
 
 /* In one write, so that the text of several threads and processes does not mix. */
 static void print_and_free(struct text *text)
 {
     platform_write(PLATFORM_STANDARD_ERROR, text->bytes, text->length);
+    static const char cut[] = "... (cut short for want of memory)\n";
+    if (text->failed)
+        platform_write(PLATFORM_STANDARD_ERROR, cut, sizeof cut - 1);
     text_free(text);
 }
 
 void print_report(const struct settings *settings, const spvsan_report *report)
 {
-    struct text text = {0};
+    struct text text = TEXT_ON_STACK(USUAL_TEXT);
     format_text(&(struct page){&text, settings_want_color(settings)}, report);
     text_add(&text, report->fault.kind == SPVSAN_KIND_PRINTF ? "" : "\n");
     print_and_free(&text);
@@ -35,7 +39,7 @@ static void format_remark(const struct page *page, enum remark_type type, const 
 
 void print_remark(const struct settings *settings, enum remark_type type, const char *text)
 {
-    struct text output = {0};
+    struct text output = TEXT_ON_STACK(USUAL_TEXT);
     format_remark(&(struct page){&output, settings_want_color(settings)}, type, text);
     print_and_free(&output);
 }
@@ -68,6 +72,8 @@ static void format_verdict(const struct page *page, const struct tally *tally, c
     page_printf(page, STYLE_BOLD, "spvsan: ");
     if (errors)
         page_printf(page, STYLE_ERROR, "%" PRIu64 " error%s", errors, errors == 1 ? "" : "s");
+    else if (tally->lost_error)
+        page_printf(page, STYLE_ERROR, "an error may have been lost");
     else if (tally->commands == 0)
         page_printf(page, STYLE_WARNING, "nothing was checked");
     else
@@ -172,7 +178,7 @@ static void format_remarks(const struct page *page, const struct results *result
 
 void print_summary(const struct results *results)
 {
-    struct text text = {0};
+    struct text text = TEXT_ON_STACK(USUAL_TEXT);
     struct page page = {&text, settings_want_color(results->settings)};
     struct totals totals = count_reports(&results->reports);
     format_verdict(&page, results->tally, &totals);
