@@ -56,6 +56,16 @@ def portable_names(registry: Element) -> set[str]:
     }
 
 
+def sole_extensions(registry: Element) -> dict[str, str]:
+    """For each command that just one extension provides, that extension's name as a C string."""
+    providers: dict[str, set[str]] = {}
+    for provider in registry.findall("feature") + registry.findall("extensions/extension"):
+        for command in provider.findall("require/command"):
+            providers.setdefault(command.attrib["name"], set()).add(provider.attrib["name"])
+    extensions = {extension.attrib["name"] for extension in registry.findall("extensions/extension")}
+    return {name: f'"{min(by)}"' for name, by in providers.items() if len(by) == 1 and by <= extensions}
+
+
 def read_commands(registry: Element, portable: set[str]) -> list[Command]:
     commands: dict[str, Command] = {}
     for element in registry.findall("commands/command"):
@@ -107,9 +117,10 @@ def format_info(element: Element) -> str:
 
 def source(registry: Element, portable: set[str], commands: list[Command], hooks: list[Command]) -> str:
     text = BANNER + '#include "layer/registry.h"\n\n#include <vulkan/vk_layer.h>\n'
+    extensions = sole_extensions(registry)
     for level in ("instance", "device"):
         rows = [
-            f'{{"{spelling}", offsetof(struct {level}_dispatch, {command.name})}}'
+            f'{{"{spelling}", offsetof(struct {level}_dispatch, {command.name}), {extensions.get(spelling, "NULL")}}}'
             for command in commands
             if command.level == level
             for spelling in command.spellings()

@@ -75,6 +75,29 @@ uint64_t platform_thread_id(void)
     return (uintptr_t)pthread_self();
 }
 
+/* _Thread_local would make the layer need the dynamic linker's library too. */
+static pthread_key_t flag_key;
+static pthread_once_t flag_once = PTHREAD_ONCE_INIT;
+static bool has_flag_key;
+
+static void create_flag_key(void)
+{
+    has_flag_key = pthread_key_create(&flag_key, NULL) == 0;
+}
+
+void thread_set_flag(bool value)
+{
+    pthread_once(&flag_once, create_flag_key);
+    if (has_flag_key)
+        pthread_setspecific(flag_key, value ? &flag_key : NULL);
+}
+
+bool thread_flag(void)
+{
+    pthread_once(&flag_once, create_flag_key);
+    return has_flag_key && pthread_getspecific(flag_key);
+}
+
 uint64_t platform_time_ns(void)
 {
     struct timespec now;

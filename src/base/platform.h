@@ -42,6 +42,10 @@ struct thread {
 int thread_start(struct thread *thread, void *(*run)(void *data), void *data);
 void thread_join(struct thread *thread);
 
+/* One flag for each thread, which starts as false. */
+void thread_set_flag(bool value);
+bool thread_flag(void);
+
 /* Tells the calling thread from every other that is running; never 0. */
 uint64_t platform_thread_id(void);
 

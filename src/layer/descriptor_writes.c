@@ -185,10 +185,11 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateDescriptorUpdateTemplate(VkDevice han
         if (size)
             memcpy(update->entries, info->pDescriptorUpdateEntries, size);
     }
-    if (!update || !handle_put(&device->descriptors->templates, HANDLE_KEY(*created), update)) {
+    const void *kept = update ? handle_add(&device->descriptors->templates, HANDLE_KEY(*created), update) : NULL;
+    if (kept != update)
         free(update);
+    if (!kept)
         descriptors_out_of_memory(device);
-    }
     return VK_SUCCESS;
 }
 

@@ -10,6 +10,7 @@
 #include "layer/heaps.h"
 #include "layer/indirect.h"
 #include "layer/loader.h"
+#include "layer/messengers.h"
 #include "layer/modules.h"
 #include "layer/names.h"
 #include "layer/pipeline_layouts.h"
@@ -25,6 +26,7 @@
 
 static struct handle_table devices;
 static atomic_flag exit_handler_registered = ATOMIC_FLAG_INIT;
+static _Atomic uint32_t latest_process; /* The one that last made a device. */
 
 struct device *device_of(const void *dispatchable)
 {
@@ -83,7 +85,25 @@ static void finish_device(void *data, void *device)
 /* Registered after the driver is loaded, so it runs before the driver's own handlers take the log away. */
 static void finish_devices(void)
 {
+    if (latest_process != platform_process_id()) /* A forked child may find the table locked. */
+        return;
+    messengers_set_outside_call(true);
     handle_table_visit(&devices, finish_device, NULL);
+    messengers_set_outside_call(false);
+}
+
+static void abandon_device(void *instance, void *object)
+{
+    struct device *device = object;
+    if (device->instance != instance)
+        return;
+    faults_abandon(device);
+    device->instance = NULL;
+}
+
+void devices_abandon(struct instance *instance)
+{
+    handle_table_visit(&devices, abandon_device, instance);
 }
 
 struct creation {
@@ -110,6 +130,7 @@ static VkResult create_next(struct device *device, VkLayerDeviceCreateInfo *chai
     struct arena arena = {0};
     struct creation creation = {device, *info};
     VkResult result = VK_ERROR_FEATURE_NOT_PRESENT;
+    VkDevice loaders_own = *handle;
     chain->u.pLayerInfo = link->pNext;
     if (arena_try(&arena, choose_features, &creation, refusal) == SPVSAN_OK) {
         result = create(device->physical, &creation.info, allocator, handle);
@@ -120,6 +141,7 @@ static VkResult create_next(struct device *device, VkLayerDeviceCreateInfo *chai
     if (result == VK_SUCCESS)
         return result;
     chain->u.pLayerInfo = link->pNext; /* The layers below have advanced it. */
+    *handle = loaders_own;             /* The loader passes its state in here, and a failed call may have cleared it. */
     return create(device->physical, info, allocator, handle);
 }
 
@@ -170,6 +192,7 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateDevice(VkPhysicalDevice physical, con
         return result;
     }
 
+    latest_process = platform_process_id();
     if (!device->checked)
         reporter_unchecked(device_reporter(device), NULL, "the shaders of %s run unchecked: %s",
                            device->properties.deviceName, refusal.message);

@@ -5,6 +5,10 @@
 
 #include <spvsan/instrument.h>
 
+enum {
+    MAX_HIDDEN_COMMANDS = 16
+};
+
 /* What the application enabled, as opposed to what the layer added. */
 struct device_features {
     bool robust_buffers;
@@ -46,6 +50,9 @@ struct device {
     bool checked;
     /* The application has fetched a command that may run shaders behind the layer's back. */
     atomic_bool has_unknown_command;
+    /* Those of the extensions that only the layer enabled. */
+    const char *hidden_commands[MAX_HIDDEN_COMMANDS];
+    uint32_t hidden_command_count;
 
     /* Every pipeline layout has this one range, so all are compatible for push constants with `push_layout`. */
     VkPushConstantRange push_range;
@@ -78,6 +85,9 @@ struct device {
 /* From a VkDevice, VkQueue or VkCommandBuffer. A device that is not `checked` has none of its parts, and is given none
  * of the layer's hooks but those of VK_EXT_debug_utils, which the loader fetches from the instance. */
 struct device *device_of(const void *dispatchable);
+
+/* Lets go of the devices that the application has not destroyed before their instance, and so before their driver. */
+void devices_abandon(struct instance *instance);
 
 static inline struct reporter *device_reporter(const struct device *device)
 {

@@ -1,6 +1,7 @@
 #include "layer/device_features.h"
 
 #include "layer/chain.h"
+#include "layer/loader.h"
 
 #include <spvsan/instrument.h>
 #include <string.h>
@@ -92,8 +93,7 @@ static bool has_extension(struct arena *arena, const struct device *device, cons
     return false;
 }
 
-static bool enable_extension(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info,
-                             const char *name)
+static bool enable_extension(struct arena *arena, struct device *device, VkDeviceCreateInfo *info, const char *name)
 {
     if (lists_extension(info, name))
         return true;
@@ -104,6 +104,7 @@ static bool enable_extension(struct arena *arena, const struct device *device, V
         names[i] = info->ppEnabledExtensionNames[i];
     names[info->enabledExtensionCount++] = name;
     info->ppEnabledExtensionNames = names;
+    loader_hide_extension(device, name);
     return true;
 }
 
@@ -183,6 +184,10 @@ static void refuse_what_hides_commands(struct arena *arena, const VkDeviceCreate
             arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "spvsan does not support NVIDIA's %s feature",
                        features[i].name);
     }
+    if (is_enabled(info, FEATURE(shaderEnqueue, SHADER_ENQUEUE_FEATURES_AMDX, ShaderEnqueueFeaturesAMDX)))
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "spvsan does not support AMD's shaderEnqueue feature");
+    if (is_enabled(info, FEATURE(dataGraph, DATA_GRAPH_FEATURES_ARM, DataGraphFeaturesARM)))
+        arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "the layouts of its data graphs may have no push constants");
     const VkDeviceGroupDeviceCreateInfo *group =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     if (group && group->physicalDeviceCount > 1)
@@ -193,7 +198,7 @@ static void refuse_what_hides_commands(struct arena *arena, const VkDeviceCreate
     }
 }
 
-static void enable_buffer_addresses(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info)
+static void enable_buffer_addresses(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->features.buffer_addresses)
         return;

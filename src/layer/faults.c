@@ -4,6 +4,7 @@
 #include "layer/fault_context.h"
 #include "layer/gpu_memory.h"
 #include "layer/indirect.h"
+#include "layer/messengers.h"
 #include "layer/printing.h"
 #include "layer/reporter.h"
 #include "layer/shadow_memory.h"
@@ -21,7 +22,7 @@ enum {
 struct faults {
     struct gpu_allocation log;
     struct gpu_allocation context;
-    uint32_t process;
+    _Atomic uint32_t process; /* The one that watches the log; 0 once none does. */
     atomic_bool lost;
 
     struct mutex drain_lock;
@@ -47,6 +48,8 @@ void faults_drain(struct device *device)
     const spvsan_log_header *header = faults->log.mapped;
     bool has_news =
         *(const volatile uint32_t *)&header->record_count || printing_has_news(device) || indirect_has_news(device);
+    /* In this order: a drain that is under way may have taken the news, and not yet put them out. */
+    has_news = has_news || faults->draining_thread || reporter_holds_messages(device_reporter(device));
     if (!has_news || is_draining(faults))
         return;
 
@@ -95,6 +98,7 @@ static void *watch(void *data)
     spvsan_context *context = device->faults->context.mapped;
     uint64_t previous_ms = platform_time_ns() / NS_PER_MS;
     uint32_t clock_ms = 0;
+    messengers_set_outside_call(true);
     for (unsigned tick = 1; wait_for_tick(device->faults); tick++) {
         uint64_t now_ms = platform_time_ns() / NS_PER_MS;
         clock_ms += (uint32_t)MIN(now_ms - previous_ms, LONGEST_TICK_MS);
@@ -143,6 +147,13 @@ void faults_stop_watching(struct device *device)
     if (watching && !is_draining(faults))
         thread_join(&faults->watcher);
     faults_drain(device);
+}
+
+void faults_abandon(struct device *device)
+{
+    faults_stop_watching(device);
+    if (device->faults)
+        device->faults->process = 0;
 }
 
 void faults_destroy(struct device *device)

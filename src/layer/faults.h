@@ -21,5 +21,7 @@ void faults_device_lost(struct device *device);
 
 /* Drains the log and stops watching it, when the device or the process ends. Any device is allowed. */
 void faults_stop_watching(struct device *device);
+/* The same, after which not even the end of the process reads the log. */
+void faults_abandon(struct device *device);
 
 #endif

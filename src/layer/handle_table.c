@@ -84,17 +84,45 @@ static bool make_room(struct handle_table *table)
     return true;
 }
 
+static bool put(struct handle_table *table, uint64_t key, void *object)
+{
+    void *previous = look_up(table, key);
+    if (!previous && !make_room(table))
+        return false;
+    fill(find(table->slots, key, &previous), key, object);
+    table->count += !previous;
+    return true;
+}
+
 bool handle_put(struct handle_table *table, uint64_t key, void *object)
 {
     mutex_lock(&table->lock);
-    void *previous = look_up(table, key);
-    bool fits = previous || make_room(table);
-    if (fits) {
-        fill(find(table->slots, key, &previous), key, object);
-        table->count += !previous;
-    }
+    bool fits = put(table, key, object);
     mutex_unlock(&table->lock);
     return fits;
+}
+
+static uintptr_t repeats_of(const struct handle_table *table, uint64_t key)
+{
+    return (uintptr_t)map_get(&table->repeats, key);
+}
+
+/* Lowering a count needs no memory. */
+static bool set_repeats(struct handle_table *table, uint64_t key, uintptr_t count)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return count ? map_put(&table->repeats, key, (void *)count) : map_remove(&table->repeats, key) != NULL;
+}
+
+void *handle_add(struct handle_table *table, uint64_t key, void *object)
+{
+    mutex_lock(&table->lock);
+    void *earlier = look_up(table, key);
+    bool fits = earlier ? set_repeats(table, key, repeats_of(table, key) + 1) : put(table, key, object);
+    mutex_unlock(&table->lock);
+    if (!fits)
+        return NULL;
+    return earlier ? earlier : object;
 }
 
 /* Later slots of the same probe run move back, so no tombstones pile up. */
@@ -117,7 +145,10 @@ void *handle_remove(struct handle_table *table, uint64_t key)
     struct handle_slots *slots = table->slots;
     void *object = NULL;
     struct handle_slot *slot = slots ? find(slots, key, &object) : NULL;
-    if (object) {
+    if (repeats_of(table, key)) {
+        set_repeats(table, key, repeats_of(table, key) - 1);
+        object = NULL;
+    } else if (object) {
         table->removals++;
         close_hole(slots, (size_t)(slot - slots->items));
         table->removals++;
@@ -146,4 +177,5 @@ void handle_table_free(struct handle_table *table)
         free(slots);
     }
     table->count = 0;
+    map_free(&table->repeats);
 }

@@ -3,6 +3,7 @@
 #ifndef LAYER_HANDLE_TABLE_H
 #define LAYER_HANDLE_TABLE_H
 
+#include "base/map.h"
 #include "base/platform.h"
 
 #include <stdatomic.h>
@@ -17,6 +18,7 @@ struct handle_table {
     _Atomic(struct handle_slots *) slots;
     atomic_uint removals; /* Odd during one. */
     size_t count;
+    struct map repeats; /* For a key that was added several times, how many more than once. */
     struct mutex lock;
 };
 
@@ -26,7 +28,11 @@ void *handle_get(struct handle_table *table, uint64_t key);
 /* Adds or replaces; `object` is not NULL. False, with the table as it was, if there is no memory. */
 bool handle_put(struct handle_table *table, uint64_t key, void *object);
 
-/* Returns what the key had, or NULL. Call it before the driver destroys the handle and may give it out again. */
+/* For immutable objects, where a driver may give equal ones one handle. Returns what the key then has, which is an
+ * earlier object if there was one, or NULL if there is no memory. Each success is undone by one removal. */
+void *handle_add(struct handle_table *table, uint64_t key, void *object);
+
+/* Returns what the key had, or NULL, as it does for all but the last removal. Call it before the driver destroys the handle and may give it out again. */
 void *handle_remove(struct handle_table *table, uint64_t key);
 
 /* Calls `visit` for each object, with the table locked against changes. */

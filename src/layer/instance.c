@@ -66,6 +66,7 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyInstance(VkInstance handle, const VkAllo
     if (!handle)
         return;
     struct instance *instance = handle_remove(&instances, dispatch_key(handle));
+    devices_abandon(instance);
     instance->next.DestroyInstance(handle, allocator);
     instance_free(instance);
 }

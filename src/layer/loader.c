@@ -48,6 +48,23 @@ void loader_connect_device(struct device *device, PFN_vkGetDeviceProcAddr get)
         fill_slot(&device->next, &device_slots[i], get(device->handle, device_slots[i].name));
 }
 
+void loader_hide_extension(struct device *device, const char *extension)
+{
+    for (size_t i = 0; i < device_slot_count && device->hidden_command_count < MAX_HIDDEN_COMMANDS; i++) {
+        if (device_slots[i].extension && strcmp(device_slots[i].extension, extension) == 0)
+            device->hidden_commands[device->hidden_command_count++] = device_slots[i].name;
+    }
+}
+
+static bool is_hidden(const struct device *device, const char *name)
+{
+    for (uint32_t i = 0; i < device->hidden_command_count; i++) {
+        if (strcmp(device->hidden_commands[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int compare_with_hook(const void *name, const void *hook)
 {
     return strcmp(name, ((const struct hook *)hook)->name);
@@ -58,8 +75,17 @@ static const struct hook *find_hook(const char *name)
     return bsearch(name, hooks, hook_count, sizeof hooks[0], compare_with_hook);
 }
 
+static PFN_vkVoidFunction VKAPI_CALL get_physical_device_function(VkInstance handle, const char *name)
+{
+    const struct instance *instance = instance_of(handle);
+    return instance && instance->next_physical_device_function ? instance->next_physical_device_function(handle, name)
+                                                               : NULL;
+}
+
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL layer_GetInstanceProcAddr(VkInstance handle, const char *name)
 {
+    if (strcmp(name, "vk_layerGetPhysicalDeviceProcAddr") == 0)
+        return (PFN_vkVoidFunction)get_physical_device_function;
     const struct hook *hook = find_hook(name);
     if (hook && (hook->level == HOOK_GLOBAL || hook->function == (PFN_vkVoidFunction)layer_GetInstanceProcAddr ||
                  hook->function == (PFN_vkVoidFunction)layer_CreateDevice))
@@ -67,13 +93,6 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL layer_GetInstanceProcAddr(VkInstance ha
     const struct instance *instance = handle ? instance_of(handle) : NULL;
     PFN_vkVoidFunction next = instance ? instance->next.GetInstanceProcAddr(handle, name) : NULL;
     return next && hook ? hook->function : next;
-}
-
-static PFN_vkVoidFunction VKAPI_CALL get_physical_device_function(VkInstance handle, const char *name)
-{
-    const struct instance *instance = instance_of(handle);
-    return instance && instance->next_physical_device_function ? instance->next_physical_device_function(handle, name)
-                                                               : NULL;
 }
 
 /* A command that is newer than the layer, and by its name runs shaders or binds what they use. */
@@ -94,7 +113,7 @@ static bool is_unknown_shader_command(const char *name)
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL layer_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
     struct device *device = device_of(handle);
-    PFN_vkVoidFunction next = device->next.GetDeviceProcAddr(handle, name);
+    PFN_vkVoidFunction next = is_hidden(device, name) ? NULL : device->next.GetDeviceProcAddr(handle, name);
     const struct hook *hook = find_hook(name);
     if (next && hook && hook->level == HOOK_DEVICE) {
         bool always = hook->function == (PFN_vkVoidFunction)layer_GetDeviceProcAddr ||

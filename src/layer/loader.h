@@ -14,4 +14,7 @@ VkLayerDeviceCreateInfo *loader_device_link(const VkDeviceCreateInfo *info);
 void loader_connect_instance(struct instance *instance, PFN_vkGetInstanceProcAddr get);
 void loader_connect_device(struct device *device, PFN_vkGetDeviceProcAddr get);
 
+/* Keeps from the application the commands of an extension that it did not enable. */
+void loader_hide_extension(struct device *device, const char *extension);
+
 #endif

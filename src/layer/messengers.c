@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "report/format.h"
+#include "report/packed.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ bool messengers_add(struct messengers *messengers, VkDebugUtilsMessengerEXT hand
 
 void messengers_remove(struct messengers *messengers, VkDebugUtilsMessengerEXT handle)
 {
+    messengers_deliver(messengers);
     rwlock_write(&messengers->lock);
     size_t kept = 0;
     array_foreach(messenger, &messengers->list) {
@@ -26,8 +28,17 @@ void messengers_remove(struct messengers *messengers, VkDebugUtilsMessengerEXT h
     rwlock_unlock(&messengers->lock);
 }
 
+static void free_message(const struct held_message *message)
+{
+    spvsan_report_destroy(message->report);
+    free(message->remark);
+}
+
 void messengers_free(struct messengers *messengers)
 {
+    array_foreach(message, &messengers->held)
+        free_message(message);
+    array_free(&messengers->held);
     array_free(&messengers->list);
 }
 
@@ -53,15 +64,13 @@ static void send(struct messengers *messengers, VkDebugUtilsMessageSeverityFlagB
     rwlock_unlock(&messengers->lock);
 }
 
-void messengers_send_report(struct messengers *messengers, const spvsan_report *report)
+static void send_report(struct messengers *messengers, const spvsan_report *report)
 {
     static const VkDebugUtilsMessageSeverityFlagBitsEXT severities[] = {
         [SPVSAN_SEVERITY_ERROR] = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
         [SPVSAN_SEVERITY_WARNING] = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
         [SPVSAN_SEVERITY_INFO] = VK_DEBUG_UTILS_MESSAGE_SEVERITY_INFO_BIT_EXT,
     };
-    if (!is_listening(messengers))
-        return;
     struct text text = {0};
     format_text(&(struct page){&text}, report);
     if (text.length)
@@ -83,9 +92,67 @@ void messengers_send_report(struct messengers *messengers, const spvsan_report *
     text_free(&text);
 }
 
-void messengers_send_remark(struct messengers *messengers, const char *text)
+static void send_remark(struct messengers *messengers, const char *text)
 {
     VkDebugUtilsMessengerCallbackDataEXT data = {.pMessageIdName = "spvsan", .pMessage = text};
     send(messengers, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT, VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT,
          &data);
+}
+
+void messengers_set_outside_call(bool outside)
+{
+    thread_set_flag(outside);
+}
+
+/* Takes the message. With no memory, standard error and the files still have it. */
+static void hold(struct messengers *messengers, struct held_message message)
+{
+    mutex_lock(&messengers->held_lock);
+    if ((message.report || message.remark) && array_push(&messengers->held, message))
+        messengers->has_held = true;
+    else
+        free_message(&message);
+    mutex_unlock(&messengers->held_lock);
+}
+
+void messengers_deliver(struct messengers *messengers)
+{
+    if (!messengers->has_held || thread_flag())
+        return;
+    mutex_lock(&messengers->held_lock);
+    __typeof__(messengers->held) held = messengers->held;
+    messengers->held = (__typeof__(held)){0};
+    messengers->has_held = false;
+    mutex_unlock(&messengers->held_lock);
+
+    array_foreach(message, &held) {
+        if (message->report)
+            send_report(messengers, message->report);
+        else
+            send_remark(messengers, message->remark);
+        free_message(message);
+    }
+    array_free(&held);
+}
+
+void messengers_send_report(struct messengers *messengers, const spvsan_report *report)
+{
+    if (!is_listening(messengers))
+        return;
+    messengers_deliver(messengers);
+    if (thread_flag())
+        hold(messengers, (struct held_message){.report = report_pack(report, NULL)});
+    else
+        send_report(messengers, report);
+}
+
+void messengers_send_remark(struct messengers *messengers, const char *text)
+{
+    if (!is_listening(messengers))
+        return;
+    messengers_deliver(messengers);
+    if (thread_flag())
+        hold(messengers, (struct held_message){.remark = strdup(text)});
+    else
+        send_remark(messengers, text);
 }

@@ -31,7 +31,7 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateShaderModule(VkDevice handle, const V
     if (module) {
         module->word_count = info->codeSize / sizeof(uint32_t);
         memcpy(module->words, info->pCode, info->codeSize);
-        if (!handle_put(&device->modules, HANDLE_KEY(*out), module))
+        if (handle_add(&device->modules, HANDLE_KEY(*out), module) != module)
             free(module);
     }
     return result;

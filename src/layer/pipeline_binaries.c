@@ -6,6 +6,7 @@
 
 /* Its address is its handle. */
 struct pipeline_binary {
+    struct map private_data; /* By slot. */
     size_t size;
     uint8_t bytes[];
 };
@@ -27,7 +28,7 @@ static VkResult binary_new(const void *bytes, size_t size, VkPipelineBinaryKHR *
     struct pipeline_binary *binary = malloc(sizeof *binary + size);
     if (!binary)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    binary->size = size;
+    *binary = (struct pipeline_binary){.size = size};
     memcpy(binary->bytes, bytes, size);
     *out = (VkPipelineBinaryKHR)binary;
     return VK_SUCCESS;
@@ -73,6 +74,8 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyPipelineBinaryKHR(VkDevice device, VkPip
                                                           const VkAllocationCallbacks *allocator)
 {
     (void)device, (void)allocator;
+    if (handle)
+        map_free(&binary_of(handle)->private_data);
     free(binary_of(handle));
 }
 
@@ -111,4 +114,36 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_ReleaseCapturedPipelineDataKHR(VkDevice han
     if (program)
         array_free(&program->binary);
     return device->next.ReleaseCapturedPipelineDataKHR(handle, info, allocator);
+}
+
+/* ---- Calls that take an object of any type ---- */
+
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+VKAPI_ATTR VkResult VKAPI_CALL layer_SetPrivateData(VkDevice handle, VkObjectType type, uint64_t object,
+                                                    VkPrivateDataSlot slot, uint64_t data)
+{
+    if (type != VK_OBJECT_TYPE_PIPELINE_BINARY_KHR)
+        return device_of(handle)->next.SetPrivateData(handle, type, object, slot, data);
+    struct map *slots = &binary_of((VkPipelineBinaryKHR)object)->private_data;
+    map_remove(slots, HANDLE_KEY(slot));
+    return !data || map_put(slots, HANDLE_KEY(slot), (void *)data) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_GetPrivateData(VkDevice handle, VkObjectType type, uint64_t object,
+                                                VkPrivateDataSlot slot, uint64_t *data)
+{
+    if (type == VK_OBJECT_TYPE_PIPELINE_BINARY_KHR)
+        *data = (uint64_t)map_get(&binary_of((VkPipelineBinaryKHR)object)->private_data, HANDLE_KEY(slot));
+    else
+        device_of(handle)->next.GetPrivateData(handle, type, object, slot, data);
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+VKAPI_ATTR VkResult VKAPI_CALL layer_SetDebugUtilsObjectTagEXT(VkDevice handle,
+                                                               const VkDebugUtilsObjectTagInfoEXT *info)
+{
+    const struct device *device = device_of(handle);
+    bool is_ours = device->checked && info->objectType == VK_OBJECT_TYPE_PIPELINE_BINARY_KHR;
+    return is_ours || !device->next.SetDebugUtilsObjectTagEXT ? VK_SUCCESS
+                                                              : device->next.SetDebugUtilsObjectTagEXT(handle, info);
 }

@@ -36,6 +36,18 @@ void pipeline_layouts_destroy(struct device *device)
     device->push_layout = VK_NULL_HANDLE;
 }
 
+/* A stage may be in one range only, but drivers take more, and so programs have them. Writes only what changes. */
+static void cover(const struct device *device, struct pipeline_layout *layout, unsigned stage, struct push_span more)
+{
+    struct push_span *span = &layout->spans[stage];
+    if (more.end && (!span->end || more.start < span->start))
+        span->start = more.start;
+    if (more.end > span->end) {
+        span->end = more.end;
+        layout->reaches_root |= more.end > device->root_offset;
+    }
+}
+
 struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipelineLayoutCreateInfo *info)
 {
     struct pipeline_layout *layout = calloc(1, sizeof *layout + info->setLayoutCount * sizeof layout->sets[0]);
@@ -45,13 +57,8 @@ struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipel
     for (uint32_t i = 0; i < info->pushConstantRangeCount; i++) {
         const VkPushConstantRange *range = &info->pPushConstantRanges[i];
         uint32_t end = (uint32_t)MIN((uint64_t)range->offset + range->size, device->push_range.size);
-        layout->reaches_root |= end > device->root_offset;
-        for (VkShaderStageFlags stages = range->stageFlags & KNOWN_STAGES; stages; stages &= stages - 1) {
-            /* A stage may be in one range only, but drivers take more, and so programs have them. */
-            struct push_span *span = &layout->spans[first_stage(stages)];
-            *span =
-                (struct push_span){span->end ? MIN(span->start, range->offset) : range->offset, MAX(span->end, end)};
-        }
+        for (VkShaderStageFlags stages = range->stageFlags & KNOWN_STAGES; stages; stages &= stages - 1)
+            cover(device, layout, first_stage(stages), (struct push_span){range->offset, end});
     }
 
     bool independent = info->flags & VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
@@ -89,12 +96,16 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreatePipelineLayout(VkDevice handle, const
     widened.pushConstantRangeCount = 1;
     widened.pPushConstantRanges = &device->push_range;
     VkResult result = device->next.CreatePipelineLayout(handle, &widened, allocator, out);
-    if (result == VK_SUCCESS && !handle_put(&device->pipeline_layouts, HANDLE_KEY(*out), layout)) {
+    struct pipeline_layout *kept =
+        result == VK_SUCCESS ? handle_add(&device->pipeline_layouts, HANDLE_KEY(*out), layout) : NULL;
+    if (result == VK_SUCCESS && !kept) {
         device->next.DestroyPipelineLayout(handle, *out, allocator);
         *out = VK_NULL_HANDLE;
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    if (result != VK_SUCCESS)
+    for (unsigned stage = 0; kept && kept != layout && stage < STAGE_BITS; stage++)
+        cover(device, kept, stage, layout->spans[stage]); /* To the driver, their ranges are the same. */
+    if (kept != layout)
         pipeline_layout_free(layout);
     return result;
 }

@@ -49,6 +49,13 @@ static VkResult create_alone(const struct batch *batch, uint32_t index)
     return create_next(batch, index, 1);
 }
 
+/* Whether the failure of this pipeline leaves all later ones out. */
+static bool returns_early(const struct batch *batch, uint32_t index)
+{
+    return pipeline_info_of(batch->type, batch->jobs[index].rewritten).flags &
+           VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT;
+}
+
 /* The checks may be what the driver failed on, so each missing pipeline gets a chance without them. */
 static VkResult retry_missing(struct batch *batch, VkResult failure)
 {
@@ -66,7 +73,7 @@ static VkResult retry_missing(struct batch *batch, VkResult failure)
         if (result == VK_SUCCESS)
             continue;
         overall = overall < VK_SUCCESS ? overall : result;
-        if (pipeline_info_of(batch->type, job->rewritten).flags & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT)
+        if (returns_early(batch, i))
             break;
     }
     return overall;
@@ -98,17 +105,16 @@ static bool prepare_jobs(struct batch *batch)
 }
 
 /* False if a pipeline that the driver made had to be given up. */
-static bool finish_job(struct batch *batch, uint32_t index)
+static bool finish_job(struct batch *batch, uint32_t index, bool wanted)
 {
     struct device *device = batch->device;
     struct pipeline_job *job = &batch->jobs[index];
     VkPipeline *pipeline = &batch->pipelines[index];
     pipeline_job_finish(job);
-    if (*pipeline && handle_put(&device->pipelines, HANDLE_KEY(*pipeline), job->program)) {
-        program_compiled(device, job->program);
+    if (!*pipeline || !wanted)
+        program_free(device, job->program);
+    else if (program_register(device, &device->pipelines, HANDLE_KEY(*pipeline), job->program))
         return true;
-    }
-    program_free(device, job->program);
     if (!*pipeline)
         return true;
     device->next.DestroyPipeline(device->handle, *pipeline, batch->allocator);
@@ -126,9 +132,12 @@ static VkResult create_pipelines(struct batch batch)
         if (result < VK_SUCCESS)
             result = retry_missing(&batch, result);
     }
+    bool wanted = true;
     for (uint32_t i = 0; batch.jobs && i < batch.count; i++) {
-        if (!finish_job(&batch, i))
+        if (!finish_job(&batch, i, wanted)) {
             result = VK_ERROR_OUT_OF_HOST_MEMORY;
+            wanted = wanted && !returns_early(&batch, i);
+        }
     }
     arena_free(&batch.arena);
     return result;

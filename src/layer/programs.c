@@ -277,10 +277,14 @@ bool program_add_library(struct device *device, struct program *program, const s
     return true;
 }
 
-void program_compiled(struct device *device, const struct program *program)
+bool program_register(struct device *device, struct handle_table *table, uint64_t key, struct program *program)
 {
     array_foreach(shader, &program->shaders)
         shader_compiled(device, *shader);
+    const struct program *kept = handle_add(table, key, program);
+    if (kept != program)
+        program_free(device, program);
+    return kept;
 }
 
 void program_clear(struct device *device, struct program *program)

@@ -59,7 +59,7 @@ struct code {
     size_t word_count;
 };
 
-/* Every shader passes through here. Returns the code for the driver, valid until program_compiled(). That is the
+/* Every shader passes through here. Returns the code for the driver, valid until program_register(). That is the
  * source's own if there is nothing to check, or if it cannot be checked, which is then reported. Only inside
  * arena_try(). */
 struct code program_add_stage(struct arena *arena, struct device *device, struct program *program,
@@ -71,8 +71,8 @@ void program_add_unchecked(struct device *device, struct program *program, const
 /* False if there is no memory. */
 bool program_add_library(struct device *device, struct program *program, const struct program *library);
 
-/* Says that the driver has the code. */
-void program_compiled(struct device *device, const struct program *program);
+/* Takes the program, and keeps it for the handle that the driver made from its code. False if there is no memory. */
+bool program_register(struct device *device, struct handle_table *table, uint64_t key, struct program *program);
 
 /* Takes out every stage. */
 void program_clear(struct device *device, struct program *program);

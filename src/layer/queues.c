@@ -99,6 +99,8 @@ static VkResult submit_end(const struct submit *submit, VkResult result)
 {
     if (submit->serial)
         submission_end(submit->device, submit->serial, result);
+    if (submit->serial && result == VK_SUCCESS)
+        submissions_catch_up(submit->device, submit->queue);
     if (result == VK_ERROR_DEVICE_LOST)
         faults_device_lost(submit->device);
     return result;

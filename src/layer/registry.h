@@ -14,6 +14,7 @@
 struct dispatch_slot {
     const char *name;
     size_t offset;
+    const char *extension; /* If that is all that provides the name. */
 };
 extern const struct dispatch_slot instance_slots[], device_slots[];
 extern const size_t instance_slot_count, device_slot_count;

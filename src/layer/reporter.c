@@ -227,6 +227,11 @@ void reporter_remove_messenger(struct reporter *reporter, VkDebugUtilsMessengerE
     messengers_remove(&reporter->messengers, handle);
 }
 
+bool reporter_holds_messages(const struct reporter *reporter)
+{
+    return reporter->messengers.has_held;
+}
+
 void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64_t unchecked)
 {
     if (checked)

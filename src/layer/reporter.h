@@ -36,6 +36,10 @@ void reporter_add_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT 
                             const VkDebugUtilsMessengerCreateInfoEXT *info);
 void reporter_remove_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT handle);
 
+/* Whether reports wait for a call of the application's to reach its messengers: see messengers.h. Flushing in one
+ * delivers them. */
+bool reporter_holds_messages(const struct reporter *reporter);
+
 /* ---- Shaders ---- */
 
 /* False if the user's choice of shaders leaves this one out: it then runs as written, with no report.

@@ -236,6 +236,7 @@ void reporter_recount(struct reporter *reporter, const spvsan_log_entry *entry)
 
 void reporter_flush(struct reporter *reporter, const spvsan_log_reader *reader)
 {
+    messengers_deliver(&reporter->messengers);
     if (reporter->has_pending)
         flush_pending(reporter);
     if (reader && spvsan_log_overflowed(reader) && !atomic_exchange(&reporter->overflow_reported, true))

@@ -128,10 +128,13 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateDescriptorSetLayout(VkDevice handle,
         return result;
 
     struct set_layout *layout = make_layout(device, info);
-    if (!layout || !handle_put(&device->descriptors->layouts, HANDLE_KEY(*created), layout)) {
+    const struct set_layout *kept =
+        layout ? handle_add(&device->descriptors->layouts, HANDLE_KEY(*created), layout) : NULL;
+    if (kept != layout)
         set_layout_release(layout);
+    if (!kept) {
         descriptors_out_of_memory(device);
-    } else if (layout->shape.untracked && !(info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT)) {
+    } else if (kept->shape.untracked && !(info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT)) {
         reporter_unchecked(device->instance->reporter, NULL,
                            "in a set with over %d bindings, or with bindings for each stage, only indices and "
                            "storage-buffer ranges are checked",

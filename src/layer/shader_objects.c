@@ -167,13 +167,12 @@ static VkResult create_shaders(struct batch *batch, const VkAllocationCallbacks 
 
     for (uint32_t i = 0; batch->jobs && i < batch->count; i++) {
         pipeline_layout_free(batch->jobs[i].layout);
-        if (out[i] && handle_put(&device->shader_objects, HANDLE_KEY(out[i]), batch->jobs[i].program)) {
-            program_compiled(device, batch->jobs[i].program);
-            continue;
+        if (!out[i]) {
+            program_free(device, batch->jobs[i].program);
+        } else if (!program_register(device, &device->shader_objects, HANDLE_KEY(out[i]), batch->jobs[i].program)) {
+            destroy_next(batch, allocator, &out[i]);
+            result = VK_ERROR_OUT_OF_HOST_MEMORY;
         }
-        result = out[i] ? VK_ERROR_OUT_OF_HOST_MEMORY : result;
-        destroy_next(batch, allocator, &out[i]);
-        program_free(device, batch->jobs[i].program);
     }
     arena_free(&batch->arena);
     return result;

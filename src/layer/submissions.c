@@ -4,6 +4,7 @@
 
 enum {
     STALLED_QUEUES = 16, /* A poll stops once it has found this many. */
+    UNFENCED_FLIGHTS = 32,
     FINAL_WAIT_NS = 1000000000,
 };
 
@@ -19,6 +20,7 @@ struct flight {
 struct submissions {
     _Atomic uint64_t latest;
     _Atomic uint64_t finished; /* Everything up to here. */
+    atomic_uint fences_lost;   /* By flights, since the last catching up. */
     struct mutex lock;
     ARRAY(struct flight) flights; /* By serial. */
     ARRAY(VkFence) spare_fences;  /* Unsignalled. */
@@ -173,6 +175,26 @@ void submission_end(struct device *device, uint64_t serial, VkResult result)
     mutex_unlock(&device->submissions->lock);
 }
 
+void submissions_catch_up(struct device *device, VkQueue queue)
+{
+    struct submissions *submissions = device->submissions;
+    if (submissions->fences_lost < UNFENCED_FLIGHTS)
+        return;
+    size_t unfenced = 0, here = 0;
+    mutex_lock(&submissions->lock);
+    array_foreach(flight, &submissions->flights) {
+        unfenced += !flight->fence;
+        here += !flight->fence && flight->queue == queue;
+    }
+    submissions->fences_lost = (unsigned)(unfenced - here);
+    mutex_unlock(&submissions->lock);
+    if (!here)
+        return;
+    VkFence fence = VK_NULL_HANDLE;
+    uint64_t serial = submission_begin(device, queue, &fence);
+    submission_end(device, serial, device->next.QueueSubmit(queue, 0, NULL, fence));
+}
+
 bool submission_in_flight(struct device *device, uint64_t serial)
 {
     mutex_lock(&device->submissions->lock);
@@ -199,8 +221,10 @@ void submissions_forget_fences(struct device *device, uint32_t count, const VkFe
     mutex_lock(&submissions->lock);
     array_foreach(flight, &submissions->flights) {
         for (uint32_t i = 0; i < count && flight->fence; i++) {
-            if (flight->fence == fences[i] && !check_fence(device, flight))
+            if (flight->fence == fences[i] && !check_fence(device, flight)) {
                 flight->fence = VK_NULL_HANDLE;
+                submissions->fences_lost++;
+            }
         }
     }
     sweep(device);

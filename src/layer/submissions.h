@@ -18,6 +18,10 @@ bool submissions_finished(struct device *device, uint64_t mark);
 uint64_t submission_begin(struct device *device, VkQueue queue, VkFence *fence);
 void submission_end(struct device *device, uint64_t serial, VkResult result);
 
+/* Call it after a submit, while the queue is still the caller's. A program that exports every fence leaves the layer none
+ * to ask, so now and then this submits one. */
+void submissions_catch_up(struct device *device, VkQueue queue);
+
 /* Whether one submission has yet to be seen to finish. Does not ask the driver. */
 bool submission_in_flight(struct device *device, uint64_t serial);
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -173,11 +174,17 @@ CASE(query, .needs = "hostQueryReset")
 
 /* ---- A program that never asks ---- */
 
+static bool has_report_file(void)
+{
+    struct stat file;
+    return stat("reports.jsonl", &file) == 0 && file.st_size > 0;
+}
+
 CASE(polls_memory_and_is_killed, .no_validation = true)
 {
     record_copy(g);
     submit_only(g, VK_NULL_HANDLE);
-    POLL_UNTIL(*(volatile uint32_t *)g->results->words != UNTOUCHED && messages == TWIN(0, 1))
+    POLL_UNTIL(*(volatile uint32_t *)g->results->words != UNTOUCHED && has_report_file() == g->faulty)
     EXPECT_COPIED();
     expect_status(128 + SIGKILL);
     raise(SIGKILL);
