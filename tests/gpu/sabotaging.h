@@ -13,6 +13,12 @@
 
 static struct sabotage plan;
 
+/* The runner asks for them, and one that cannot be written fails the run. */
+static inline void skip_shader_dumps(void)
+{
+    unsetenv("VK_SPVSAN_SANITIZER_DUMP_SHADERS");
+}
+
 static inline struct gpu *open_sabotaged(const struct gpu *g)
 {
     char text[2 * PATH_MAX];

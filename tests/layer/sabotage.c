@@ -1,16 +1,17 @@
 /* Linked into a variant of the layer, with --wrap for its allocator and for the calls that find the next layer. */
-#include "sabotage.h"
+#include "sabotage_parts.h"
 
 #include "base/macros.h"
 #include "layer/chain.h"
 #include "layer/loader.h"
 
+#include <errno.h>
 #include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct sabotage *plan;
+struct sabotage *plan;
 static struct instance_dispatch instance_next;
 static struct device_dispatch next;
 
@@ -24,34 +25,48 @@ __attribute__((constructor)) static void find_plan(void)
 /* ---- Allocations ---- */
 
 static struct mutex live_lock;
-static uint64_t live[4096]; /* The C library also hands out memory, so not all that is freed is here. */
+/* The C library also hands out memory, so not all that is freed is here. */
+static struct {
+    uint64_t key;
+    size_t bytes;
+} live[1 << 15];
 
-static bool must_fail(void)
+bool must_fail(void)
 {
     size_t number = ++plan->allocations;
     return plan->failing_allocation &&
            (number == plan->failing_allocation || (plan->fails_from_then_on && number > plan->failing_allocation));
 }
 
-static void replace_live(uint64_t gone, uint64_t made)
+void note_made(uint64_t key, size_t bytes)
+{
+    if (!key)
+        return;
+    mutex_lock(&live_lock);
+    if (plan->live_allocations == COUNT_OF(live))
+        abort();
+    live[plan->live_allocations].key = key;
+    live[plan->live_allocations++].bytes = bytes;
+    plan->live_bytes += bytes;
+    mutex_unlock(&live_lock);
+}
+
+void note_gone(uint64_t key)
 {
     mutex_lock(&live_lock);
-    for (size_t i = 0; gone && i < plan->live_allocations; i++) {
-        if (live[i] == gone) {
+    for (size_t i = plan->live_allocations; key && i-- > 0;) {
+        if (live[i].key == key) {
+            plan->live_bytes -= live[i].bytes;
             live[i] = live[--plan->live_allocations];
             break;
         }
     }
-    if (made && plan->live_allocations == COUNT_OF(live))
-        abort();
-    if (made)
-        live[plan->live_allocations++] = made;
     mutex_unlock(&live_lock);
 }
 
-static void *noted(void *memory)
+static void *noted(void *memory, size_t bytes)
 {
-    replace_live(0, (uintptr_t)memory);
+    note_made((uintptr_t)memory, bytes);
     return memory;
 }
 
@@ -62,57 +77,63 @@ WRAPPED(calloc);
 WRAPPED(realloc);
 WRAPPED(strdup);
 WRAPPED(free);
+WRAPPED(thread_start);
 WRAPPED(loader_connect_instance);
 WRAPPED(loader_connect_device);
 
 void *__wrap_malloc(size_t size)
 {
-    return must_fail() ? NULL : noted(__real_malloc(size));
+    return must_fail() ? NULL : noted(__real_malloc(size), size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return must_fail() ? NULL : noted(__real_calloc(count, size));
+    return must_fail() ? NULL : noted(__real_calloc(count, size), count * size);
 }
 
 void *__wrap_realloc(void *memory, size_t size)
 {
     if (must_fail())
         return NULL;
-    replace_live((uintptr_t)memory, 0);
-    return noted(__real_realloc(memory, size));
+    note_gone((uintptr_t)memory);
+    return noted(__real_realloc(memory, size), size);
 }
 
 char *__wrap_strdup(const char *string)
 {
-    return must_fail() ? NULL : noted(__real_strdup(string));
+    return must_fail() ? NULL : noted(__real_strdup(string), strlen(string) + 1);
 }
 
 void __wrap_free(void *memory)
 {
-    replace_live((uintptr_t)memory, 0);
+    note_gone((uintptr_t)memory);
     __real_free(memory);
 }
 
+int __wrap_thread_start(struct thread *thread, void *(*run)(void *data), void *data)
+{
+    return plan->every_call_may_fail && must_fail() ? EAGAIN : __real_thread_start(thread, run, data);
+}
+
 /* The driver's objects that the layer makes for itself. */
-#define FALLIBLE(create, destroy, Info, Handle)                                                                        \
+#define FALLIBLE(create, destroy, Info, Handle, bytes)                                                                 \
     static VkResult fallible_##create(VkDevice device, const Info *info, const VkAllocationCallbacks *allocator,       \
                                       Handle(*out))                                                                    \
     {                                                                                                                  \
         VkResult result = must_fail() ? VK_ERROR_OUT_OF_DEVICE_MEMORY : next.create(device, info, allocator, out);     \
-        replace_live(0, result == VK_SUCCESS ? HANDLE_KEY(*out) : 0);                                                  \
+        note_made(result == VK_SUCCESS ? HANDLE_KEY(*out) : 0, bytes);                                                 \
         return result;                                                                                                 \
     }                                                                                                                  \
     static void fallible_##destroy(VkDevice device, Handle handle, const VkAllocationCallbacks *allocator)             \
     {                                                                                                                  \
-        replace_live(HANDLE_KEY(handle), 0);                                                                           \
+        note_gone(HANDLE_KEY(handle));                                                                                 \
         next.destroy(device, handle, allocator);                                                                       \
     }
-FALLIBLE(AllocateMemory, FreeMemory, VkMemoryAllocateInfo, VkDeviceMemory)
-FALLIBLE(CreateBuffer, DestroyBuffer, VkBufferCreateInfo, VkBuffer)
-FALLIBLE(CreateFence, DestroyFence, VkFenceCreateInfo, VkFence)
-FALLIBLE(CreatePipelineLayout, DestroyPipelineLayout, VkPipelineLayoutCreateInfo, VkPipelineLayout)
-FALLIBLE(CreateShaderModule, DestroyShaderModule, VkShaderModuleCreateInfo, VkShaderModule)
+FALLIBLE(AllocateMemory, FreeMemory, VkMemoryAllocateInfo, VkDeviceMemory, info->allocationSize)
+FALLIBLE(CreateBuffer, DestroyBuffer, VkBufferCreateInfo, VkBuffer, 0)
+FALLIBLE(CreateFence, DestroyFence, VkFenceCreateInfo, VkFence, 0)
+FALLIBLE(CreatePipelineLayout, DestroyPipelineLayout, VkPipelineLayoutCreateInfo, VkPipelineLayout, 0)
+FALLIBLE(CreateShaderModule, DestroyShaderModule, VkShaderModuleCreateInfo, VkShaderModule, 0)
 
 /* ---- The driver ---- */
 
@@ -198,7 +219,8 @@ static void count_push(VkCommandBuffer buffer, VkPipelineLayout layout, VkShader
 /* Offers the commands of pipeline binaries, which the layer must not pass on, and one from the future. */
 static PFN_vkVoidFunction get_device_function(VkDevice device, const char *name)
 {
-    if (strstr(name, "PipelineBinar") || strcmp(name, "vkGetPipelineKeyKHR") == 0 || strcmp(name, FUTURE_COMMAND) == 0)
+    if (strstr(name, "PipelineBinar") || strcmp(name, "vkGetFenceFdKHR") == 0 ||
+        strcmp(name, "vkGetPipelineKeyKHR") == 0 || strcmp(name, FUTURE_COMMAND) == 0)
         return abort;
     return next.GetDeviceProcAddr(device, name);
 }
@@ -228,5 +250,6 @@ void __wrap_loader_connect_device(struct device *device, PFN_vkGetDeviceProcAddr
     MAKE_FALLIBLE(CreateFence, DestroyFence);
     MAKE_FALLIBLE(CreatePipelineLayout, DestroyPipelineLayout);
     MAKE_FALLIBLE(CreateShaderModule, DestroyShaderModule);
+    add_quirks(&device->next);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */

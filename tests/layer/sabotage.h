@@ -19,9 +19,15 @@ struct sabotage {
     bool refuses_checked_pipelines;
     size_t failing_allocation; /* From 1, over the host's memory and the driver's objects; 0 for none. */
     bool fails_from_then_on;
+    bool every_call_may_fail; /* Binding, mapping, compiling and starting a thread count as allocations too. */
+    bool compiles_nothing;    /* Compute pipelines are only handles. */
+    bool shares_handles;      /* Allows the next member. */
+    bool repeats_handles;     /* An immutable object gets the handle of the last of its kind, and so must be like it. */
+    bool fences_look_busy;
 
     _Atomic size_t allocations;
     _Atomic size_t live_allocations;
+    _Atomic size_t live_bytes; /* Of the host's memory and the device's. */
     size_t host_barriers;
     size_t pushes;
 };

@@ -69,7 +69,8 @@ class Twin:
         variables = self.variables()
         # Twins share their shaders, and compiling those is most of what a case costs the driver.
         cache = {"MESA_SHADER_CACHE_DISABLE": "false", "MESA_SHADER_CACHE_DIR": str(self.setup.shaders / "driver")}
-        process = execute(command, {**self.setup.env, **cache, **variables}, 120, folder)
+        seconds = 3600 if "TEST_THOROUGH" in self.setup.env else 120
+        process = execute(command, {**self.setup.env, **cache, **variables}, seconds, folder)
         shown = shlex.join([*(f"{name}={value}" for name, value in variables.items()), *map(str, command)])
         self.log = f"$ {shown}\n{DIRECTIVE.sub('', process.stdout)}{process.stderr}"
         if process.returncode == UNSUPPORTED:

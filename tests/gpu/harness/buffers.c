@@ -42,11 +42,11 @@ struct buffer *make_buffer_for(struct gpu *g, VkDeviceSize size, VkBufferUsageFl
     struct buffer *buffer = KEEP(struct buffer, .size = size);
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size, .usage = usage};
     CHECK(vkCreateBuffer(g->device, &info, NULL, &buffer->handle));
+    OWN(vkDestroyBuffer, buffer->handle);
     VkMemoryRequirements requirements;
     vkGetBufferMemoryRequirements(g->device, buffer->handle, &requirements);
     buffer->memory =
         make_memory(g, requirements, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
-    OWN(vkDestroyBuffer, buffer->handle);
     CHECK(vkBindBufferMemory(g->device, buffer->handle, buffer->memory, 0));
     CHECK(vkMapMemory(g->device, buffer->memory, 0, VK_WHOLE_SIZE, 0, (void **)&buffer->words));
     memset(buffer->words, 0, size);

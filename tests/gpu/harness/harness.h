@@ -138,6 +138,7 @@ PFN_vkVoidFunction device_function(struct gpu *g, const char *name);
 #define DESTROY(handle) destroy(g, (uint64_t)(handle))
 void own(struct gpu *g, const char *destroy_function, uint64_t handle);
 void destroy(struct gpu *g, uint64_t handle);
+void destroy_owned(struct gpu *g);          /* All of them, and the memory below. */
 void *allocate(struct gpu *g, size_t size); /* Zeroed. */
 
 #define SET_NAME(type, handle, name) set_name(g, VK_OBJECT_TYPE_##type, (uint64_t)(handle), name)

@@ -121,10 +121,10 @@ struct image *make_image(struct gpu *g, struct image_params params)
         .usage = usage_of(g, &params),
     };
     CHECK(vkCreateImage(g->device, &info, NULL, &image->handle));
+    OWN(vkDestroyImage, image->handle);
     VkMemoryRequirements requirements;
     vkGetImageMemoryRequirements(g->device, image->handle, &requirements);
     image->memory = make_memory(g, requirements, 0);
-    OWN(vkDestroyImage, image->handle);
     if (params.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT)
         bind_sparsely(g, image, requirements.size);
     else

@@ -53,9 +53,8 @@ void destroy(struct gpu *g, uint64_t handle)
     free(owned);
 }
 
-void close_gpu(struct gpu *g)
+void destroy_owned(struct gpu *g)
 {
-    vkDeviceWaitIdle(g->device); /* Not checked: a case may have lost the device on purpose. */
     while (g->owned) {
         struct owned *owned = g->owned;
         g->owned = owned->next;
@@ -63,6 +62,12 @@ void close_gpu(struct gpu *g)
             owned->destroy(g->device, owned->handle, NULL);
         free(owned);
     }
+}
+
+void close_gpu(struct gpu *g)
+{
+    vkDeviceWaitIdle(g->device); /* Not checked: a case may have lost the device on purpose. */
+    destroy_owned(g);
     vkDestroyDevice(g->device, NULL);
     vkDestroyInstance(g->instance, NULL);
     free(g);

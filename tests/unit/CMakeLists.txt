@@ -1,0 +1,5 @@
+if(TARGET no_memory_test)
+    foreach(function malloc calloc realloc strdup free)
+        target_link_options(no_memory_test PRIVATE LINKER:--wrap=${function})
+    endforeach()
+endif()
