@@ -1,5 +1,6 @@
 /* Every command that runs shaders, and every kind of command buffer that it can be in. */
 #include "copying.h"
+#include "values.h"
 
 #include <pthread.h>
 
@@ -82,18 +83,11 @@ static void end_forms(struct gpu *g, const struct forms *forms)
         EXPECT_WORDS(g->results->words + i, TWIN(8, 1));
 }
 
-static VkBuffer buffer_of(struct gpu *g, const uint32_t *words, size_t count)
-{
-    struct buffer *buffer = make_buffer(g, count * sizeof(*words));
-    set_words(buffer, words, count);
-    return buffer->handle;
-}
-
 CASE(draws, .needs = STAGE_STORES "drawIndirectCount VK_EXT_multi_draw multiDraw")
 {
-    VkBuffer arguments = buffer_of(g, WORDS(3, 1, 0, 0, 0)), count = buffer_of(g, WORDS(1));
+    VkBuffer arguments = BUFFER_OF(3, 1, 0, 0, 0)->handle, count = BUFFER_OF(1)->handle;
     struct forms forms = begin_forms(g, PIPELINE("forms.frag", .push_size = 4));
-    vkCmdBindIndexBuffer(commands(g), buffer_of(g, WORDS(0, 1, 2)), 0, VK_INDEX_TYPE_UINT32);
+    vkCmdBindIndexBuffer(commands(g), BUFFER_OF(0, 1, 2)->handle, 0, VK_INDEX_TYPE_UINT32);
     FORM(vkCmdDraw, 3, 1, 0, 0);
     FORM(vkCmdDrawIndexed, 3, 1, 0, 0, 0);
     FORM(vkCmdDrawIndirect, arguments, 0, 1, 0);
@@ -107,7 +101,7 @@ CASE(draws, .needs = STAGE_STORES "drawIndirectCount VK_EXT_multi_draw multiDraw
 
 CASE(mesh_draws, .needs = STAGE_STORES MESH_SHADERS "drawIndirectCount")
 {
-    VkBuffer arguments = buffer_of(g, WORDS(1, 1, 1));
+    VkBuffer arguments = BUFFER_OF(1, 1, 1)->handle;
     struct forms forms = begin_forms(g, PIPELINE("forms.mesh forms.frag", .push_size = 4));
     FORM(vkCmdDrawMeshTasksEXT, 1, 1, 1);
     FORM(vkCmdDrawMeshTasksIndirectEXT, arguments, 0, 1, 0);
@@ -121,7 +115,7 @@ CASE(dispatches)
         begin_forms(g, PIPELINE("forms.comp", .push_size = 4, .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT));
     FORM(vkCmdDispatch, 1, 1, 1);
     FORM(vkCmdDispatchBase, 1, 0, 0, 1, 1, 1);
-    FORM(vkCmdDispatchIndirect, buffer_of(g, WORDS(1, 1, 1)), 0);
+    FORM(vkCmdDispatchIndirect, BUFFER_OF(1, 1, 1)->handle, 0);
     end_forms(g, &forms);
 }
 
