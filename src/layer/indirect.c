@@ -4,15 +4,33 @@
 
 #include <string.h>
 
+enum {
+    MAX_FAMILIES = 64
+};
+
 static const char no_pipeline[] = "indirect arguments are not checked: the pipeline for that could not be made";
+
+static bool draws_without_compute(const struct device *device)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    device->instance->next.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
+    for (uint32_t i = 0; i < count; i++) {
+        if ((families[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) == VK_QUEUE_GRAPHICS_BIT)
+            return true;
+    }
+    return false;
+}
 
 bool indirect_create(struct device *device)
 {
-    device->indirect = calloc(1, sizeof *device->indirect);
-    if (device->indirect)
-        device->indirect->enabled =
-            reporter_settings(device_reporter(device))->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_INDIRECT_ARGUMENT);
-    return device->indirect;
+    struct indirect *indirect = device->indirect = calloc(1, sizeof *indirect);
+    if (!indirect)
+        return false;
+    indirect->enabled =
+        reporter_settings(device_reporter(device))->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_INDIRECT_ARGUMENT);
+    indirect->passes_lack_compute = draws_without_compute(device);
+    return true;
 }
 
 void indirect_destroy(struct device *device)

@@ -73,8 +73,10 @@ VkResult indirect_allocate_memory(struct device *device, const VkMemoryAllocateI
     const VkMemoryAllocateFlagsInfo *given = chain_find(info->pNext, MEMORY_FLAGS);
     const VkMemoryDedicatedAllocateInfo *dedicated =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
-    /* Buffers from before the check gave up still need the flag. */
-    bool is_wanted = (device->indirect->enabled || device->indirect->has_buffers) && !(dedicated && dedicated->image);
+    /* Buffers from before the check gave up still need the flag. So does any buffer with the usage, which needed none
+     * until the layer turned the feature on. */
+    bool is_wanted = device->indirect->enabled || device->indirect->has_buffers || !device->features.buffer_addresses;
+    is_wanted &= !(dedicated && dedicated->image);
 
     struct arena arena = {0};
     VkMemoryAllocateInfo adjusted = *info;

@@ -15,7 +15,8 @@ struct indirect_results {
 
 struct indirect {
     atomic_bool enabled;
-    atomic_bool has_buffers; /* Until it has, a render pass costs nothing. */
+    bool passes_lack_compute; /* Some queue family can draw and not dispatch. */
+    atomic_bool has_buffers;  /* Until it has, a render pass costs nothing. */
     /* Render passes that let one of their draws write the arguments of another. */
     struct handle_table feeding_passes;
 

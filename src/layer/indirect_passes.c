@@ -48,7 +48,9 @@ void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass)
 {
     struct indirect *indirect = commands->device->indirect;
     const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
-    if (indirect->has_buffers)
+    if (indirect->passes_lack_compute)
+        obstacle = "indirect draws are not checked on a device that has a graphics queue without compute";
+    else if (indirect->has_buffers)
         obstacle = handle_get(&indirect->feeding_passes, HANDLE_KEY(pass)) ? fed : indirect_obstacle(commands);
     end_list(commands, obstacle);
     if (!obstacle)

@@ -389,3 +389,15 @@ CASE(trace, .needs = RAY_PIPELINES "rayTracingPipelineTraceRaysIndirect VK_KHR_r
     expect_fault(g, "vuid=VUID-VkTraceRaysIndirectCommandKHR-height-03639");
     expect_fault(g, "vuid=VUID-VkTraceRaysIndirectCommand2KHR-width-03641");
 }
+
+/* The usage needs no flag on its memory until the layer turns the feature on. */
+TRAP(turned_off, .options = "--disable indirect-argument")
+{
+    struct buffer *arguments =
+        make_buffer_for(g, 12, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+    set_words(arguments, WORDS(3, 1, 1));
+    bind_counter(g, "count.comp");
+    vkCmdDispatchIndirect(commands(g), arguments->handle, 0);
+    submit(g);
+    EXPECT_RESULTS(3);
+}
