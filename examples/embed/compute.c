@@ -81,6 +81,9 @@ struct gpu gpu_open(void)
     uint32_t count = 1;
     CHECK(vkEnumeratePhysicalDevices(gpu.instance, &count, &physical));
     require(count == 1, "finding a Vulkan device");
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    gpu.is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     create_device(&gpu, physical);
     create_buffer(&gpu, physical);
     return gpu;

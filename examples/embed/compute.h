@@ -2,12 +2,14 @@
 #ifndef COMPUTE_H
 #define COMPUTE_H
 
+#include <stdbool.h>
 #include <vulkan/vulkan.h>
 
 /* A device with one buffer, which is mapped, coherent and has an address. */
 struct gpu {
     VkInstance instance;
     VkDevice device;
+    bool is_cpu;
     uint32_t queue_family;
     VkDeviceMemory memory;
     VkBuffer buffer;

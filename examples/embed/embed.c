@@ -25,7 +25,7 @@ static void require(spvsan_status status, const spvsan_error *error)
     }
 }
 
-static spvsan_shader *instrument(spvsan_root root)
+static spvsan_shader *instrument(const struct gpu *gpu, spvsan_root root)
 {
     spvsan_instrument_params params = {
         .words = squares,
@@ -36,6 +36,7 @@ static spvsan_shader *instrument(spvsan_root root)
         .root = root, /* A push constant is at byte 120 by default. */
         .root_set = 0,
         .root_binding = 1,
+        .runs_skipped_loads = gpu->is_cpu,
     };
     spvsan_shader *shader;
     spvsan_error error;
@@ -110,10 +111,10 @@ int main(int argc, char **argv)
         return 2;
     }
     bool pushed = strcmp(argv[1], "push") == 0;
-    spvsan_shader *shader = instrument(pushed ? SPVSAN_ROOT_PUSH_CONSTANT : SPVSAN_ROOT_UNIFORM_BUFFER);
+    struct gpu gpu = gpu_open();
+    spvsan_shader *shader = instrument(&gpu, pushed ? SPVSAN_ROOT_PUSH_CONSTANT : SPVSAN_ROOT_UNIFORM_BUFFER);
     const spvsan_shader_info *info = spvsan_shader_get_info(shader);
 
-    struct gpu gpu = gpu_open();
     struct block log = gpu_allocate(&gpu, spvsan_log_size(LOG_CAPACITY));
     struct dispatch dispatch = {info->words, info->word_count, (uint32_t)groups};
     dispatch.uniform = gpu_allocate(&gpu, sizeof(uint64_t));

@@ -27,6 +27,7 @@ enum check_option {
     OPTION_UNTRACKED_SET,
     OPTION_NULL_DESCRIPTORS,
     OPTION_EARLY_FRAGMENT_TESTS,
+    OPTION_CPU_DRIVER,
     OPTION_LOOP_LIMIT,
     CHECK_OPTION_COUNT
 };
@@ -55,6 +56,7 @@ enum check_option {
     [OPTION_NULL_DESCRIPTORS] = {"null-descriptors", NULL, "The nullDescriptor feature is on"},                        \
     [OPTION_EARLY_FRAGMENT_TESTS] = {"early-fragment-tests", NULL,                                                     \
                                      "No pipeline state forbids keeping the early depth test"},                        \
+    [OPTION_CPU_DRIVER] = {"cpu-driver", NULL, "The result will run on a CPU driver, such as lavapipe"},               \
     [OPTION_LOOP_LIMIT] = {"loop-limit", "MS", "Leave an endless loop after this long (default: 1000)"}
 
 struct check_options {
