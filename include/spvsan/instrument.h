@@ -113,6 +113,9 @@ typedef struct spvsan_instrument_params {
     /* Bit N: the spvsan_stage N has VK_SUBGROUP_FEATURE_VOTE_BIT, which nonuniform-index needs. A module older than
      * SPIR-V 1.3 is raised to that version if it gets this check, so leave it 0 under Vulkan 1.0. */
     uint32_t subgroup_stages;
+    /* The driver gives a whole subgroup the array length of its first invocation's buffer, as lavapipe does. In those
+     * stages, invocations then take turns to measure a buffer that has no table. */
+    bool shares_array_lengths;
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */

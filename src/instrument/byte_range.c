@@ -1,6 +1,7 @@
 #include "instrument/byte_range.h"
 
 #include "instrument/carry.h"
+#include "instrument/tensor.h"
 
 /* A running sum, with what is known of it. */
 struct sum {
@@ -179,7 +180,7 @@ static ir_id value_size(struct pass *pass, struct ir_builder *b, struct placed_t
     return finish_sum(b, &sum);
 }
 
-/* Lines of the matrix lie a stride apart, which counts in what the pointer points at. */
+/* Lines of the matrix lie a stride apart, which counts in what the pointer points at, or else in bytes. */
 static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct access *access)
 {
     struct ir_module *module = pass->module;
@@ -200,14 +201,38 @@ static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct a
     ir_id by_column = is_nv ? layout : ir_has_bits(b, pass_index(pass, b, layout), 1);
     ir_id lines = ir_select(b, by_column, columns, rows);
     ir_id line_length = ir_select(b, by_column, rows, columns);
-    struct placed_type unit = access->pointer->place.type ? access->pointer->place : (struct placed_type){matrix};
+    struct ir_inst *pointee = ir_pointee_type(module, access->target);
+    bool is_typed = ir_type_of(module, access->target)->op == SpvOpTypePointer;
+    uint64_t unit = is_typed ? layout_extent(&pass->layouts, (struct placed_type){pointee}).bytes : 1;
     ir_id stride = pass_index(pass, b, inst->operands[first + !is_nv]);
 
     struct sum sum = start_sum(b, 0);
     add_term(b, &sum, line_length, UINT32_MAX, ir_widest_scalar(module, matrix));
-    add_term(b, &sum, multiply(b, minus_one(b, lines), stride), UINT32_MAX,
-             (uint32_t)layout_extent(&pass->layouts, unit).bytes);
+    add_term(b, &sum, multiply(b, minus_one(b, lines), stride), UINT32_MAX, (uint32_t)unit);
     return finish_sum(b, &sum);
+}
+
+/* It lies an offset in bytes from its pointer. */
+static ir_id vector_size(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst)
+{
+    struct ir_module *module = pass->module;
+    struct ir_inst *vector = ir_type_of(module, inst->id ? inst->id : ir_operand(module, inst, 2));
+    ir_id offset = pass_index(pass, b, ir_operand(module, inst, 1));
+    return byte_advance(b, offset, value_size(pass, b, (struct placed_type){vector}), ir_uint(module, 1));
+}
+
+static ir_id unmeasured_size(struct pass *pass, struct ir_builder *b, const struct access *access)
+{
+    ir_id one = ir_uint(pass->module, 1);
+    if (access->inst->op == SpvOpCooperativeVectorLoadNV || access->inst->op == SpvOpCooperativeVectorStoreNV)
+        return vector_size(pass, b, access->inst);
+    if (!is_tensor_access(access)) {
+        pass_note_blind_spot(pass, access->inst, "only the start of the memory that it names is checked");
+        return one;
+    }
+    struct tensor_reach reach = tensor_reach_of(pass, b, access);
+    return ir_select(b, reach.touches, byte_advance(b, reach.last, ir_uint(pass->module, reach.element_size), one),
+                     one);
 }
 
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access)
@@ -220,7 +245,6 @@ ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access 
     case ACCESS_BYTES:
         return pass_index(pass, b, access->inst->operands[2]);
     default:
-        pass_note_blind_spot(pass, access->inst, "only the start of a tensor or cooperative-vector access is checked");
-        return ir_uint(pass->module, 1);
+        return unmeasured_size(pass, b, access);
     }
 }

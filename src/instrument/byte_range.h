@@ -23,7 +23,7 @@ ir_id byte_total_of(struct pass *pass, struct ir_builder *b, const struct pointe
 /* `base` + `count` * `stride`. */
 ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride);
 
-/* From the first byte to the last: a constant where it can be, and 1 for ACCESS_UNMEASURED. */
+/* From the pointer to the last byte: a constant where it can be, and 1 where it is unknown. */
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access);
 
 #endif

@@ -32,8 +32,7 @@ static struct slot *find_slot(struct map *map, const void *owner, fact_function 
     return slot;
 }
 
-/* Before anything can pass a new value to the same join. */
-static struct ir_builder on_arrival(struct pass *pass, struct ir_inst *receiver)
+struct ir_builder carry_arrival(struct pass *pass, struct ir_inst *receiver)
 {
     if (receiver->op != SpvOpPhi && receiver->op != SpvOpFunctionParameter)
         return ir_after(pass->module, receiver);
@@ -52,7 +51,7 @@ ir_id carried(struct pass *pass, const struct pointer *pointer, ir_id type, fact
     }
     struct slot *value = find_slot(&pass->carrying->values, pointer->root, fact);
     if (!value->id) {
-        struct ir_builder b = on_arrival(pass, pointer->root);
+        struct ir_builder b = carry_arrival(pass, pointer->root);
         value->id = ir_load(&b, variable->id);
     }
     return value->id;

@@ -11,6 +11,9 @@ typedef ir_id (*fact_function)(struct pass *pass, struct ir_builder *b, const st
 /* The fact, of the given type, about whichever source arrived where `pointer` begins. */
 ir_id carried(struct pass *pass, const struct pointer *pointer, ir_id type, fact_function fact);
 
+/* Where a receiver takes its facts, before anything can pass new ones to the same join. */
+struct ir_builder carry_arrival(struct pass *pass, struct ir_inst *receiver);
+
 void carry_init(struct pass *pass);
 /* Once every check has run: has each source pass on the facts that were asked for. */
 void carry_finish(struct pass *pass);

@@ -85,12 +85,49 @@ static ir_id words_in_heap(struct pass *pass, struct ir_builder *b, const struct
     return ir_emit(b, SpvOpBufferPointerEXT, *type, buffer->operands[0]);
 }
 
+static ir_id count_words(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    ir_id block = descriptor->variable->op == SpvOpBufferPointerEXT ? words_in_heap(pass, b, descriptor->variable)
+                                                                    : words_of_binding(pass, b, descriptor);
+    return ir_emit(b, SpvOpArrayLength, ir_type_uint(pass->module), block, 0);
+}
+
+static bool needs_turns(const struct pass *pass, const struct descriptor *descriptor, const struct ir_inst *place)
+{
+    uint32_t stages = pass->calls->nodes[place->block->function->index].stages;
+    if (!pass->params.shares_array_lengths || (stages & ~pass->params.subgroup_stages))
+        return false;
+    const struct pointer *pointer = pointer_to_descriptor(pass->pointers, descriptor->pointer);
+    if (pointer->origin != ORIGIN_VARIABLE ||
+        (descriptor->mapping && descriptor->mapping->source == SPVSAN_SOURCE_RECORD_INDEX))
+        return true;
+    uint64_t constant;
+    const struct index_step *step = pointer == descriptor->pointer ? pointer->element : pointer->steps;
+    while (step && constant_value(pass->constants, step->index, &constant))
+        step = step->outer;
+    return step;
+}
+
+static ir_id count_words_in_turn(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    struct ir_module *module = pass->module;
+    module->version = MAX(module->version, IR_VERSION(1, 3));
+    ir_require_capability(module, SpvCapabilityGroupNonUniform);
+    ir_id count = ir_add_local(b, ir_type_uint(module));
+    struct ir_loop loop = ir_push_loop(b);
+    ir_id is_first = ir_emit(b, SpvOpGroupNonUniformElect, ir_type_bool(module), ir_uint(module, SpvScopeSubgroup));
+    struct ir_if has_turn = ir_push_if(b, is_first);
+    ir_store(b, count, count_words(pass, b, descriptor));
+    ir_pop_if(b, &has_turn);
+    ir_break_if(b, &loop, is_first);
+    ir_pop_loop(b, &loop);
+    return ir_load(b, count);
+}
+
 static ir_id measure(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
 {
     struct ir_module *module = pass->module;
-    ir_id block = descriptor->variable->op == SpvOpBufferPointerEXT ? words_in_heap(pass, b, descriptor->variable)
-                                                                    : words_of_binding(pass, b, descriptor);
-    ir_id length = ir_emit(b, SpvOpArrayLength, ir_type_uint(module), block, 0);
+    ir_id length = (needs_turns(pass, descriptor, b->cursor) ? count_words_in_turn : count_words)(pass, b, descriptor);
     ir_id size = byte_advance(b, ir_uint(module, 0), length, ir_uint(module, sizeof(uint32_t)));
     if (!pass->params.null_descriptors)
         return size;

@@ -176,7 +176,7 @@ static ir_id add_to_address(struct ir_builder *b, ir_id address, ir_id bytes)
     return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(module, 2), low, high);
 }
 
-/* Through the application's own address in push data, and so only once that is known to be good. */
+/* Through the application's own address in push data, once that is known to be good. Otherwise the result is junk. */
 static ir_id read_indirect(struct pass *pass, struct ir_builder *b, uint32_t push_offset, ir_id offset, uint32_t width,
                            ir_id *is_lost)
 {
@@ -189,10 +189,8 @@ static ir_id read_indirect(struct pass *pass, struct ir_builder *b, uint32_t pus
     ir_id verdict = address_look_up(pass, b, &base, address, size);
     ir_pop_if(b, &searches);
     *is_lost = ir_compare(b, SpvOpINotEqual, ir_if_phi(b, &searches, verdict, zero), zero);
-    struct ir_if is_readable = ir_push_if(b, ir_not(b, *is_lost));
-    ir_id value = memory_read(pass, b, address, zero, width);
-    ir_pop_if(b, &is_readable);
-    return ir_if_phi(b, &is_readable, value, ir_null(module, ir_type_uvec(module, width)));
+    ir_id stand_in = memory_command_record(pass, b);
+    return memory_read(pass, b, ir_select(b, *is_lost, stand_in, address), zero, width);
 }
 
 ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id *is_lost)

@@ -97,6 +97,7 @@ static uint32_t hash_job(const spvsan_instrument_params *params, uint64_t hash)
                           params->unoptimized,
                           params->loop_limit_ms,
                           params->subgroup_stages,
+                          params->shares_array_lengths,
                           params->lacking,
                           params->runs_skipped_loads};
     hash = hash_bytes(options, sizeof options, hash);

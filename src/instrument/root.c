@@ -50,7 +50,10 @@ static struct push_block *block_of(struct pass *pass, struct ir_inst *variable, 
 
 static void note_use(struct pass *pass, const struct ir_inst *inst)
 {
-    const struct pointer *pointer = pointer_of(pass->pointers, inst->op == SpvOpLoad ? inst->operands[0] : inst->id);
+    ir_id used = inst->op == SpvOpLoad ? inst->operands[0] : inst->id;
+    if (inst->op == SpvOpCopyMemorySized)
+        used = ir_operand(pass->module, inst, 1);
+    const struct pointer *pointer = pointer_of(pass->pointers, used);
     if (!pointer || pointer->origin != ORIGIN_VARIABLE)
         return;
     if (pointer->storage == SpvStorageClassPushConstant) {
@@ -192,6 +195,13 @@ static ir_id *base_of(struct ir_inst *inst)
     }
 }
 
+static void refuse_moved_source(const struct pass *pass, const struct ir_inst *copy)
+{
+    const struct push_block *block = map_get(&pass->root->blocks, ir_operand(pass->module, copy, 1));
+    if (block && block->moved)
+        ir_unsupported(pass->module, copy, "it copies from push constants that leave no room for spvsan's 8 bytes");
+}
+
 void root_make_room(struct pass *pass)
 {
     struct ir_module *module = pass->module;
@@ -203,6 +213,8 @@ void root_make_room(struct pass *pass)
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
         ir_id *base = inst->block && inst->offset ? base_of(inst) : NULL;
         struct push_block *block = base ? map_get(&pass->root->blocks, *base) : NULL;
+        if (inst->op == SpvOpCopyMemorySized)
+            refuse_moved_source(pass, inst);
         if (!block)
             continue;
         struct ir_builder b = ir_before(module, inst);

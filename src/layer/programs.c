@@ -131,6 +131,7 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .limits = device->limits.shaders,
         .lacking = device->lacking,
         .runs_skipped_loads = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .shares_array_lengths = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
         .unoptimized = settings->unoptimized,
         .null_descriptors = device->features.null_descriptors,
         .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,

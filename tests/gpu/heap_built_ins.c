@@ -66,6 +66,13 @@ CASE(reserved_range_in_the_middle, HEAPS, .lavapipe_only = true)
         expect_report("descriptor-index @fetch index=2");
 }
 
+TRAP(no_heap_is_bound, HEAPS, .breaks = "11308", .lavapipe_only = true)
+{
+    run(g, heap_pipeline(g, make_two_textures(g), "fetch.comp", NULL), 1);
+    EXPECT_RESULTS(UNTOUCHED);
+    expect_report("descriptor-index \"its 0 bytes\" reports=3");
+}
+
 /* The host never sees what the heap holds. */
 CASE(heap_filled_by_a_copy, HEAPS)
 {
@@ -244,6 +251,27 @@ CASE(buffer_index, HEAPS)
         expect_report("descriptor-index @uniform index=60000000");
         expect_report("descriptor-index @length");
     }
+}
+
+/* shader neighbours_with_different_ranges.comp
+#extension GL_EXT_descriptor_heap : require
+layout(local_size_x = 3) in;
+layout(descriptor_heap) buffer Words { uint words[]; } buffers[];
+void main()
+{
+    results[ID] = buffers[2 + ID].words[inputs[ID]]; // FAULT buffer-bounds index=4 limit=4 element=4 count=1
+}
+*/
+CASE(neighbours_with_different_ranges, HEAPS)
+{
+    struct heaps *heaps = make_heaps(g, 3, 1);
+    struct buffer *buffer = make_counting_buffer(g, 64, 20);
+    put_buffer(g, heaps, 2, STORAGE_BUFFER, buffer, 8);
+    put_buffer(g, heaps, 3, STORAGE_BUFFER, buffer, 64);
+    put_buffer(g, heaps, 4, STORAGE_BUFFER, buffer, 4);
+    SET_INPUTS(1, 15, TWIN(0, 1));
+    run_in_heaps(g, heaps, NULL, 1);
+    EXPECT_RESULTS(21, 35, TWIN(20, 0));
 }
 
 /* shader storage_image.comp

@@ -125,6 +125,12 @@ CASE(indirect_index_outside_its_buffer, HEAPS, .lavapipe_only = true)
     expect_fetched(g, 13, "address-bounds vuid~11301");
 }
 
+CASE(indirect_index_at_null, HEAPS, .lavapipe_only = true)
+{
+    fetch_by_indirect_index(g, TWIN(make_words(g, WORDS(WILD, 2))->address, 0));
+    expect_fetched(g, 13, "address-bounds");
+}
+
 CASE(indirect_index_array, HEAPS)
 {
     struct heaps *heaps = make_textures(g);
@@ -285,6 +291,41 @@ CASE(push_address, HEAPS)
     PUSH_DATA(PUSH_DATA_SIZE - 8, ADDRESS(block->address));
     run_mapped(g, heaps, "block.comp", MAPPINGS(MAP(0, PUSH_ADDRESS, .pushAddressOffset = PUSH_DATA_SIZE - 8)));
     expect_read(g, 27, "address-bounds");
+}
+
+/* shader first_word.comp
+layout(set = 1, binding = 0) uniform Block { uint first; };
+void main()
+{
+    results[0] = first; // @read
+}
+*/
+CASE(null_push_address, HEAPS, .lavapipe_only = true)
+{
+    struct heaps *heaps = make_heaps(g, 1, 1);
+    struct buffer *block = make_counting_buffer(g, 16, 20);
+    PUSH_DATA(0, ADDRESS(TWIN(block->address, 0)));
+    run_mapped(g, heaps, "first_word.comp", MAPPINGS(MAP(0, PUSH_ADDRESS, .pushAddressOffset = 0)));
+    expect_read(g, 20, "address-bounds \"null pointer\"");
+}
+
+CASE(wild_heap_data, HEAPS, .lavapipe_only = true)
+{
+    struct heaps *heaps = make_heaps(g, 4, 1);
+    heaps->resources->words[32] = 40;
+    PUSH_DATA(0, TWIN(128, 1U << 30));
+    run_mapped(g, heaps, "first_word.comp", MAPPINGS(MAP(0, RESOURCE_HEAP_DATA, .heapData = {0, 0})));
+    expect_read(g, 40, "buffer-bounds");
+}
+
+CASE(wild_push_index_of_a_buffer, HEAPS, .lavapipe_only = true)
+{
+    struct heaps *heaps = make_heaps(g, 2, 1);
+    put_buffer(g, heaps, 2, UNIFORM_BUFFER, make_counting_buffer(g, 16, 20), 16);
+    PUSH_DATA(0, TWIN(2, WILD));
+    run_mapped(g, heaps, "first_word.comp",
+               MAPPINGS(MAP(0, HEAP_WITH_PUSH_INDEX, .pushIndex = {0, 0, heaps->buffer_size})));
+    expect_read(g, 20, "descriptor-index");
 }
 
 CASE(indirect_address, HEAPS)

@@ -133,6 +133,8 @@ class Twin:
 def run_case(setup, name, program, compiler, case, shaders):
     if case["lavapipe_only"] and not setup.on_lavapipe:
         return [Result(name, SKIPPED, "runs only on lavapipe", expected=True)]
+    if case["real_gpu_only"] and setup.on_lavapipe and not setup.options.prepare:
+        return [Result(name, SKIPPED, "runs only on a real GPU", expected=True)]
     logs, twin = [], None
     try:
         for build in setup.options.builds or case["builds"].split() or ["plain"]:

@@ -1,5 +1,6 @@
 /* The walk over all accesses. The order of the checks is the order in which their faults take precedence. */
 #include "instrument/checks/checks.h"
+#include "instrument/tensor.h"
 
 static struct verdict no_verdict(struct ir_module *module)
 {
@@ -78,10 +79,15 @@ static void check_access(struct access_check *check)
         check_texel(check);
     if (!is_memory)
         return;
+    if (is_tensor_access(access) && tensor_decoder_of(check->pass->module, access)) {
+        prepare_decoder(check); /* The load itself touches nothing. */
+        return;
+    }
     if (has_range)
         check_buffer(check);
+    bool is_in_decoder = check->pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
     if (storage == SpvStorageClassPhysicalStorageBuffer)
-        check_address(check);
+        (is_in_decoder ? check_in_decoder : check_address)(check);
     check_array(check);
 }
 

@@ -55,12 +55,6 @@ void check_address_at(struct access_check *check, ir_id address)
 
 void check_address(struct access_check *check)
 {
-    struct pass *pass = check->pass;
-    const struct access *access = check->access;
-    if (pass->calls->nodes[access->inst->block->function->index].decodes_tensor) {
-        /* Its pointer is into a descriptor's buffer, which need have no address of its own. */
-        pass_note_blind_spot(pass, access->inst, "pointers in a tensor's decode function are not checked");
-        return;
-    }
-    check_address_at(check, ir_emit(&check->b, SpvOpBitcast, ir_type_uvec(pass->module, 2), access->target));
+    ir_id type = ir_type_uvec(check->pass->module, 2);
+    check_address_at(check, ir_emit(&check->b, SpvOpBitcast, type, check->access->target));
 }

@@ -2,6 +2,7 @@
 #include "instrument/byte_range.h"
 #include "instrument/carry.h"
 #include "instrument/checks/checks.h"
+#include "instrument/tensor.h"
 
 /* The first index of a pointer that is out of range; else its last, which pointer arithmetic may still move. */
 struct indexing {
@@ -123,13 +124,22 @@ static void test_matrix_end(struct access_check *check, struct indexing *indexin
     test_index(b, indexing, last, length_of(pass, b, step));
 }
 
+/* A tensor layout or view has no zero to give. */
+static bool reads_tensor_state(const struct access_check *check)
+{
+    const struct ir_inst *type = ir_find(check->pass->module, check->access->inst->type);
+    while (type && ir_is_array_type(type))
+        type = ir_operand_def(check->pass->module, type, 0);
+    return tensor_is_state_type(type);
+}
+
 /* Element 0 of the shader's own memory can always be read, so a bad read needs no branch. */
 static bool steer_read(struct access_check *check)
 {
     struct pass *pass = check->pass;
     const struct access *access = check->access;
     if (access->inst->op != SpvOpLoad || access->pointer->origin != ORIGIN_VARIABLE ||
-        !guard_can_discard(pass, access->inst))
+        (!guard_can_discard(pass, access->inst) && !reads_tensor_state(check)))
         return false;
     for (const struct index_step *step = access->pointer->steps; step; step = step->outer) {
         if (step->moves || !has_length(step) || !step->chain->block)
@@ -175,7 +185,7 @@ void check_array(struct access_check *check)
         pass_note_blind_spot(pass, check->access->inst, "the length of a runtime array in a shader record is unknown");
 
     struct indexing indexing = test_pointer(pass, b, pointer, false);
-    if (check->access->kind == ACCESS_MATRIX && !is_in_buffer(pointer))
+    if ((check->access->kind == ACCESS_MATRIX || is_tensor_access(check->access)) && !is_in_buffer(pointer))
         test_matrix_end(check, &indexing);
     spvsan_kind kind = is_mesh_output(check, &indexing) ? SPVSAN_KIND_MESH_OUTPUT : SPVSAN_KIND_ARRAY_BOUNDS;
     if (ir_is_false(pass->module, indexing.is_bad) || !pass_checks(pass, kind))
@@ -188,6 +198,9 @@ void check_array(struct access_check *check)
         fault.site.variable = variable->id;
     describe(&fault, indexing.index, indexing.limit, indexing.is_signed);
     if (is_in_buffer(pointer)) {
+        report_fault(pass, b, &fault);
+    } else if (reads_tensor_state(check)) {
+        steer_read(check);
         report_fault(pass, b, &fault);
     } else if (steer_read(check)) {
         report_fault(pass, b, &fault);

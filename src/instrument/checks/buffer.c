@@ -3,6 +3,7 @@
 #include "instrument/checks/checks.h"
 #include "instrument/heap.h"
 #include "instrument/hoist.h"
+#include "instrument/tensor.h"
 
 static bool is_uniform(const struct access_check *check)
 {
@@ -12,7 +13,7 @@ static bool is_uniform(const struct access_check *check)
 static bool overrun_is_fault(const struct access_check *check)
 {
     uint32_t needed = is_uniform(check) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : SPVSAN_ROBUST_STORAGE_BUFFERS;
-    if (check->access->kind == ACCESS_MATRIX)
+    if (check->access->kind == ACCESS_MATRIX || is_tensor_access(check->access))
         needed |= SPVSAN_ROBUST_COOPERATIVE_MATRICES;
     bool is_defined = descriptor_exists(check->descriptor) && (check->pass->params.robustness & needed) == needed;
     return pass_checks(check->pass, SPVSAN_KIND_BUFFER_BOUNDS) && !is_defined;
@@ -97,6 +98,28 @@ static ir_id is_outside(struct access_check *check, struct byte_offset offset, i
     return ir_compare(b, SpvOpULessThan, usable_range(check, range), end);
 }
 
+/* The bytes that a report names. */
+struct touched {
+    struct byte_offset offset;
+    ir_id size;
+    ir_id when;
+};
+
+/* A tensor may lie far from its pointer, so its last element says more than its extent. */
+static struct touched find_touched(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct access *access = check->access;
+    if (!is_tensor_access(access)) {
+        struct byte_offset offset = byte_offset_of(pass, b, access->pointer);
+        return (struct touched){offset, byte_size_of(pass, b, access), ir_bool(pass->module, true)};
+    }
+    struct tensor_reach reach = tensor_reach_of(pass, b, access);
+    ir_id last = byte_advance(b, byte_total_of(pass, b, access->pointer), reach.last, ir_uint(pass->module, 1));
+    return (struct touched){{last, 1}, ir_uint(pass->module, reach.element_size), reach.touches};
+}
+
 static const char *heap_vuid(const struct access_check *check)
 {
     return descriptor_exists(check->descriptor) ? "VUID-*-None-11373" : VUID_MAPPED_RANGE;
@@ -118,10 +141,10 @@ void check_buffer(struct access_check *check)
     if (!is_fault && !pass->params.strict && !check->access->pointer->steps)
         return;
 
-    struct byte_offset offset = byte_offset_of(pass, b, check->access->pointer);
-    ir_id size = byte_size_of(pass, b, check->access);
+    struct touched touched = find_touched(check);
+    struct byte_offset offset = touched.offset;
     ir_id range = descriptor_size(pass, b, descriptor);
-    ir_id outside = is_outside(check, offset, size, range);
+    ir_id outside = ir_and(b, touched.when, is_outside(check, offset, touched.size, range));
     bool covers_descriptor = buffer_check_covers_descriptor(check);
     if ((pass->params.checks & DESCRIPTOR_KINDS) != DESCRIPTOR_KINDS) /* Its own fault may have been let through. */
         outside = ir_and(
@@ -130,7 +153,7 @@ void check_buffer(struct access_check *check)
 
     struct fault fault = access_fault(check, SPVSAN_KIND_BUFFER_BOUNDS, RULE_BUFFER, outside);
     uint64_t bytes = 0;
-    ir_literal_value(pass->module, size, &bytes);
+    ir_literal_value(pass->module, touched.size, &bytes);
     fault.site.size = (uint32_t)bytes;
     fault.site.scale = offset.scale;
     fault.site.bias = offset.bias;

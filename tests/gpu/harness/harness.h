@@ -35,6 +35,7 @@ struct test_case {
     bool no_validation;      /* Runs without the validation layer. */
     bool invalid_spirv;      /* spirv-val would reject the case's own shaders. */
     bool lavapipe_only;      /* Could hang a real GPU, or relies on what only lavapipe does. */
+    bool real_gpu_only;      /* Needs what no lavapipe has. */
     bool heaps_driver;       /* Needs the newer lavapipe. */
 };
 

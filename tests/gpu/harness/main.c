@@ -113,6 +113,7 @@ static void print_as_json(const struct test_case *test)
     print_text("options", test->options);
     print_text("environment", test->environment);
     print_text("breaks", test->breaks);
+    printf("\"real_gpu_only\": %d, ", test->real_gpu_only);
     printf("\"trap\": %d, \"no_validation\": %d, \"invalid_spirv\": %d, \"lavapipe_only\": %d, \"heaps_driver\": %d}\n",
            test->trap, test->no_validation, test->invalid_spirv, test->lavapipe_only, test->heaps_driver);
 }
