@@ -12,7 +12,7 @@ from runner.shaders import find_shaders, prepare_assembly
 # The folder of seeds for each target.
 TARGETS = {
     **dict.fromkeys(["reader", "passes", "legalize", "inspect"], "modules"),
-    **{name: name for name in ["site_map", "log", "suppressions", "settings"]},
+    **{name: name for name in ["site_map", "log", "printf", "suppressions", "settings"]},
 }
 
 SUPPRESSIONS = """version 1
@@ -65,6 +65,13 @@ def make_log():
     return struct.pack("<84I", 4, 0, 0, 0, *buckets, *records)
 
 
+def make_printf_ring():
+    """One line, as targets/printf.c lays it out: its format, an integer, a vector, a double and a string."""
+    arguments = [0x201, 0, 1, 7, 2, 0x3F800000, 0x7FC00000, 0x101, 0, 0x7FE00000, 0x201, 0]
+    line = [0, 9 + len(arguments), *range(7), *arguments]
+    return struct.pack(f"<2I{len(line)}I", 64, 0, *line).ljust(1032, b"\0") + b"%-+8.3d %v2e %#020.9lf %s %%\0\0\0\0\0"
+
+
 def make_seeds(root, spvsan, every=1):
     for name in set(TARGETS.values()):
         (root / name).mkdir(parents=True, exist_ok=True)
@@ -73,6 +80,7 @@ def make_seeds(root, spvsan, every=1):
         (root / "log" / module.stem).write_bytes(make_log() + module.read_bytes())
         command = [spvsan, "instrument", "--enable=all", "--map", root / "site_map" / module.stem, module, "-o", "-"]
         subprocess.run(command, capture_output=True)
+    (root / "printf/seed").write_bytes(make_printf_ring())
     (root / "suppressions/seed").write_text(SUPPRESSIONS)
     (root / "settings/seed").write_text(SETTINGS)
 

@@ -7,6 +7,7 @@ enum {
     SETS = 4,
     BINDINGS = 12,
     CONSTANTS = 4,
+    MAPPINGS = 2 * SETS,
 };
 
 struct parameters {
@@ -14,6 +15,8 @@ struct parameters {
     spvsan_set_layout sets[SETS];
     spvsan_binding bindings[SETS][BINDINGS];
     spvsan_constant constants[CONSTANTS];
+    spvsan_mapping mappings[MAPPINGS];
+    spvsan_heap_params heaps;
 };
 
 MUTATE_AS_MODULE
@@ -32,12 +35,45 @@ static void choose_layout(struct parameters *chosen, struct dice *dice)
     chosen->params.set_count = SETS;
 }
 
+static spvsan_route any_route(struct dice *dice)
+{
+    spvsan_route route = {roll_edge(dice)};
+    route.data_offset = 8 * roll(dice, 14);
+    route.address_offset = 4 * roll(dice, 8);
+    route.index_stride = roll_edge(dice);
+    route.array_stride = roll_edge(dice);
+    return route;
+}
+
+static void choose_heaps(struct parameters *chosen, struct dice *dice)
+{
+    for (uint32_t i = 0; i < MAPPINGS; i++) {
+        spvsan_mapping *mapping = &chosen->mappings[i];
+        *mapping = (spvsan_mapping){i % SETS, i / SETS, i < SETS ? 1 : BINDINGS, UINT32_MAX};
+        mapping->source = roll(dice, SPVSAN_SOURCE_COUNT);
+        mapping->flags = roll(dice, 4);
+        mapping->route = any_route(dice);
+        mapping->sampler_route = any_route(dice);
+    }
+    chosen->heaps = (spvsan_heap_params){chosen->mappings, MAPPINGS, {{16, 16}, {64, 32}, {8, 8}}};
+    chosen->params.heaps = &chosen->heaps;
+}
+
+static void choose_device(spvsan_instrument_params *params, struct dice *dice)
+{
+    params->pipeline = roll(dice, 8);
+    params->limits = (spvsan_device_limits){{65535, 65535, 65535}, 1 << 22, roll_edge(dice)};
+    params->lacking = one_in(dice, 4) ? roll(dice, 8) : 0;
+    params->runs_skipped_loads = one_in(dice, 2);
+    params->subgroup_stages = one_in(dice, 4) ? 0 : UINT32_MAX;
+}
+
 static void choose(struct parameters *chosen, struct dice *dice)
 {
     spvsan_instrument_params *params = &chosen->params;
     params->checks = SPVSAN_KINDS_ALL & (one_in(dice, 4) ? roll_word(dice) : UINT32_MAX);
     params->entry_point = one_in(dice, 4) ? "main" : NULL;
-    params->robustness = one_in(dice, 4) ? roll(dice, 16) : 0;
+    params->robustness = one_in(dice, 4) ? roll(dice, 32) : 0;
     params->strict = one_in(dice, 2);
     params->root = one_in(dice, 4) ? SPVSAN_ROOT_UNIFORM_BUFFER : SPVSAN_ROOT_PUSH_CONSTANT;
     params->root_offset = one_in(dice, 2) ? 8 : 0;
@@ -47,6 +83,9 @@ static void choose(struct parameters *chosen, struct dice *dice)
     params->unoptimized = one_in(dice, 4);
     if (one_in(dice, 2))
         choose_layout(chosen, dice);
+    else if (one_in(dice, 2))
+        choose_heaps(chosen, dice);
+    choose_device(params, dice);
     params->specialized = one_in(dice, 2);
     params->constants = chosen->constants;
     params->constant_count = params->specialized ? roll(dice, CONSTANTS + 1) : 0;
