@@ -150,6 +150,12 @@ class StatedLimitTest(LimitTest):
         self.check(make, 255, "longer than 255 bytes")
 
 
+class DamageTest(LimitTest):
+    def test_operands_of_the_wrong_type(self):
+        self.refuse(self.assemble(module("%less = OpULessThan %bool %index %at")), "not integers of one shape")
+        self.refuse(self.assemble(module("%copy = OpCopyObject %one %index")), "is used as a type")
+
+
 class ShapeTest(LimitTest):
     def test_long_block(self):
         self.accept(module(repeat(ACCESS)))

@@ -274,6 +274,10 @@ static void link_module(struct ir_module *module)
         else if (inst->id)
             ir_index_global(module, inst);
     }
+    ir_foreach(inst, &module->markers[IR_GLOBALS], &module->markers[IR_SECTION_COUNT]) {
+        if (inst->type && !module->unknown)
+            ir_check_types(module, inst);
+    }
     if (!has_memory_model)
         ir_malformed(module, NULL, "the module ends at word %zu with no OpMemoryModel", module->word_count);
 }

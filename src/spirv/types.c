@@ -90,6 +90,37 @@ uint32_t ir_widest_scalar(const struct ir_module *module, const struct ir_inst *
     return module->ids.items[type->id].widest_scalar;
 }
 
+static bool takes_two_integers(uint32_t op)
+{
+    switch (op) {
+    case SpvOpIAdd:
+    case SpvOpISub:
+    case SpvOpIMul:
+    case SpvOpUDiv:
+    case SpvOpSDiv:
+    case SpvOpUMod:
+    case SpvOpSRem:
+    case SpvOpSMod:
+        return true;
+    default:
+        return (op >= SpvOpIEqual && op <= SpvOpSLessThanEqual) ||
+               (op >= SpvOpShiftRightLogical && op <= SpvOpBitwiseAnd);
+    }
+}
+
+void ir_check_types(const struct ir_module *module, const struct ir_inst *inst)
+{
+    if (strncmp(ir_opcode_name(ir_def(module, inst->type)->op), "OpType", strlen("OpType")) != 0)
+        ir_malformed(module, inst, "%%%u is used as a type", inst->type);
+    if (!takes_two_integers(inst->op))
+        return;
+    struct ir_inst *left = ir_type_of(module, inst->operands[0]);
+    struct ir_inst *right = ir_type_of(module, inst->operands[1]);
+    if (left->op != right->op || ir_scalar_type(module, left)->op != SpvOpTypeInt ||
+        ir_scalar_type(module, right)->op != SpvOpTypeInt)
+        ir_malformed(module, inst, "its operands are not integers of one shape");
+}
+
 /* ---- The table of shared types and constants ---- */
 
 /* Returns the equal instruction, or NULL and the key that is free for it. */

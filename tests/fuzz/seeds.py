@@ -53,7 +53,7 @@ def make_modules(folder, every):
             by_target[target, number // every % 2].append(name)
     for (target, optimized), names in by_target.items():
         call(folder, "glslc", "-c", "-g", f"--target-env={target}", "-O" if optimized else "-O0", *names)
-        call(folder, "glslang", "-gVS", "--target-env", target, names[0], "-o", f"{names[0]}.debug.spv")
+        call(folder, "glslang", "--quiet", "-gVS", "--target-env", target, names[0], "-o", f"{names[0]}.debug.spv")
         for name in names:
             (folder / name).unlink()
 

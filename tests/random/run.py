@@ -23,12 +23,13 @@ TARGETS = ["vulkan1.1", "vulkan1.2", "vulkan1.3"]
 class Batch:
     """Programs that share their processes, and so their compiler's target and spvsan's options."""
 
-    def __init__(self, build, seeds, folder):
-        self.build, self.folder = build, folder
+    def __init__(self, options, seeds, folder):
+        self.build, self.folder = options.build.resolve(), folder
         self.programs = [Program(seed) for seed in seeds]
         number = seeds[0] // BATCH
         self.target = TARGETS[number % len(TARGETS)]
         self.options = ["--enable=all"] if number % 4 == 1 else []
+        self.compares = number % options.compare_every == 0
         self.problems = []
         self.counts = Counter()
 
@@ -127,14 +128,16 @@ class Batch:
         if self.problems:
             return
         self.run_natively()
-        optimized = self.run_checked("checked", "--dump-shaders", "dump")
-        unoptimized = self.run_checked("unoptimized", "--unoptimized")
+        reports = self.run_checked("checked", "--dump-shaders", "dump")
         self.validate()
-        for program in self.programs if optimized and unoptimized else []:
-            if optimized[program.name] != unoptimized[program.name]:
-                self.complain(program.name, "the reports differ with --unoptimized")
+        for program in self.programs if reports else []:
             self.counts.update(["programs", program.stage, *(f"{trial.name} trials" for trial in program.trials)])
-            self.counts.update(kind for kind, _, _ in optimized[program.name])
+            self.counts.update(kind for kind, _, _ in reports[program.name])
+        if reports and self.compares:
+            for name, unoptimized in self.run_checked("unoptimized", "--unoptimized").items():
+                self.counts["compared with --unoptimized"] += 1
+                if unoptimized != reports[name]:
+                    self.complain(name, "the reports differ with --unoptimized")
 
 
 def main():
@@ -142,11 +145,12 @@ def main():
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build", metavar="DIR", help="the build folder")
     parser.add_argument("--first", type=int, default=0, metavar="SEED")
     parser.add_argument("--count", type=int, default=BATCH, metavar="N")
+    parser.add_argument("--compare-every", type=int, default=1, metavar="N", help="run only one batch in N unoptimized")
     options = parser.parse_args()
     counts, failed, end = Counter(), 0, options.first + options.count
     for first in range(options.first, end, BATCH):
         folder = Path(tempfile.mkdtemp(prefix="spvsan-random-"))
-        batch = Batch(options.build.resolve(), range(first, min(first + BATCH, end)), folder)
+        batch = Batch(options, range(first, min(first + BATCH, end)), folder)
         batch.run()
         counts += batch.counts
         failed += len(batch.problems)
