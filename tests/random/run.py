@@ -79,11 +79,10 @@ class Batch:
         return crashed
 
     def run_natively(self):
-        """Drops the programs that crash the driver by themselves."""
+        """lavapipe may run a load that no invocation reaches, so even clean inputs can crash it."""
         rest = self.programs[:]
         while rest and (crashed := self.run_host("native", [], rest, lambda trial: trial.name == "clean")):
-            self.counts["dropped for crashing the driver without spvsan"] += 1
-            self.programs.remove(crashed)
+            self.counts["crashed the driver without spvsan"] += 1
             rest = rest[rest.index(crashed) + 1 :]
 
     def run_checked(self, way, *options):
@@ -117,10 +116,13 @@ class Batch:
         return sorted((each["kind"], each.get("instruction"), each["count"]) for each in reports)
 
     def validate(self):
-        for module in sorted((self.folder / "dump").glob("*after*.spv")):
-            process = self.call("spirv-val", "--target-env", self.target, "--scalar-block-layout", module)
-            self.counts["modules validated"] += 1
-            if process.returncode:
+        """The optimiser may make a module invalid, by folding a faulty index to a negative constant."""
+        command = ["spirv-val", "--target-env", self.target, "--scalar-block-layout"]
+        for module in sorted((self.folder / "dump").glob("*.after.spv")):
+            process = self.call(*command, module)
+            original = module.with_name(f"{module.name.partition('.')[0]}.before.spv")
+            self.counts["modules validated"] += not process.returncode
+            if process.returncode and (not original.exists() or not self.call(*command, original).returncode):
                 self.complain(module.name, process.stderr.strip())
 
     def run(self):
