@@ -52,6 +52,8 @@ static int rank_of_type(const struct device *device, const struct gpu_block *blo
     const VkMemoryPropertyFlags needed = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     const VkMemoryPropertyFlags optional = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
     VkMemoryType type = device->memory_properties.memoryTypes[index];
+    if (block->use == GPU_SCRATCH && type.propertyFlags == VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
+        return 3;
     if ((type.propertyFlags & ~optional) != needed)
         return 0;
     VkMemoryHeap heap = device->memory_properties.memoryHeaps[type.heapIndex];
@@ -122,10 +124,11 @@ static struct gpu_block *add_block(struct device *device, enum gpu_use use, size
     if (!block)
         return NULL;
     *block = (struct gpu_block){.size = size, .use = use, .next = state->blocks};
-    void *mapped;
+    void *mapped = NULL;
     if (!create_buffer(device, block) || !allocate_memory(device, block) ||
         device->next.BindBufferMemory(device->handle, block->buffer, block->memory, 0) != VK_SUCCESS ||
-        device->next.MapMemory(device->handle, block->memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS) {
+        (use != GPU_SCRATCH &&
+         device->next.MapMemory(device->handle, block->memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS)) {
         release_block(device, block);
         return NULL;
     }
@@ -173,7 +176,8 @@ static bool cut(struct gpu_block *block, size_t size, struct gpu_allocation *all
     if (offset + size > block->size)
         return false;
     block->used = offset + size;
-    *allocation = (struct gpu_allocation){block->mapped + offset, block->address + offset, block, size};
+    *allocation =
+        (struct gpu_allocation){block->mapped ? block->mapped + offset : NULL, block->address + offset, block, size};
     return true;
 }
 
@@ -207,7 +211,7 @@ bool gpu_allocate(struct device *device, enum gpu_use use, size_t size, struct g
 
 void gpu_free(struct device *device, struct gpu_allocation *allocation)
 {
-    if (!allocation->mapped)
+    if (!allocation->block)
         return;
     mutex_lock(&device->gpu_memory->lock);
     if (allocation->size > LARGEST_CLASS) {
@@ -232,7 +236,7 @@ bool gpu_read(struct device *device, uint64_t address, void *bytes, size_t size)
 {
     mutex_lock(&device->gpu_memory->lock);
     const struct gpu_block *block = device->gpu_memory->blocks;
-    while (block && (size > block->used || address - block->address > block->used - size))
+    while (block && (!block->mapped || size > block->used || address - block->address > block->used - size))
         block = block->next;
     if (block)
         memcpy(bytes, block->mapped + (address - block->address), size);

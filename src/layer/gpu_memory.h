@@ -8,12 +8,13 @@
 enum gpu_use {
     GPU_UPLOAD,    /* Device-local while there is room. It may be write-combined, so the host's reads are very slow. */
     GPU_READ_BACK, /* Cached on the host. */
+    GPU_SCRATCH,   /* For shaders alone: device-local if at all possible, and never mapped. */
     GPU_USE_COUNT
 };
 
 /* Aligned to its size, rounded up to a power of two, or to 256 bytes if that is less. */
 struct gpu_allocation {
-    void *mapped; /* NULL for none. */
+    void *mapped; /* NULL for none, and for GPU_SCRATCH. */
     uint64_t address;
     struct gpu_block *block;
     size_t size;

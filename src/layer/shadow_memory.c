@@ -22,8 +22,8 @@ void shadow_memory_publish_in(struct device *device, spvsan_context *context)
     context->shadow_claims = claims.address;
 
     struct gpu_allocation slots = {0};
-    for (uint32_t size = MOST_BYTES; size >= FEWEST_BYTES && !slots.mapped; size /= 4) {
-        if (gpu_allocate(device, GPU_UPLOAD, size, &slots)) {
+    for (uint32_t size = MOST_BYTES; size >= FEWEST_BYTES && !slots.block; size /= 4) {
+        if (gpu_allocate(device, GPU_SCRATCH, size, &slots)) {
             context->shadow = slots.address;
             context->shadow_size = size;
         }

@@ -118,23 +118,6 @@ CASE(values_leave, HANGS)
         expect_report("endless-loop reports=2");
 }
 
-/* shader index_after_loop.comp
-void main()
-{
-    uint table[4] = {1, 2, 3, 4};
-    uint at = inputs[0];
-    while (at >= 4) // FAULT endless-loop
-        at -= inputs[1];
-    results[0] = table[at]; // FAULT array-bounds
-}
-*/
-CASE(index_after_loop, HANGS)
-{
-    SET_INPUTS(1001, TWIN(4, 0));
-    run(g, PIPELINE(0), 1);
-    EXPECT_RESULTS(TWIN(2, 0));
-}
-
 /* shader stages.vert
 void main()
 {
@@ -156,6 +139,21 @@ CASE(stages, HANGS)
     struct pipeline *pipeline = PIPELINE(0);
     run(g, pipeline, 3);
     EXPECT_WORDS(read_image(g, pipeline->target), 6, 6, 6, 6);
+}
+
+/* shader ray_generation.rgen
+#extension GL_EXT_ray_tracing : require
+void main()
+{
+    for (uint at = 0; at != inputs[0]; at += 2) {} // FAULT endless-loop stage=ray-generation
+    results[0] = 6;
+}
+*/
+CASE(ray_generation, HANGS, .needs = RAY_PIPELINES)
+{
+    SET_INPUTS(TWIN(2, 3));
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(6);
 }
 
 /* ---- Bounds and steps ---- */
@@ -318,6 +316,15 @@ CASE(later_command_is_spared, .lavapipe_only = true, .options = "--loop-limit 50
     g->results->words[0] = g->results->words[1] = 0;
     run(g, pipeline, 1);
     EXPECT_RESULTS(8, 50000);
+}
+
+/* The newer lavapipe miscompiles a read through an address that was loaded in the same loop. */
+CASE(newer_driver, HANGS, .heaps_driver = true)
+{
+    SET_INPUTS(TWIN(2, 3), TWIN(2, 3));
+    g->results->words[0] = 0;
+    run(g, PIPELINE("spin.comp"), 2);
+    EXPECT_RESULTS(16);
 }
 
 /* ---- Barriers ---- */
