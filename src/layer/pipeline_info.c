@@ -33,6 +33,11 @@ static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreat
         !is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) && graphics->pRasterizationState &&
         graphics->pRasterizationState->rasterizerDiscardEnable)
         parts &= ~(VkFlags)VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+    bool has_stages = parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
+    for (uint32_t i = 0; has_stages && i < graphics->stageCount; i++) {
+        if (graphics->pStages[i].stage == VK_SHADER_STAGE_MESH_BIT_EXT)
+            parts &= ~(VkFlags)VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
+    }
     return parts;
 }
 

@@ -123,7 +123,9 @@ struct reporter *reporter_create(const VkInstanceCreateInfo *info)
 static bool was_idle(const struct reporter *reporter)
 {
     const struct tally *tally = reporter->tally;
-    return tally->shaders + tally->commands + tally->unchecked_commands + tally->skipped_shaders == 0 &&
+    return tally->shaders + tally->commands + tally->unchecked_commands + tally->skipped_shaders +
+                   tally->lost_reports ==
+               0 &&
            reporter->results.reports.items.count == 0;
 }
 

@@ -22,11 +22,12 @@ void settings_offer(struct settings *settings, const char *name, const char *val
                     struct text *problems)
 {
     enum setting setting = 0;
-    spvsan_error error;
+    spvsan_error error = {SPVSAN_OK};
     if (setting_find(name, &setting, &error) != SPVSAN_OK)
         text_printf(problems, "%s: %s\n", origin, error.message);
     else if (settings_set(settings, setting, value, &error) != SPVSAN_OK)
         text_printf(problems, "%s: %s: %s\n", origin, setting_specs[setting].name, error.message);
+    problems->failed |= error.status == SPVSAN_ERROR_MEMORY;
 }
 
 /* A '#' inside a word, as in a path, starts no comment. */
@@ -78,7 +79,9 @@ static void load_file(struct settings *settings, const char *start, const char *
             text_printf(problems, "%s: this is not UTF-8 text\n", text_string(&path));
         else
             settings_parse_file(settings, contents, text_string(&path), problems);
+        problems->failed |= error == ENOMEM;
     }
+    problems->failed |= path.failed;
     free(contents);
     text_free(&path);
 }
@@ -118,10 +121,10 @@ static void load_variables(struct settings *settings, const char *prefix, struct
         text_clear(&name);
         add_variable(&name, prefix, setting);
         const char *value = platform_getenv(text_string(&name));
-        spvsan_error error;
+        spvsan_error error = {SPVSAN_OK};
         if (value && settings_set(settings, setting, value, &error) != SPVSAN_OK)
             text_printf(problems, "%s: %s\n", text_string(&name), error.message);
-        problems->failed |= name.failed;
+        problems->failed |= name.failed || error.status == SPVSAN_ERROR_MEMORY;
     }
     text_free(&name);
 }

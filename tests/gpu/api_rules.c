@@ -75,6 +75,20 @@ CASE(garbage_in_discarded_state, .needs = STAGE_STORES, .no_validation = true)
     EXPECT_COPIED();
 }
 
+/* shader garbage_in_vertex_input.mesh
+#extension GL_EXT_mesh_shader : require
+layout(triangles, max_vertices = 3, max_primitives = 1) out;
+void main()
+{
+    results[0] = inputs[inputs[0]]; // FAULT buffer-bounds
+    SetMeshOutputsEXT(0, 0);
+}
+*/
+CASE(garbage_in_vertex_input, .needs = MESH_SHADERS, .no_validation = true)
+{
+    expect_copy(g, PIPELINE(.vertex_input = GARBAGE(void *)));
+}
+
 /* ---- Chains and allocators ---- */
 
 /* The layer must change the code, and cannot copy what comes before it. */

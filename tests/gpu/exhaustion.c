@@ -1,134 +1,40 @@
-/* Fails the allocations of a scene in turn, the host's and the driver's: first each alone, then each with all that
- * follow. The scene must give its output or get Vulkan's out-of-memory error, its planted fault must be reported or the
- * gap admitted, no other error may be, and nothing may leak. Without TEST_THOROUGH, only a sample of them fail. */
-#include "sabotaging.h"
+/* Every family of objects, with no memory for it. */
+#include "heaps.h"
+#include "sweeping.h"
 
-#include <fcntl.h>
-#include <setjmp.h>
-#include <unistd.h>
-
-#define SCENE(name, features)                                                                                          \
-    static void scene_##name(struct gpu *g);                                                                           \
-    TRAP(name, SABOTAGED, .needs = (features), .environment = "LP_NUM_THREADS=1")                                      \
-    {                                                                                                                  \
-        sweep(g, scene_##name);                                                                                        \
-    }                                                                                                                  \
-    static void scene_##name(struct gpu *g)
-
-#define LOG_FILE "layer.log"
-
-enum {
-    SAMPLE_STEP = 7
-};
-
-static jmp_buf no_memory;
-static bool in_scene;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
-__typeof__(check_result) __real_check_result, __wrap_check_result;
-
-/* Stands for CHECK, in the harness too. */
-void __wrap_check_result(VkResult result, const char *call, const char *file, int line)
+/* shader instance_and_device.comp
+layout(local_size_x = 2) in;
+shared uint latest;
+void main()
 {
-    if (in_scene && (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY))
-        longjmp(no_memory, 1);
-    __real_check_result(result, call, file, line);
+    latest = ID;
+    barrier();
+    results[0] = latest / 2;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
-
-static bool finishes(struct gpu *g, void (*scene)(struct gpu *g))
+*/
+WHOLE_PROGRAM(instance_and_device, "shared-race", .options = "--enable shared-race", .api_version = VK_API_VERSION_1_0)
 {
-    in_scene = true;
-    if (setjmp(no_memory) == 0) {
-        scene(g);
-        in_scene = false;
-        return true;
-    }
-    return in_scene = false;
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(0);
 }
 
-struct outcome {
-    bool finished;
-    size_t allocations;
-    char printed[1 << 14];
-};
-
-/* The layer is left to itself, so that each instance says all that it has to say by the time it is destroyed. */
-static void play(const struct gpu *test, void (*scene)(struct gpu *g), size_t failing, struct outcome *outcome)
+/* shader mismatch.comp
+layout(set = 1, binding = 0) uniform sampler2D picture;
+void main()
 {
-    int terminal = dup(STDERR_FILENO), log = open(LOG_FILE, O_RDWR | O_CREAT | O_TRUNC, 0600);
-    struct gpu *g = open_sabotaged(test);
-    /* Faults read past this range but inside the buffer, so they give 0 whether or not they are stopped. */
-    write_range(g, g->standard_set, 1, 0, g->inputs, 0, 32);
-    SET_INPUTS(8, 1);
-
-    EXPECT(dup2(log, STDERR_FILENO) >= 0);
-    plan.allocations = 0;
-    plan.failing_allocation = failing;
-    outcome->finished = finishes(g, scene);
-    close_gpu(g);
-    outcome->allocations = plan.allocations;
-    plan.failing_allocation = 0;
-    ssize_t size = pread(log, outcome->printed, sizeof(outcome->printed) - 1, 0);
-    outcome->printed[MAX(size, 0)] = '\0';
-    dup2(terminal, STDERR_FILENO);
-    close(terminal);
-    close(log);
+    results[0] = floatBitsToUint(textureLod(picture, vec2(0.5), 0).x);
 }
-
-static size_t count_in(const char *text, const char *part)
+*/
+SCENE(mismatch, "descriptor-mismatch", .needs = "")
 {
-    size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
+    struct set *source = SET({0, COMBINED_IMAGE}), *set = SET({0, COMBINED_IMAGE});
+    write_image(g, source, 0, 0, IMAGE(0));
+    VkCopyDescriptorSet copy = {
+        VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, NULL, source->handle, 0, 0, set->handle, 0, 0, 1};
+    vkUpdateDescriptorSets(g->device, 0, NULL, 1, &copy);
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(0);
 }
-
-/* NULL if all is well. */
-static const char *judge(const struct outcome *outcome, size_t live)
-{
-    const char *text = outcome->printed;
-    size_t found = count_in(text, "[buffer-bounds]");
-    if (plan.live_allocations != live)
-        return "something leaks";
-    if (found > 1 || count_in(text, ": error: ") > found)
-        return "a report is false";
-    if (outcome->finished && !found && !strstr(text, "[unchecked]") && !strstr(text, "for want of memory"))
-        return "the fault is missed in silence";
-    return NULL;
-}
-
-static void sweep(struct gpu *g, void (*scene)(struct gpu *g))
-{
-    unsetenv("SPVSAN_JOURNAL");
-    skip_shader_dumps();
-    plan.every_call_may_fail = true;
-    struct gpu *idle = open_sabotaged(g); /* Keeps the driver loaded. */
-    static struct outcome outcome;
-    play(g, scene, 0, &outcome);
-    if (!outcome.finished || !strstr(outcome.printed, "spvsan: 1 error\n"))
-        fail("with all the memory that it wants, the scene gives:\n%s", outcome.printed);
-
-    const size_t total = outcome.allocations, live = plan.live_allocations;
-    const size_t step = getenv("TEST_THOROUGH") ? 1 : SAMPLE_STEP;
-    size_t runs = 0, finished = 0, found = 0;
-    for (size_t index = 0; index < 2 * total; index += step, runs++) {
-        plan.fails_from_then_on = index >= total;
-        play(g, scene, index % total + 1, &outcome);
-        const char *problem = judge(&outcome, live);
-        if (problem)
-            fail("when allocation %zu fails%s, %s:\n%s", index % total + 1,
-                 plan.fails_from_then_on ? " with all that follow" : "", problem, outcome.printed);
-        finished += outcome.finished;
-        found += strstr(outcome.printed, "[buffer-bounds]") != NULL;
-    }
-    fprintf(stderr, "%zu allocations, %zu runs: %zu finished, %zu with the fault reported\n", total, runs, finished,
-            found);
-    EXPECT(finished > runs / 4);
-    close_gpu(idle);
-}
-
-/* ---- Scenes ---- */
 
 /* shader descriptors.comp
 #extension GL_EXT_buffer_reference : require
@@ -145,7 +51,7 @@ void main()
     results[2] = Word(address).word + inputs[inputs[0]];
 }
 */
-SCENE(descriptors, BINDLESS "bufferDeviceAddress VK_KHR_push_descriptor")
+SCENE(descriptors, "buffer-bounds", .needs = BINDLESS "bufferDeviceAddress VK_KHR_push_descriptor")
 {
     VkSampler sampler = make_sampler(g, NULL);
     struct set *textures = SET({0, SAMPLED_IMAGE, 100, PARTIALLY_BOUND, .variable_count = 40});
@@ -192,7 +98,7 @@ static void label(struct gpu *g, const char *name)
          &(VkDebugUtilsLabelEXT){VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL, name});
 }
 
-SCENE(commands_and_labels, "")
+SCENE(commands_and_labels, "buffer-bounds", .needs = "")
 {
     struct pipeline *pipeline = PIPELINE("overrun.comp");
     SET_NAME(PIPELINE, pipeline->handle, "named");
@@ -227,7 +133,7 @@ void main()
     debugPrintfEXT("the result is %u", results[0]);
 }
 */
-SCENE(indirect_printing, "")
+SCENE(indirect_printing, "buffer-bounds", .needs = "")
 {
     struct buffer *arguments = make_buffer(g, sizeof(VkDispatchIndirectCommand));
     set_words(arguments, WORDS(1, 1, 1));
@@ -237,7 +143,7 @@ SCENE(indirect_printing, "")
     EXPECT_RESULTS(1);
 }
 
-SCENE(batch_of_pipelines, "VK_KHR_maintenance5 maintenance5")
+SCENE(batch_of_pipelines, "buffer-bounds", .needs = "VK_KHR_maintenance5 maintenance5")
 {
     struct pipeline *pipeline = describe_pipeline(g, (struct pipeline_params){"overrun.comp", .constants = WORDS(20)});
     VkShaderModuleCreateInfo code = load_shader(g, "overrun.comp");
@@ -273,7 +179,8 @@ void main()
     color = 100 + value + inputs[inputs[0]];
 }
 */
-SCENE(libraries, "VK_KHR_pipeline_library VK_EXT_graphics_pipeline_library graphicsPipelineLibrary")
+SCENE(libraries, "buffer-bounds",
+      .needs = "VK_KHR_pipeline_library VK_EXT_graphics_pipeline_library graphicsPipelineLibrary")
 {
     VkGraphicsPipelineLibraryCreateInfoEXT parts = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, NULL,
                                                     VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
@@ -305,7 +212,7 @@ static VkShaderEXT make_shader(struct gpu *g, VkShaderCodeTypeEXT type, size_t s
     return shader;
 }
 
-SCENE(shader_object_from_its_binary, "VK_EXT_shader_object shaderObject dynamicRendering")
+SCENE(shader_object_from_its_binary, "buffer-bounds", .needs = "VK_EXT_shader_object shaderObject dynamicRendering")
 {
     VkShaderModuleCreateInfo code = load_shader(g, "overrun.comp");
     VkShaderEXT shader = make_shader(g, VK_SHADER_CODE_TYPE_SPIRV_EXT, code.codeSize, code.pCode);
@@ -322,7 +229,7 @@ SCENE(shader_object_from_its_binary, "VK_EXT_shader_object shaderObject dynamicR
     EXPECT_RESULTS(1);
 }
 
-SCENE(pipeline_from_its_binary, "VK_KHR_maintenance5 maintenance5")
+SCENE(pipeline_from_its_binary, "buffer-bounds", .needs = "VK_KHR_maintenance5 maintenance5")
 {
     VkPipelineCreateFlags2CreateInfo capture = {VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO, NULL,
                                                 VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR};
@@ -347,7 +254,7 @@ void main()
     results[0] = inputs[1] + inputs[inputs[0]];
 }
 */
-SCENE(rays, RAY_PIPELINES)
+SCENE(rays, "buffer-bounds", .needs = RAY_PIPELINES)
 {
     VkAccelerationStructureCreateInfoKHR info = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
                                                  .buffer = make_buffer(g, 1024)->handle, .size = 1024};
@@ -357,5 +264,44 @@ SCENE(rays, RAY_PIPELINES)
     struct set *set = SET({0, VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR});
     write_scene(g, set, 0, scene);
     run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(1);
+}
+
+/* shader vertices.vert
+layout(location = 0) in uint value;
+void main()
+{
+    results[gl_VertexIndex] = value;
+    gl_PointSize = 1;
+}
+*/
+SCENE(vertices, "vertex-fetch", .needs = STAGE_STORES)
+{
+    VkPipelineVertexInputStateCreateInfo input = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
+                                                  NULL,
+                                                  0,
+                                                  1,
+                                                  &(VkVertexInputBindingDescription){0, 4},
+                                                  1,
+                                                  &(VkVertexInputAttributeDescription){0, 0, VK_FORMAT_R32_UINT}};
+    struct pipeline *pipeline = PIPELINE(.points = true, .vertex_input = &input);
+    struct buffer *arguments = make_buffer(g, sizeof(VkDrawIndirectCommand));
+    set_words(arguments, WORDS(3, 1, 0, 0));
+    bind_pipeline(g, pipeline);
+    vkCmdBindVertexBuffers2(commands(g), 0, 1, &make_counting_buffer(g, 16, 10)->handle, &(VkDeviceSize){0},
+                            &(VkDeviceSize){8}, NULL);
+    begin_render_pass(g, pipeline, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdDrawIndirect(commands(g), arguments->handle, 0, 1, 0);
+    vkCmdEndRenderPass(commands(g));
+    submit(g);
+    EXPECT_RESULTS(10, 11);
+}
+
+SCENE(heaps, "buffer-bounds", HEAPS)
+{
+    struct heaps *heaps = make_heaps(g, 1, 1);
+    put_buffer(g, heaps, 1, STORAGE_BUFFER, g->inputs, 32);
+    bind_heaps(g, heaps);
+    run(g, heap_pipeline(g, heaps, "overrun.comp", NULL), 1);
     EXPECT_RESULTS(1);
 }

@@ -57,7 +57,9 @@ static void create_instance(struct gpu *g)
     VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, g->test->instance_next,
                                  .pApplicationInfo = &application, .enabledExtensionCount = count,
                                  .ppEnabledExtensionNames = extensions};
-    CHECK(vkCreateInstance(&info, NULL, &g->instance));
+    VkInstance instance;
+    CHECK(vkCreateInstance(&info, NULL, &instance));
+    g->instance = instance;
     require_validation();
 
     count = 1;
@@ -160,16 +162,23 @@ static void create_device(struct gpu *g)
         }
     }
     info.pNext = enabled.pNext;
-    CHECK(vkCreateDevice(g->physical_device, &info, NULL, &g->device));
+    VkDevice device;
+    CHECK(vkCreateDevice(g->physical_device, &info, NULL, &device));
+    g->device = device;
     vkGetDeviceQueue(g->device, g->queue_family, 0, &g->queue);
 }
 
-struct gpu *open_gpu(const struct test_case *test, bool faulty)
+struct gpu *new_gpu(const struct test_case *test, bool faulty)
 {
     struct gpu *g = malloc(sizeof(*g));
     if (!g)
         fail("out of memory");
     *g = (struct gpu){.test = test, .faulty = faulty};
+    return g;
+}
+
+void start_gpu(struct gpu *g)
+{
     create_instance(g);
     create_device(g);
 
@@ -186,6 +195,12 @@ struct gpu *open_gpu(const struct test_case *test, bool faulty)
     g->standard_set = SET({0, STORAGE_BUFFER}, {1, STORAGE_BUFFER});
     write_buffer(g, g->standard_set, 0, 0, g->results);
     write_buffer(g, g->standard_set, 1, 0, g->inputs);
+}
+
+struct gpu *open_gpu(const struct test_case *test, bool faulty)
+{
+    struct gpu *g = new_gpu(test, faulty);
+    start_gpu(g);
     return g;
 }
 

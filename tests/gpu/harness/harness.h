@@ -128,6 +128,9 @@ struct gpu {
 /* A further instance and device; the one that a case starts with is closed for it. */
 struct gpu *open_gpu(const struct test_case *test, bool faulty);
 void close_gpu(struct gpu *g);
+/* The two halves of open_gpu. One that was started only in part can be closed. */
+struct gpu *new_gpu(const struct test_case *test, bool faulty);
+void start_gpu(struct gpu *g);
 bool is_needed(const struct gpu *g, const char *feature_or_extension);
 
 /* For functions that the loader does not export: CALL(vkCmdDrawMeshTasksEXT, commands(g), 1, 1, 1). */

@@ -66,7 +66,8 @@ void destroy_owned(struct gpu *g)
 
 void close_gpu(struct gpu *g)
 {
-    vkDeviceWaitIdle(g->device); /* Not checked: a case may have lost the device on purpose. */
+    if (g->device)
+        vkDeviceWaitIdle(g->device); /* Not checked: a case may have lost the device on purpose. */
     destroy_owned(g);
     vkDestroyDevice(g->device, NULL);
     vkDestroyInstance(g->instance, NULL);
