@@ -12,7 +12,7 @@ toolchain = $(if $(filter file,$(origin $1)),toolchain/create.sh toolchain/$2.ym
 MAKEFLAGS += --no-print-directory
 build = cmake --build "$(BUILD)" --parallel $(JOBS) --target
 
-.PHONY: all configure test demo bench install lint clean
+.PHONY: all configure test coverage demo bench install lint clean
 
 all: configure
 	@$(build) all
@@ -25,6 +25,11 @@ test: all
 	@$(call toolchain,HEAPS_PREFIX,heaps)
 	@$(build) test-programs
 	@HEAPS_PREFIX="$(HEAPS_PREFIX)" python3 tests/run.py --build "$(BUILD)" $(TESTS)
+
+coverage:
+	@rm -f $$(find "$(BUILD)-coverage" -name '*.gcda' 2>/dev/null)
+	@$(MAKE) test BUILD="$(BUILD)-coverage" CMAKE_FLAGS="$(CMAKE_FLAGS) -DSPVSAN_SANITIZE=coverage"
+	@python3 tools/coverage.py "$(BUILD)-coverage" $(MISSED)
 
 demo bench: all
 	@$(build) $@

@@ -36,7 +36,7 @@ foreach(list IN LISTS TEST_LISTS)
 endforeach()
 
 cmake_path(GET VULKAN_INCLUDE_DIR PARENT_PATH TOOLCHAIN_PREFIX)
-if(SPVSAN_SANITIZE)
+if(SPVSAN_SANITIZE MATCHES "address|thread")
     string(SUBSTRING ${SPVSAN_SANITIZE} 0 1 letter)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${letter}san.so
                     OUTPUT_VARIABLE SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
