@@ -100,7 +100,8 @@ typedef struct spvsan_instrument_params {
 
     uint32_t lacking; /* SPVSAN_LACKS_* bits. */
     /* Set it for a driver that runs on the CPU. lavapipe may run a load that no invocation reaches, so a guard needs
-     * more code there to keep a wild address from crashing the process. */
+     * more code there to keep a wild address from crashing the process. The result may then use NonUniform, which
+     * needs Vulkan 1.2 or VK_EXT_descriptor_indexing. */
     bool runs_skipped_loads;
     bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
     /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that

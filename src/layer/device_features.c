@@ -295,6 +295,8 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
     enable_buffer_addresses(arena, device, info);
     enable_core_features(arena, device, info);
     enable_companions(arena, device, info);
+    if (device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && device->api_version < VK_API_VERSION_1_2)
+        enable_extension(arena, device, info, VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME); /* See runs_skipped_loads. */
     device->can_skip_draws =
         enable_extension(arena, device, info, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME) &&
         enable(arena, device, info,

@@ -130,6 +130,77 @@ CASE(bad_index_is_one_fault, .needs = BINDLESS)
     EXPECT_RESULTS(51, TWIN(51, 0));
 }
 
+/* texel-bounds asks for each image's size, which lavapipe cannot compile for such an index without a mark. */
+/* shader storage_images.comp target=vulkan1.0
+layout(local_size_x = 2) in;
+layout(set = 1, binding = 2, r32ui) uniform uimage2D images[2];
+uint add(uint i) { return imageAtomicAdd(images[i], ivec2(1), 0); } // FAULT nonuniform-index
+void main()
+{
+    uint i = inputs[ID];
+    results[2 + ID] = imageLoad(images[i], ivec2(0)).x + add(i); // FAULT nonuniform-index
+    results[ID] = i;
+}
+*/
+CASE(storage_images, .api_version = VK_API_VERSION_1_0, .builds = "plain optimized", .lavapipe_only = true,
+     .needs = "shaderStorageImageArrayDynamicIndexing")
+{
+    SET_INPUTS(1, TWIN(1, 0));
+    run(g, PIPELINE(.sets = {two_of_each(g)}), 1);
+    EXPECT_RESULTS(1, TWIN(1, 0));
+    if (!g->faulty)
+        EXPECT_WORDS(g->results->words + 2, 42, 42);
+}
+
+/* shader storage_texels.comp
+layout(local_size_x = 2) in;
+layout(set = 1, binding = 0, r32ui) uniform uimageBuffer texels[2];
+void main()
+{
+    results[ID] = imageLoad(texels[inputs[ID]], 0).x / 2; // FAULT nonuniform-index
+}
+*/
+CASE(storage_texels, .needs = BINDLESS)
+{
+    struct set *set = SET({0, STORAGE_TEXELS, 2});
+    for (uint32_t i = 0; i < 2; i++)
+        write_texels(g, set, 0, i, make_texel_view(g, make_counting_buffer(g, 16, 30 + i), VK_FORMAT_R32_UINT, 0, 16));
+    SET_INPUTS(1, TWIN(1, 0));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(15, 15);
+}
+
+/* shader storage_image_parameter.comp
+OpCapability StorageImageArrayDynamicIndexing
+%image = OpTypeImage %uint 2D 0 0 0 2 R32ui
+%pair = OpTypeArray %image %u2
+%pair_pointer = OpTypePointer UniformConstant %pair
+%image_pointer = OpTypePointer UniformConstant %image
+%images = OpVariable %pair_pointer UniformConstant
+OpDecorate %images DescriptorSet 1
+OpDecorate %images Binding 2
+%corner = OpConstantNull %uvec2
+%reader_type = OpTypeFunction %uint %image_pointer
+%read = OpFunction %uint None %reader_type
+%source = OpFunctionParameter %image_pointer
+%read_entry = OpLabel
+%handle = OpLoad %image %source
+%texel = OpImageRead %uvec4 %handle %corner
+%red = OpCompositeExtract %uint %texel 0
+OpReturnValue %red
+OpFunctionEnd
+; main
+%chosen = OpAccessChain %image_pointer %images %input
+%got = OpFunctionCall %uint %read %chosen
+OpStore %result_pointer %got
+*/
+TRAP(storage_image_parameter, .needs = BINDLESS)
+{
+    SET_INPUTS(1, 0);
+    run(g, PIPELINE(.sets = {two_of_each(g)}), 2);
+    EXPECT_RESULTS(21, 20);
+}
+
 /* ---- Fragments ---- */
 
 /* shader by_column.frag

@@ -28,13 +28,31 @@ static ir_id texel_operand(const struct access *access, uint32_t index)
     return texel ? texel->operands[index + (texel->op != SpvOpImageTexelPointer)] : access->inst->operands[index];
 }
 
-static ir_id image_of(struct ir_builder *b, const struct access *access)
+/* lavapipe aborts on the size of a storage image whose index it cannot prove uniform, unless the image is marked. */
+static bool query_needs_mark(const struct pass *pass, const struct access *access)
 {
-    if (!access->pointer->texel)
+    const struct pointer *pointer = access->pointer;
+    uint64_t constant;
+    bool is_computed = pointer->element ? !constant_value(pass->constants, pointer->element->index, &constant)
+                                        : pointer->origin == ORIGIN_JOIN && pointer->join->has_element;
+    return is_computed && pass->params.runs_skipped_loads && access->place.type->operands[IMAGE_SAMPLED] == 2;
+}
+
+static ir_id image_of(const struct pass *pass, struct ir_builder *b, const struct access *access)
+{
+    struct ir_module *module = b->module;
+    const struct pointer *pointer = access->pointer;
+    bool needs_mark = query_needs_mark(pass, access);
+    if (!pointer->texel && !needs_mark)
         return access->target;
-    ir_id image = ir_emit(b, SpvOpLoad, access->place.type->id, texel_operand(access, 0));
-    if (access->pointer->element && ir_has_capability(b->module, SpvCapabilityShaderNonUniform))
-        ir_decorate(b->module, image, SpvDecorationNonUniform);
+    if (needs_mark)
+        ir_require_capability(module, SpvCapabilityShaderNonUniform);
+    if (needs_mark && module->version < IR_VERSION(1, 5))
+        ir_require_extension(module, "SPV_EXT_descriptor_indexing");
+    ir_id image = pointer->texel ? ir_emit(b, SpvOpLoad, access->place.type->id, texel_operand(access, 0))
+                                 : ir_emit(b, SpvOpCopyObject, ir_type_of(module, access->target)->id, access->target);
+    if (needs_mark || (pointer->element && ir_has_capability(module, SpvCapabilityShaderNonUniform)))
+        ir_decorate(module, image, SpvDecorationNonUniform);
     return image;
 }
 
@@ -67,7 +85,7 @@ static struct overrun find_overrun(struct access_check *check)
     uint32_t axes = type[IMAGE_DIM] == SpvDim3D ? 3 : type[IMAGE_DIM] == SpvDim2D || is_cube ? 2 : 1;
     struct overrun overrun = {ir_bool(module, false)};
     ir_require_capability(module, SpvCapabilityImageQuery);
-    ir_id image = image_of(b, access);
+    ir_id image = image_of(check->pass, b, access);
     ir_id size = query_size(check, &overrun, image, axes + !!type[IMAGE_ARRAYED]);
 
     ir_id coordinate = texel_operand(access, 1);
