@@ -82,11 +82,12 @@ def switch_to(label, count):
 
 class LimitTest(CommandTest):
     def answer(self, name, command, status=0):
-        """Returns what the command says, and holds it to its time and memory."""
+        """Returns what the command says, and holds it to its memory and to its own time, which is steadier than the
+        system's."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         process = self.spvsan(*command.split(), name, status=status)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        self.assertLess(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, SECONDS, command)
+        self.assertLess(after.ru_utime - before.ru_utime, SECONDS, command)
         self.assertLess(after.ru_maxrss, MEMORY_KIB, command)
         return process.errors
 

@@ -6,6 +6,7 @@ usage: generate_grammar.py GRAMMAR_FOLDER OUTPUT_FOLDER
 import json
 import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +64,22 @@ def header(grammar: Json) -> str:
     return "#pragma once\n" + enumeration("grammar_kind", kinds) + enumeration("grammar_class", classes)
 
 
+def operand_counts(operands: list[Json]) -> str:
+    """The members required_count and leading_ids."""
+    operands = [operand for operand in operands if operand["kind"] not in RESULT_KINDS]
+    ids = list(takewhile(lambda operand: operand["kind"].startswith("Id"), operands))
+    repeats = any(operand.get("quantifier") == "*" for operand in ids)
+    return f"{sum('quantifier' not in operand for operand in operands)}, {'UINT16_MAX' if repeats else len(ids)}"
+
+
 def opcode_tables(grammar: Json, lists: OperandLists) -> str:
     rows, positions = [], []
     for instruction in grammar["instructions"]:
         operands = instruction.get("operands", [])
         flags = ", ".join(str(int(any(operand["kind"] == kind for operand in operands))) for kind in RESULT_KINDS)
         group = constant("CLASS_", instruction["class"])
-        rows.append(f'{{"{instruction["opname"]}", {lists.add(operands)}, {flags}, {group}}}')
+        counts = operand_counts(operands)
+        rows.append(f'{{"{instruction["opname"]}", {lists.add(operands)}, {flags}, {group}, {counts}}}')
         positions.append(f"[{instruction['opcode']}] = {len(rows)}")
     return (
         table("const struct grammar_opcode grammar_opcodes", rows)

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/error.h"
+#include "base/platform.h"
 
 #include <setjmp.h>
 #include <stdalign.h>
@@ -21,11 +22,12 @@
 
 enum {
     SMALLEST_CHUNK = 16 << 10,
-    LARGEST_CHUNK = 1 << 20,
+    LARGE_WORK = 512 << 10, /* From here on, chunks are large pages, or faults would take a third of the time. */
 };
 
 struct arena_chunk {
     struct arena_chunk *next;
+    bool is_page;
     alignas(max_align_t) char bytes[];
 };
 
@@ -58,14 +60,16 @@ void arena_fail(struct arena *arena, spvsan_status status, const char *format, .
     longjmp(arena->attempt->exit, 1);
 }
 
+#define PAGE_CHUNK (PLATFORM_LARGE_PAGE - sizeof(struct arena_chunk))
+
 static char *add_chunk(struct arena *arena, size_t size)
 {
     if (arena->limit && arena->total + size > arena->limit)
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "the work needs more than %zu MiB of memory", arena->limit >> 20);
-    struct arena_chunk *chunk = malloc(sizeof *chunk + size);
+    struct arena_chunk *chunk = size == PAGE_CHUNK ? platform_map_large_page() : calloc(1, sizeof *chunk + size);
     if (!chunk)
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
-    chunk->next = arena->chunks;
+    *chunk = (struct arena_chunk){arena->chunks, size == PAGE_CHUNK};
     arena->chunks = chunk;
     arena->total += size;
     ASAN_POISON_MEMORY_REGION(chunk->bytes, size);
@@ -79,7 +83,8 @@ static void *take_poisoned(struct arena *arena, size_t count, size_t size)
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
     bytes = ALIGN_UP(MAX(bytes, 1) + RED_ZONE, alignof(uint64_t));
     if (bytes > arena->left) {
-        size_t chunk_size = MIN(MAX(arena->total, SMALLEST_CHUNK), LARGEST_CHUNK);
+        size_t chunk_size =
+            MAX(arena->total, arena->expected) >= LARGE_WORK ? PAGE_CHUNK : MAX(arena->total, SMALLEST_CHUNK);
         /* A large request gets a chunk of its own, so the rest of the current one is not lost. */
         if (bytes > chunk_size / 4)
             return add_chunk(arena, bytes);
@@ -92,22 +97,16 @@ static void *take_poisoned(struct arena *arena, size_t count, size_t size)
     return memory;
 }
 
-static void *take(struct arena *arena, size_t count, size_t size)
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
     void *memory = take_poisoned(arena, count, size);
     ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
     return memory;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
-{
-    void *memory = take(arena, count, size);
-    return memset(memory, 0, count * size);
-}
-
 void *arena_copy(struct arena *arena, const void *source, size_t count, size_t size)
 {
-    void *memory = take(arena, count, size);
+    void *memory = arena_alloc(arena, count, size);
     return count ? memcpy(memory, source, count * size) : memory;
 }
 
@@ -116,7 +115,12 @@ void arena_free(struct arena *arena)
     while (arena->chunks) {
         struct arena_chunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
-        free(chunk);
+        if (chunk->is_page) {
+            ASAN_UNPOISON_MEMORY_REGION(chunk, PLATFORM_LARGE_PAGE);
+            platform_unmap_large_page(chunk);
+        } else {
+            free(chunk);
+        }
     }
     *arena = (struct arena){.attempt = arena->attempt};
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -96,6 +97,26 @@ bool thread_flag(void)
 {
     pthread_once(&flag_once, create_flag_key);
     return has_flag_key && pthread_getspecific(flag_key);
+}
+
+void *platform_map_large_page(void)
+{
+    /* Twice the size is sure to hold an aligned page. */
+    const size_t size = PLATFORM_LARGE_PAGE;
+    char *area = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED)
+        return NULL;
+    size_t before = -(uintptr_t)area % size;
+    if (before)
+        munmap(area, before);
+    munmap(area + before + size, size - before);
+    madvise(area + before, size, MADV_HUGEPAGE);
+    return area + before;
+}
+
+void platform_unmap_large_page(void *page)
+{
+    munmap(page, PLATFORM_LARGE_PAGE);
 }
 
 uint64_t platform_time_ns(void)

@@ -49,6 +49,16 @@ bool thread_flag(void);
 /* Tells the calling thread from every other that is running; never 0. */
 uint64_t platform_thread_id(void);
 
+/* ---- Memory ---- */
+
+enum {
+    PLATFORM_LARGE_PAGE = 2 << 20
+};
+
+/* PLATFORM_LARGE_PAGE zeroed bytes, which take one page fault where the system allows. NULL if there is no memory. */
+void *platform_map_large_page(void);
+void platform_unmap_large_page(void *page);
+
 /* ---- This process ---- */
 
 /* Monotonic, from an arbitrary start. */

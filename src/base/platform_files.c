@@ -24,9 +24,11 @@ enum {
 static int read_to_end(int file, size_t limit, void **bytes, size_t *size)
 {
     ARRAY(char) contents = {0};
+    struct stat status;
+    size_t expected = fstat(file, &status) == 0 ? MIN((size_t)status.st_size, limit) : 0;
     int error = 0;
     while (!error) {
-        if (!array_reserve(&contents, contents.count + READ_STEP)) {
+        if (!array_reserve(&contents, MAX(contents.count + 1, expected + READ_STEP))) {
             error = ENOMEM;
             break;
         }

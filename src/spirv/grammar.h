@@ -35,6 +35,8 @@ struct grammar_opcode {
     bool has_type;
     bool has_result;
     uint8_t group; /* enum grammar_class */
+    uint8_t required_count;
+    uint16_t leading_ids; /* The most operand words that can all be ids. */
 };
 
 struct grammar_enumerant {

@@ -34,32 +34,6 @@ void ir_unsupported(const struct ir_module *module, const struct ir_inst *inst, 
     fail(module, inst, SPVSAN_ERROR_UNSUPPORTED, format, arguments);
 }
 
-static struct ir_inst *def_used_by(const struct ir_module *module, const struct ir_inst *user, ir_id id)
-{
-    struct ir_inst *def = ir_find(module, id);
-    if (!def)
-        ir_malformed(module, user, "nothing defines %%%u", id);
-    return def;
-}
-
-struct ir_inst *ir_def(const struct ir_module *module, ir_id id)
-{
-    return def_used_by(module, NULL, id);
-}
-
-struct ir_inst *ir_operand_def(const struct ir_module *module, const struct ir_inst *inst, uint32_t index)
-{
-    return def_used_by(module, inst, ir_operand(module, inst, index));
-}
-
-struct ir_inst *ir_type_of(const struct ir_module *module, ir_id value)
-{
-    const struct ir_inst *def = ir_def(module, value);
-    if (!def->type)
-        ir_malformed(module, def, "%%%u is used as a value", value);
-    return def_used_by(module, def, def->type);
-}
-
 struct ir_block *ir_block_of(const struct ir_module *module, ir_id label)
 {
     const struct ir_inst *def = ir_def(module, label);
@@ -129,23 +103,30 @@ bool ir_is_terminator(uint32_t op)
     }
 }
 
-/* Empty if `inst` is not from an extended set. */
-static const char *extended_set(const struct ir_module *module, const struct ir_inst *inst)
+/* NULL if `inst` is not from an extended set. */
+static const struct ir_inst *import_of(const struct ir_module *module, const struct ir_inst *inst)
 {
     if ((inst->op != SpvOpExtInst && inst->op != SpvOpExtInstWithForwardRefsKHR) || inst->count < 2)
-        return "";
+        return NULL;
     const struct ir_inst *import = ir_operand_def(module, inst, 0);
-    return import->op == SpvOpExtInstImport ? ir_string(module, import, 0) : "";
+    return import->op == SpvOpExtInstImport ? import : NULL;
 }
 
 bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set)
 {
-    return strcmp(extended_set(module, inst), set) == 0;
+    const struct ir_inst *import = import_of(module, inst);
+    return import && strcmp((const char *)import->operands, set) == 0;
+}
+
+uint32_t ir_set_traits(const struct ir_module *module, const struct ir_inst *inst)
+{
+    const struct ir_inst *import = import_of(module, inst);
+    return import ? module->ids.items[import->id].traits : 0;
 }
 
 bool ir_is_debug_note(const struct ir_module *module, const struct ir_inst *inst)
 {
-    return inst->op == SpvOpLine || inst->op == SpvOpNoLine || strstr(extended_set(module, inst), "DebugInfo");
+    return inst->op == SpvOpLine || inst->op == SpvOpNoLine || ir_set_traits(module, inst) & IR_SET_IS_DEBUG;
 }
 
 bool ir_has_capability(const struct ir_module *module, SpvCapability capability)

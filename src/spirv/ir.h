@@ -95,11 +95,17 @@ enum ir_trait {
     IR_HOLDS_FLOAT16 = 1 << 3,
 };
 
+/* What an imported set of extended instructions is. */
+enum ir_set_trait {
+    IR_SET_IS_DEBUG = 1 << 0,
+    IR_SET_HAS_LITERALS = 1 << 1, /* In any other, every argument is an id. */
+};
+
 struct ir_id_info {
     struct ir_inst *def;
     struct ir_decoration *decorations;
     uint16_t nesting;
-    uint8_t traits;        /* enum ir_trait */
+    uint8_t traits;        /* enum ir_trait; for an import, enum ir_set_trait. */
     uint8_t widest_scalar; /* In bytes. */
 };
 
@@ -120,14 +126,17 @@ struct ir_module {
     const struct ir_inst *unknown; /* The first instruction whose opcode is newer than the grammar. */
     struct map member_decorations; /* By struct and member, so a wide struct costs no more per look-up. */
     struct map capabilities;
-    ir_id glsl_import;
+    ir_id glsl_import; /* This and the next three are 0 until they are first asked for. */
+    ir_id uint_type;
+    ir_id bool_type;
+    ir_id bools[2];
     struct map interned; /* Types and constants, by content. */
     struct map pieces;   /* For a label that continues a split block: the block's first label. */
 };
 
 /* ---- Reading and writing ---- */
 
-/* Accepts both byte orders, and does not keep `words`. */
+/* Accepts both byte orders, and never writes to `words`, which must outlive the module. */
 struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t word_count);
 
 /* A module that nothing changed comes back word for word. The caller frees the result with free(). */
@@ -170,11 +179,34 @@ static inline struct ir_inst *ir_find(const struct ir_module *module, ir_id id)
     return id < module->ids.count ? module->ids.items[id].def : NULL;
 }
 
-struct ir_inst *ir_def(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
-struct ir_inst *ir_operand_def(const struct ir_module *module, const struct ir_inst *inst, uint32_t index)
-    __attribute__((returns_nonnull));
+/* `user` may be NULL. */
+static inline struct ir_inst *ir_def_used_by(const struct ir_module *module, const struct ir_inst *user, ir_id id)
+{
+    struct ir_inst *def = ir_find(module, id);
+    if (!def)
+        ir_malformed(module, user, "nothing defines %%%u", id);
+    return def;
+}
+
+static inline struct ir_inst *ir_def(const struct ir_module *module, ir_id id)
+{
+    return ir_def_used_by(module, NULL, id);
+}
+
+static inline struct ir_inst *ir_operand_def(const struct ir_module *module, const struct ir_inst *inst, uint32_t index)
+{
+    return ir_def_used_by(module, inst, ir_operand(module, inst, index));
+}
+
 /* The type instruction of a value. */
-struct ir_inst *ir_type_of(const struct ir_module *module, ir_id value) __attribute__((returns_nonnull));
+static inline struct ir_inst *ir_type_of(const struct ir_module *module, ir_id value)
+{
+    const struct ir_inst *def = ir_def(module, value);
+    if (!def->type)
+        ir_malformed(module, def, "%%%u is used as a value", value);
+    return ir_def_used_by(module, def, def->type);
+}
+
 struct ir_block *ir_block_of(const struct ir_module *module, ir_id label) __attribute__((returns_nonnull));
 struct ir_function *ir_function_of(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
 
@@ -187,6 +219,8 @@ const char *ir_opcode_name(uint32_t op);
 bool ir_is_terminator(uint32_t op);
 /* Whether `inst` is an OpExtInst of the named set. Its number is then operand 1, and its arguments follow. */
 bool ir_is_extended(const struct ir_module *module, const struct ir_inst *inst, const char *set);
+/* Those of its set, for an OpExtInst; otherwise 0. */
+uint32_t ir_set_traits(const struct ir_module *module, const struct ir_inst *inst);
 /* OpLine, OpNoLine, or an instruction of any version of a debug-information set. */
 bool ir_is_debug_note(const struct ir_module *module, const struct ir_inst *inst);
 

@@ -91,20 +91,13 @@ static void walk_list(struct walk *walk, const struct grammar_operand *operands,
     }
 }
 
-/* Extended sets may have literal operands, except those whose every operand is an id. */
-static bool has_id_arguments(const struct ir_module *module, const struct ir_inst *inst)
-{
-    return !ir_is_extended(module, inst, "OpenCL.std") && !ir_is_extended(module, inst, "OpenCL.DebugInfo.100") &&
-           !ir_is_extended(module, inst, "DebugInfo");
-}
-
 void ir_visit_operands(const struct ir_module *module, const struct ir_inst *inst,
                        void (*visit)(const struct ir_inst *inst, struct ir_operand operand, void *data), void *data)
 {
     struct walk walk = {module, inst, visit, data};
     const struct grammar_opcode *info = grammar_opcode(inst->op);
     if (info)
-        walk_list(&walk, info->operands, has_id_arguments(module, inst) ? info->operand_count : 2);
+        walk_list(&walk, info->operands, ir_set_traits(module, inst) & IR_SET_HAS_LITERALS ? 2 : info->operand_count);
     while (walk.next < inst->count)
         take(&walk, KIND_LITERAL_INTEGER, 1);
 }
@@ -122,10 +115,22 @@ static void visit_if_id(const struct ir_inst *inst, struct ir_operand operand, v
         visitor->visit(visitor->inst, &inst->operands[operand.index], visitor->data);
 }
 
+/* True of most instructions. */
+static bool has_only_ids(const struct ir_inst *inst)
+{
+    const struct grammar_opcode *info = grammar_opcode(inst->op);
+    return info && inst->count >= info->required_count && inst->count <= info->leading_ids;
+}
+
 void ir_visit_ids(const struct ir_module *module, struct ir_inst *inst,
                   void (*visit)(struct ir_inst *inst, ir_id *id, void *data), void *data)
 {
-    ir_visit_operands(module, inst, visit_if_id, &(struct id_visitor){inst, visit, data});
+    if (!has_only_ids(inst)) {
+        ir_visit_operands(module, inst, visit_if_id, &(struct id_visitor){inst, visit, data});
+        return;
+    }
+    for (uint32_t i = 0; i < inst->count; i++)
+        visit(inst, &inst->operands[i], data);
 }
 
 static uint32_t parameter_words(enum grammar_kind kind, uint32_t mask)

@@ -4,7 +4,9 @@
 #include <string.h>
 
 enum {
-    MAX_IMPORT_NAME = 255 /* In bytes. It is read again for each instruction of its set. */
+    BYTES_FOR_A_WORD = 64, /* In the arena, as a rule. */
+    ID_GROWTH = 4,         /* That instrumenting seldom passes. */
+    MAX_IMPORT_NAME = 255, /* In bytes. It is read again for each instruction of its set. */
 };
 
 struct reader {
@@ -13,6 +15,14 @@ struct reader {
     struct ir_function *function; /* The one that is open, if any. */
     struct ir_block *block;
 };
+
+static const uint32_t *swap_bytes(struct arena *arena, const uint32_t *words, size_t count)
+{
+    uint32_t *swapped = arena_new(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        swapped[i] = __builtin_bswap32(words[i]);
+    return swapped;
+}
 
 static void read_header(struct ir_module *module, const uint32_t *words, size_t word_count)
 {
@@ -24,9 +34,7 @@ static void read_header(struct ir_module *module, const uint32_t *words, size_t 
     if (word_count > IR_MAX_WORDS)
         ir_unsupported(module, NULL, "the module has %zu words; the limit is %d", word_count, IR_MAX_WORDS);
 
-    uint32_t *native = arena_copy(module->arena, words, word_count, sizeof *words);
-    for (size_t i = 0; swapped && i < word_count; i++)
-        native[i] = __builtin_bswap32(native[i]);
+    const uint32_t *native = swapped ? swap_bytes(module->arena, words, word_count) : words;
     module->words = native;
     module->word_count = word_count;
     module->version = native[1];
@@ -39,7 +47,7 @@ static void read_header(struct ir_module *module, const uint32_t *words, size_t 
     uint32_t bound = native[3];
     if (bound == 0 || bound > IR_MAX_ID_BOUND)
         ir_malformed(module, NULL, "word 3 gives an id bound of %u; it must be 1 to %d", bound, IR_MAX_ID_BOUND);
-    arena_reserve(module->arena, &module->ids, bound);
+    arena_reserve(module->arena, &module->ids, MIN(bound * ID_GROWTH, IR_MAX_ID_BOUND));
     module->ids.count = bound;
 }
 
@@ -186,6 +194,17 @@ static void place_in_function(struct reader *reader, struct ir_inst *inst)
     }
 }
 
+static void classify_import(struct ir_module *module, const struct ir_inst *import)
+{
+    const char *name = ir_string(module, import, 0);
+    if (strlen(name) > MAX_IMPORT_NAME)
+        ir_unsupported(module, import, "the set's name is longer than %d bytes", MAX_IMPORT_NAME);
+    bool has_literals =
+        !strcmp(name, "OpenCL.std") || !strcmp(name, "OpenCL.DebugInfo.100") || !strcmp(name, "DebugInfo");
+    module->ids.items[import->id].traits =
+        (strstr(name, "DebugInfo") ? IR_SET_IS_DEBUG : 0) | (has_literals ? IR_SET_HAS_LITERALS : 0);
+}
+
 static void place(struct reader *reader, struct ir_inst *inst)
 {
     struct ir_module *module = reader->module;
@@ -197,8 +216,8 @@ static void place(struct reader *reader, struct ir_inst *inst)
 
     if (inst->op == SpvOpCapability)
         map_put(&module->capabilities, ir_operand(module, inst, 0), inst);
-    else if (inst->op == SpvOpExtInstImport && strlen(ir_string(module, inst, 0)) > MAX_IMPORT_NAME)
-        ir_unsupported(module, inst, "the set's name is longer than %d bytes", MAX_IMPORT_NAME);
+    else if (inst->op == SpvOpExtInstImport)
+        classify_import(module, inst);
     else if (earliest == IR_ANNOTATIONS || inst->op == SpvOpName || inst->op == SpvOpMemberName)
         ir_index_decoration(module, inst);
 }
@@ -285,6 +304,7 @@ static void link_module(struct ir_module *module)
 struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t word_count)
 {
     arena->limit = IR_MAX_MEMORY;
+    arena->expected = word_count * BYTES_FOR_A_WORD;
     struct ir_module *module = arena_new(arena, struct ir_module, 1);
     module->arena = arena;
     module->member_decorations.arena = module->capabilities.arena = arena;

@@ -110,7 +110,8 @@ static bool takes_two_integers(uint32_t op)
 
 void ir_check_types(const struct ir_module *module, const struct ir_inst *inst)
 {
-    if (strncmp(ir_opcode_name(ir_def(module, inst->type)->op), "OpType", strlen("OpType")) != 0)
+    const struct grammar_opcode *type = grammar_opcode(ir_def(module, inst->type)->op);
+    if (type->group != CLASS_TYPE_DECLARATION && strncmp(type->name, "OpType", strlen("OpType")) != 0)
         ir_malformed(module, inst, "%%%u is used as a type", inst->type);
     if (!takes_two_integers(inst->op))
         return;
@@ -246,12 +247,16 @@ ir_id ir_type_void(struct ir_module *module)
 
 ir_id ir_type_bool(struct ir_module *module)
 {
-    return ir_intern(module, SpvOpTypeBool, 0, NULL, 0);
+    if (!module->bool_type)
+        module->bool_type = ir_intern(module, SpvOpTypeBool, 0, NULL, 0);
+    return module->bool_type;
 }
 
 ir_id ir_type_uint(struct ir_module *module)
 {
-    return ir_intern(module, SpvOpTypeInt, 0, IR_WORDS(32, 0));
+    if (!module->uint_type)
+        module->uint_type = ir_intern(module, SpvOpTypeInt, 0, IR_WORDS(32, 0));
+    return module->uint_type;
 }
 
 ir_id ir_type_float(struct ir_module *module)
@@ -281,7 +286,10 @@ ir_id ir_uint(struct ir_module *module, uint32_t value)
 
 ir_id ir_bool(struct ir_module *module, bool value)
 {
-    return ir_intern(module, value ? SpvOpConstantTrue : SpvOpConstantFalse, ir_type_bool(module), NULL, 0);
+    if (!module->bools[value])
+        module->bools[value] =
+            ir_intern(module, value ? SpvOpConstantTrue : SpvOpConstantFalse, ir_type_bool(module), NULL, 0);
+    return module->bools[value];
 }
 
 ir_id ir_null(struct ir_module *module, ir_id type)
