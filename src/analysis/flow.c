@@ -72,8 +72,6 @@ static struct ir_block *common_dominator(const struct flow_node *nodes, struct i
 /* One pass is enough, because structured control flow is reducible: a back edge changes no dominator. */
 static void find_dominators(struct flow_node *nodes, const block_list *blocks)
 {
-    struct ir_block *first = blocks->items[blocks->count - 1];
-    nodes[first->index].leap = first;
     for (size_t i = blocks->count - 1; i-- > 0;) {
         struct flow_node *node = &nodes[blocks->items[i]->index];
         array_foreach(from, &node->predecessors) {
@@ -144,6 +142,7 @@ static void analyse_function(struct builder *builder, const struct ir_function *
         array_foreach(to, &node->successors)
             arena_push(builder->module->arena, &nodes[(*to)->index].predecessors, blocks.items[i]);
     }
+    nodes[function->blocks.items[0]->index].leap = function->blocks.items[0];
     find_dominators(nodes, &blocks);
     for (size_t i = blocks.count; i-- > 0;)
         inherit_from_dominator(nodes, blocks.items[i]);
