@@ -156,6 +156,10 @@ class DamageTest(LimitTest):
         self.refuse(self.assemble(module("%less = OpULessThan %bool %index %at")), "not integers of one shape")
         self.refuse(self.assemble(module("%copy = OpCopyObject %one %index")), "is used as a type")
 
+    def test_code_outside_functions(self):
+        chain = "%global = OpAccessChain %pointer %buffer %zero %index"
+        self.refuse(self.assemble(module("OpStore %global %one", declarations=chain)), "outside any block")
+
 
 class ShapeTest(LimitTest):
     def test_long_block(self):

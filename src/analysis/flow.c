@@ -72,8 +72,8 @@ static struct ir_block *common_dominator(const struct flow_node *nodes, struct i
 /* One pass is enough, because structured control flow is reducible: a back edge changes no dominator. */
 static void find_dominators(struct flow_node *nodes, const block_list *blocks)
 {
-    for (size_t i = blocks->count - 1; i-- > 0;) {
-        struct flow_node *node = &nodes[blocks->items[i]->index];
+    for (size_t i = blocks->count; i > 1; i--) {
+        struct flow_node *node = &nodes[blocks->items[i - 2]->index];
         array_foreach(from, &node->predecessors) {
             if (nodes[(*from)->index].order < node->order)
                 node->dominator = node->dominator ? common_dominator(nodes, node->dominator, *from) : *from;

@@ -146,6 +146,26 @@ static void open_function(struct reader *reader, struct ir_inst *inst)
     arena_push(module->arena, &module->functions, reader->function);
 }
 
+static bool is_executed(uint32_t op)
+{
+    switch (grammar_opcode(op)->group) {
+    case CLASS_MEMORY:
+        return op != SpvOpVariable && op != SpvOpUntypedVariableKHR;
+    case CLASS_ARITHMETIC:
+    case CLASS_ATOMIC:
+    case CLASS_BIT:
+    case CLASS_COMPOSITE:
+    case CLASS_CONTROL_FLOW:
+    case CLASS_CONVERSION:
+    case CLASS_FUNCTION:
+    case CLASS_IMAGE:
+    case CLASS_RELATIONAL_AND_LOGICAL:
+        return true;
+    default:
+        return ir_is_terminator(op);
+    }
+}
+
 static bool may_be_outside_blocks(const struct reader *reader, const struct ir_inst *inst)
 {
     const struct grammar_opcode *info = grammar_opcode(inst->op);
@@ -153,8 +173,7 @@ static bool may_be_outside_blocks(const struct reader *reader, const struct ir_i
         return reader->function && !reader->function->blocks.count;
     if (reader->function)
         return !info || inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == SpvOpExtInst;
-    return !info || (!ir_is_terminator(inst->op) && info->group != CLASS_CONTROL_FLOW && inst->op != SpvOpLoad &&
-                     inst->op != SpvOpFunctionCall);
+    return !info || !is_executed(inst->op);
 }
 
 static void place_in_function(struct reader *reader, struct ir_inst *inst)
