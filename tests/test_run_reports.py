@@ -310,6 +310,7 @@ class Findings(GpuRunTest):
         piped = self.check(program, "--report", "-", status=0).text
         self.assertEqual([json.loads(line)["message"] for line in piped.splitlines()], lines)
 
+    @unittest.skipIf(os.environ["TEST_SANITIZER"] == "coverage", "not applicable: the counts are files too")
     def test_a_file_that_fills_up_keeps_only_whole_lines(self):
         program = shell("ulimit -f 1; {printer}", printer=self.findings(*["x" * 100] * 9))
         errors = self.call(*program, env=self.environment(VK_SANITIZER_REPORT="report.jsonl")).errors

@@ -67,18 +67,8 @@ SCENE(descriptors, "buffer-bounds", .needs = BINDLESS "bufferDeviceAddress VK_KH
     struct buffer *buffer = make_counting_buffer(g, 16, 10);
     VkBufferView view = make_texel_view(g, buffer, VK_FORMAT_R32_UINT, 0, 16);
 
-    VkDescriptorUpdateTemplateCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO,
-        .descriptorUpdateEntryCount = 1,
-        .pDescriptorUpdateEntries = &(VkDescriptorUpdateTemplateEntry){1, 0, 1, UNIFORM_TEXELS},
-        .templateType = VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS,
-        .pipelineBindPoint = pipeline->bind_point,
-        .pipelineLayout = pipeline->layout,
-        .set = 2,
-    };
-    VkDescriptorUpdateTemplate update;
-    CHECK(vkCreateDescriptorUpdateTemplate(g->device, &info, NULL, &update));
-    OWN(vkDestroyDescriptorUpdateTemplate, update);
+    VkDescriptorUpdateTemplate update =
+        make_push_template(g, pipeline, 2, (VkDescriptorUpdateTemplateEntry){1, 0, 1, UNIFORM_TEXELS});
     CALL(vkCmdPushDescriptorSetWithTemplateKHR, commands(g), update, pipeline->layout, 2, &view);
     PUSH(pipeline, ADDRESS(buffer->address + 8));
     run(g, pipeline, 1);

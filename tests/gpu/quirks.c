@@ -132,6 +132,47 @@ void main()
 }
 */
 
+/* ---- What a program leaves behind ---- */
+
+TRAP(device_destroyed_with_its_objects, SABOTAGED, .environment = "ASAN_OPTIONS=exitcode=99:detect_leaks=0")
+{
+    struct gpu *idle = open_sabotaged(g);
+    commands(idle);
+    const size_t bytes = plan.live_bytes;
+    g = open_sabotaged(g);
+    make_template(g, g->standard_set);
+    struct pipeline *pipeline = PIPELINE("copy.comp");
+    SET_NAME(PIPELINE, pipeline->handle, "left behind");
+    run(g, pipeline, 1);
+    DESTROY(g->results->memory);
+    DESTROY(g->inputs->memory);
+    vkDestroyDevice(g->device, NULL);
+    vkDestroyInstance(g->instance, NULL);
+    EXPECT(plan.live_bytes == bytes);
+    close_gpu(idle);
+}
+
+/* ---- Layouts that lack a binding ---- */
+
+/* The shader is never run, and the driver never sees it. */
+TRAP(gap_in_a_checked_shader, SABOTAGED)
+{
+    plan.compiles_nothing = true;
+    g = open_sabotaged(g);
+    EXPECT(PIPELINE("unbound.comp")->handle);
+    close_gpu(g);
+    expect_report("unchecked @first \"and 1 more are not fully checked\" \"no binding\"");
+}
+
+/* shader unbound.comp
+layout(set = 0, binding = 7) buffer Data { uint data[]; };
+void main()
+{
+    uint word = data[inputs[0]]; // @first
+    data[inputs[1]] = word;
+}
+*/
+
 /* ---- Memory stays flat ---- */
 
 /* As a compositor does. The layer can then no longer ask the fence about its submission. */

@@ -332,6 +332,10 @@ struct pipeline *make_pipeline(struct gpu *g, struct pipeline_params params);
 struct pipeline *describe_pipeline(struct gpu *g, struct pipeline_params params);
 void create_pipeline(struct gpu *g, struct pipeline *pipeline);
 
+/* With one entry, for the push descriptors of one of the pipeline's sets. */
+VkDescriptorUpdateTemplate make_push_template(struct gpu *g, const struct pipeline *pipeline, uint32_t set,
+                                              VkDescriptorUpdateTemplateEntry entry);
+
 void bind_sets(struct gpu *g, const struct pipeline *pipeline);
 void bind_pipeline(struct gpu *g, const struct pipeline *pipeline); /* With its sets. */
 #define PUSH(pipeline, ...) push_words(g, pipeline, WORDS(__VA_ARGS__))

@@ -113,3 +113,21 @@ void write_scene(struct gpu *g, const struct set *set, uint32_t binding, VkAccel
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, NULL, 1, &scene};
     vkUpdateDescriptorSets(g->device, 1, &write, 0, NULL);
 }
+
+VkDescriptorUpdateTemplate make_push_template(struct gpu *g, const struct pipeline *pipeline, uint32_t set,
+                                              VkDescriptorUpdateTemplateEntry entry)
+{
+    VkDescriptorUpdateTemplateCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO,
+        .descriptorUpdateEntryCount = 1,
+        .pDescriptorUpdateEntries = &entry,
+        .templateType = VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS,
+        .pipelineBindPoint = pipeline->bind_point,
+        .pipelineLayout = pipeline->layout,
+        .set = set,
+    };
+    VkDescriptorUpdateTemplate update;
+    CHECK(vkCreateDescriptorUpdateTemplate(g->device, &info, NULL, &update));
+    OWN(vkDestroyDescriptorUpdateTemplate, update);
+    return update;
+}
