@@ -156,6 +156,11 @@ class DamageTest(LimitTest):
         self.refuse(self.assemble(module("%less = OpULessThan %bool %index %at")), "not integers of one shape")
         self.refuse(self.assemble(module("%copy = OpCopyObject %one %index")), "is used as a type")
 
+    def test_memory_model_out_of_place(self):
+        model = "OpMemoryModel Logical GLSL450\n"
+        self.answer(self.assemble(module(notes=model).replace(model, "", 1)), "instrument -o out.spv")
+        self.assertIn("OpMemoryModel PhysicalStorageBuffer64", self.disassemble("out.spv"))
+
     def test_code_outside_functions(self):
         chain = "%global = OpAccessChain %pointer %buffer %zero %index"
         self.refuse(self.assemble(module("OpStore %global %one", declarations=chain)), "outside any block")

@@ -10,21 +10,12 @@ void memory_init(struct pass *pass)
     pass->memory = arena_new(pass->arena, struct memory, 1);
 }
 
-static struct ir_inst *memory_model(const struct ir_module *module)
-{
-    ir_foreach_in_section(inst, module, IR_MEMORY_MODEL) {
-        if (inst->op == SpvOpMemoryModel)
-            return inst;
-    }
-    ir_malformed(module, NULL, "OpMemoryModel is out of place");
-}
-
 static void allow_addresses(struct ir_module *module)
 {
     ir_require_capability(module, SpvCapabilityPhysicalStorageBufferAddresses);
     if (module->version < IR_VERSION(1, 5))
         ir_require_extension(module, "SPV_KHR_physical_storage_buffer");
-    memory_model(module)->operands[0] = SpvAddressingModelPhysicalStorageBuffer64;
+    module->memory_model->operands[0] = SpvAddressingModelPhysicalStorageBuffer64;
 }
 
 static ir_id view_type(struct pass *pass, uint32_t width, bool writable)
@@ -83,7 +74,7 @@ ir_id memory_address(struct pass *pass, struct ir_builder *b, ir_id address, ir_
 static ir_id atomic_scope(struct ir_module *module)
 {
     return ir_uint(module,
-                   memory_model(module)->operands[1] == SpvMemoryModelVulkan ? SpvScopeQueueFamily : SpvScopeDevice);
+                   module->memory_model->operands[1] == SpvMemoryModelVulkan ? SpvScopeQueueFamily : SpvScopeDevice);
 }
 
 ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id address, ir_id index, ir_id value)

@@ -121,6 +121,7 @@ struct ir_module {
     ARRAY(struct ir_id_info) ids; /* Its count is the id bound. */
     ARRAY(struct ir_function *) functions;
     ARRAY(struct ir_entry_point) entry_points;
+    struct ir_inst *memory_model; /* Wherever the module has it. */
     uint32_t block_count;
     uint32_t grouped_decorations;
     const struct ir_inst *unknown; /* The first instruction whose opcode is newer than the grammar. */

@@ -299,13 +299,13 @@ static void add_entry_point(struct ir_module *module, struct ir_inst *inst)
 /* What needs every definition to be known. */
 static void link_module(struct ir_module *module)
 {
-    bool has_memory_model = false;
     ir_foreach(inst, &module->markers[0], &module->markers[IR_SECTION_COUNT]) {
         ir_visit_ids(module, inst, check_id, module);
         if (inst->type)
             check_id(inst, &inst->type, module);
-        has_memory_model |= inst->op == SpvOpMemoryModel;
-        if (inst->op == SpvOpEntryPoint)
+        if (inst->op == SpvOpMemoryModel)
+            module->memory_model = inst;
+        else if (inst->op == SpvOpEntryPoint)
             add_entry_point(module, inst);
         else if (inst->op == SpvOpExecutionMode || inst->op == SpvOpExecutionModeId)
             ir_index_mode(module, inst);
@@ -316,7 +316,7 @@ static void link_module(struct ir_module *module)
         if (inst->type && !module->unknown)
             ir_check_types(module, inst);
     }
-    if (!has_memory_model)
+    if (!module->memory_model)
         ir_malformed(module, NULL, "the module ends at word %zu with no OpMemoryModel", module->word_count);
 }
 
