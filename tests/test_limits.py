@@ -161,6 +161,13 @@ class DamageTest(LimitTest):
         self.answer(self.assemble(module(notes=model).replace(model, "", 1)), "instrument -o out.spv")
         self.assertIn("OpMemoryModel PhysicalStorageBuffer64", self.disassemble("out.spv"))
 
+    def test_operand_missing_after_an_unknown_enumerant(self):
+        whole = self.read(self.assemble(module()))
+        cut = whole.replace(
+            struct.pack("<3I", 3 << 16 | 14, 0, 1), struct.pack("<2I", 2 << 16 | 14, 77)
+        )  # OpMemoryModel
+        self.refuse(self.write("cut.spv", cut), "an operand is missing")
+
     def test_code_outside_functions(self):
         chain = "%global = OpAccessChain %pointer %buffer %zero %index"
         self.refuse(self.assemble(module("OpStore %global %one", declarations=chain)), "outside any block")

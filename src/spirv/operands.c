@@ -82,7 +82,14 @@ static void walk_operand(struct walk *walk, enum grammar_kind kind)
 
 static void walk_list(struct walk *walk, const struct grammar_operand *operands, uint32_t count)
 {
-    for (uint32_t i = 0; i < count && !walk->lost; i++) {
+    uint32_t least_end = 0; /* Once lost, each required operand still takes a word. */
+    for (uint32_t i = 0; i < count; i++) {
+        if (walk->lost) {
+            least_end = MAX(least_end, walk->next) + (operands[i].quantifier == GRAMMAR_ONE);
+            if (least_end > walk->inst->count)
+                ir_malformed(walk->module, walk->inst, "an operand is missing");
+            continue;
+        }
         if (operands[i].quantifier != GRAMMAR_ONE && walk->next == walk->inst->count)
             continue;
         do
