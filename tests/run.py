@@ -24,6 +24,7 @@ def parse_arguments():
     add("--list", action="store_true", help="print the names and run nothing")
     add = parser.add_argument_group("GPU cases").add_argument
     add("--native", action="store_true", help="run only the clean twins, without spvsan")
+    add("--clean", action="store_true", help="run only the clean twins")
     add("--builds", nargs="+", choices=BUILDS, help="compile every case's shaders in these ways")
     add("--driver", default="lavapipe", help="'lavapipe', 'heaps' (the newer lavapipe), 'system' or a manifest file")
     add("--shaders", type=Path, metavar="DIR", help="where compiled shaders are kept")

@@ -143,7 +143,7 @@ def run_case(setup, name, program, compiler, case, shaders):
                 compiler.compile(shader, build)
             if setup.options.prepare:
                 continue
-            for faulty in [False] if case["trap"] or setup.options.native else [False, True]:
+            for faulty in [False] if case["trap"] or setup.options.native or setup.options.clean else [False, True]:
                 twin = Twin(setup, program, compiler, case, build, faulty)
                 with tempfile.TemporaryDirectory(prefix="spvsan-case-") as folder:
                     twin.run(Path(folder))
