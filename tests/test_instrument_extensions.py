@@ -38,7 +38,10 @@ float decode(const in Block block, const in uint blocks[2], const in uint within
     float own = block.scale * cast_block.bits;
     return own + other.scale;
 }
-void main() { coopMatLoadTensorNV(tile, floats, 0, createTensorLayoutNV(2), decode); }
+void main()
+{
+    coopMatLoadTensorNV(tile, floats, 0, setTensorLayoutDimensionNV(createTensorLayoutNV(2), 16, 16), decode);
+}
 """
 
 PHI = """
@@ -169,9 +172,9 @@ class ExtensionTest(CommandTest):
         self.assertEqual(self.check(self.assemble(PHI, "vulkan1.3")), (["OpCooperativeMatrixStoreTensorNV"], []))
         self.assert_compares(4 * (1000 + 255))
 
-    def test_decode_function_is_checked_in_its_own_block(self):
+    def test_blocks_of_a_decode_function_are_checked_at_the_load(self):
         sites, gaps = self.check_source(TENSORS + DECODED)
-        self.assertEqual(sites, ["OpLoad", "OpLoad"])
+        self.assertEqual(sites, ["OpCooperativeMatrixLoadTensorNV"])
         self.assertRegex(" ".join(gaps), "^[^.]*only its own block's is checked$")
 
     def test_layout_in_an_array_is_a_blind_spot(self):

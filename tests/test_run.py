@@ -99,7 +99,8 @@ class Signals(RunTest):
     def test_signals_reach_the_program(self):
         for name in ["TERM", "INT", "HUP", "QUIT", "USR1"]:
             waits = (
-                f"import signal as s, sys; s.signal(s.SIG{name}, lambda *_: sys.exit(42)); print(flush=True); input()"
+                f"import signal as s, sys; s.pthread_sigmask(s.SIG_BLOCK, [s.SIG{name}]); print(flush=True);"
+                f"s.sigwait([s.SIG{name}]); sys.exit(42)"
             )
             process = self.start([sys.executable, "-c", waits])
             process.stdout.readline()

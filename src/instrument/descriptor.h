@@ -54,8 +54,9 @@ ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const stru
 ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                                 uint32_t need);
 
-/* Before the step's access chain: has it take index 0 where `is_bad` holds. */
-void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad);
+/* Before the step's access chain: has it take `target`, or index 0 if that is 0, where `is_bad` holds. */
+void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad,
+                      ir_id target);
 
 /* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */
 void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, bool logs_state,

@@ -33,7 +33,10 @@ bool descriptor_is_declared_element(const struct pass *pass, const struct index_
 /* The state and size of an element that is known at compile time. */
 ir_id table_static_entry(struct pass *pass, struct ir_builder *b, uint32_t location, uint32_t element);
 /* A uvec3: the address of a binding's array in its table, and its count. */
+ir_id table_array_at(struct pass *pass, struct ir_builder *b, uint32_t location);
 ir_id table_array_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer);
+/* The element that the host last made valid; it may since have gone. */
+ir_id table_latest_element(struct pass *pass, struct ir_builder *b, uint32_t location);
 /* The state and size of an element of such an array. */
 ir_id table_entry(struct pass *pass, struct ir_builder *b, ir_id array, ir_id element);
 

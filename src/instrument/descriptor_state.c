@@ -3,6 +3,12 @@
 #include "instrument/descriptor_parts.h"
 #include "instrument/hoist.h"
 
+/* Of all the accesses of an array of descriptors. */
+struct common_use {
+    uint32_t need;
+    bool has_derivatives;
+};
+
 void descriptor_init(struct pass *pass)
 {
     struct descriptors *descriptors = pass->descriptors = arena_new(pass->arena, struct descriptors, 1);
@@ -13,19 +19,20 @@ void descriptor_init(struct pass *pass)
         if (!pointer->element || pointer->origin != ORIGIN_VARIABLE ||
             map_get(&pass->pointers->joined, pointer->root->id))
             continue;
-        uint32_t *common = map_get(&descriptors->common_needs, pointer->root->id);
+        struct common_use *common = map_get(&descriptors->common_needs, pointer->root->id);
         if (!common) {
-            common = arena_copy(pass->arena, &(uint32_t){UINT32_MAX}, 1, sizeof *common);
+            common = arena_copy(pass->arena, &(struct common_use){UINT32_MAX}, 1, sizeof *common);
             map_put(&descriptors->common_needs, pointer->root->id, common);
         }
-        *common &= descriptor_need(pass, access);
+        common->need &= descriptor_need(pass, access);
+        common->has_derivatives |= descriptor_has_implicit_lod(access);
     }
 }
 
 static uint32_t common_need(const struct pass *pass, const struct descriptor *descriptor)
 {
-    const uint32_t *common = map_get(&pass->descriptors->common_needs, descriptor->variable->id);
-    return common ? *common : SPVSAN_STATE_PAST_END;
+    const struct common_use *common = map_get(&pass->descriptors->common_needs, descriptor->variable->id);
+    return common ? common->need : SPVSAN_STATE_PAST_END;
 }
 
 /* ---- Choosing an element ---- */
@@ -93,12 +100,44 @@ static bool comes_before(const struct pass *pass, const struct ir_inst *earlier,
            flow_dominates(pass->flow, earlier->block, later->block);
 }
 
-void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad)
+/* The element that a bad index goes to, and its state: element 0 if that is usable, else the latest valid one. The
+ * arguments are the location, the need, and the declared length if there is one. */
+static ir_id find_stand_in(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id zero = ir_uint(pass->module, 0);
+    ir_id array = table_array_at(pass, b, arguments[0]);
+    ir_id latest = table_latest_element(pass, b, arguments[0]);
+    ir_id is_wanted = lacks(pass, b, ir_component(b, table_static_entry(pass, b, arguments[0], 0), 0), arguments[1]);
+    is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, ir_component(b, array, 2)));
+    if (arguments[2])
+        is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, pass_index(pass, b, arguments[2])));
+    ir_id element = ir_select(b, is_wanted, latest, zero);
+    ir_id state = ir_component(b, table_entry(pass, b, array, element), 0);
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 2), element, state);
+}
+
+/* 0 where no access would run on it. */
+static ir_id stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    const struct common_use *common = map_get(&pass->descriptors->common_needs, descriptor->variable->id);
+    const struct index_step *step = descriptor->pointer->element;
+    if (!common || !common->has_derivatives || !step || descriptor->is_static || !descriptor->location ||
+        ir_widest_scalar(pass->module, ir_type_of(pass->module, step->index)) != sizeof(uint32_t))
+        return 0;
+    return hoisted(pass, b, ir_type_uvec(pass->module, 2), find_stand_in, descriptor->location, common->need,
+                   descriptor->length);
+}
+
+void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad,
+                      ir_id target)
 {
     struct ir_module *module = pass->module;
     if (ir_is_false(module, is_bad))
         return;
-    ir_id index = ir_select(b, is_bad, ir_constant(module, ir_type_of(module, step->index)->id, 0), step->index);
+    ir_id type = ir_type_of(module, step->index)->id;
+    if (target && type != ir_type_uint(module))
+        target = ir_emit(b, SpvOpBitcast, type, target);
+    ir_id index = ir_select(b, is_bad, target ? target : ir_constant(module, type, 0), step->index);
     if (ir_def(module, index)->op == SpvOpSelect &&
         ir_decoration(module, step->index, IR_WHOLE, SpvDecorationNonUniform))
         ir_decorate(module, index, SpvDecorationNonUniform);
@@ -125,8 +164,11 @@ static const struct choice *choose(struct pass *pass, const struct descriptor *d
         map_put(&descriptors->by_index, key, choice);
     }
     map_put(&descriptors->choices, (uintptr_t)step, choice);
-    if (!descriptor_is_declared_element(pass, step))
-        descriptor_steer(pass, &b, step, lacks(pass, &b, choice->state, common_need(pass, descriptor)));
+    if (descriptor_is_declared_element(pass, step))
+        return choice;
+    ir_id is_bad = lacks(pass, &b, choice->state, common_need(pass, descriptor));
+    ir_id other = stand_in(pass, &b, descriptor);
+    descriptor_steer(pass, &b, step, is_bad, other ? ir_component(&b, other, 0) : 0);
     return choice;
 }
 
@@ -176,10 +218,10 @@ ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const stru
 ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                                 uint32_t need)
 {
-    if (descriptor->is_static || !descriptor->location || !descriptor->pointer->element ||
-        descriptor->pointer->origin != ORIGIN_VARIABLE)
+    ir_id other = stand_in(pass, b, descriptor);
+    if (!other)
         return ir_bool(pass->module, true);
-    ir_id lacking = hoisted(pass, b, ir_type_bool(pass->module), test_static, descriptor->location, 0, need);
+    ir_id lacking = lacks(pass, b, ir_component(b, other, 1), need);
     uint32_t common = common_need(pass, descriptor);
     if (common == need)
         return lacking;

@@ -53,11 +53,26 @@ ir_id table_static_entry(struct pass *pass, struct ir_builder *b, uint32_t locat
     return hoisted(pass, b, ir_type_uvec(pass->module, 2), load_static, location, element);
 }
 
+ir_id table_latest_element(struct pass *pass, struct ir_builder *b, uint32_t location)
+{
+    ir_id one = ir_uint(pass->module, 1);
+    ir_id span = hoisted(pass, b, ir_type_uvec(pass->module, 2), load_entry_half, location, 1);
+    /* A uniform table's arrays start at 0. */
+    ir_id start = ir_glsl(b, GLSLstd450UMax, ir_type_uint(pass->module), ir_component(b, span, 0), one);
+    ir_id table = table_of(pass, b, location);
+    return ir_component(b, memory_read(pass, b, table, ir_binary(b, SpvOpISub, start, one), 2), 1);
+}
+
+ir_id table_array_at(struct pass *pass, struct ir_builder *b, uint32_t location)
+{
+    return hoisted(pass, b, ir_type_uvec(pass->module, 3), load_array, location);
+}
+
 ir_id table_array_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     struct ir_module *module = pass->module;
     ir_id type = ir_type_uvec(module, 3);
     if (pointer->origin == ORIGIN_JOIN)
         return carried(pass, pointer, type, table_array_of);
-    return hoisted(pass, b, type, load_array, descriptor_of_source(pass, pointer).location);
+    return table_array_at(pass, b, descriptor_of_source(pass, pointer).location);
 }

@@ -121,7 +121,7 @@ static void steer_in_heap(struct pass *pass, struct ir_builder *b, const struct 
     const struct ir_inst *chain = pointer->steps->chain;
     for (const struct index_step *step = pointer->steps; step && step->chain == chain; step = step->outer) {
         if (!step->is_member)
-            descriptor_steer(pass, b, step, is_bad);
+            descriptor_steer(pass, b, step, is_bad, 0);
     }
 }
 
@@ -133,7 +133,7 @@ static void steer_mapped(struct pass *pass, struct ir_builder *b, const struct p
         if (least)
             is_bad = ir_or(b, is_bad, is_past_end(pass, b, heap, least));
     }
-    descriptor_steer(pass, b, pointer->element, is_bad);
+    descriptor_steer(pass, b, pointer->element, is_bad, 0);
 }
 
 static void steer_chain(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)

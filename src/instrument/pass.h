@@ -31,7 +31,6 @@ struct pass {
     struct memory *memory;
     struct root *root;
     struct tensor_states *tensor_states;
-    struct decoding *decoding;
     struct heap_mappings *heap_mappings;
     struct address_lookup *address_lookup;
     struct loop_exits *loop_exits;

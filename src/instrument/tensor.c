@@ -26,9 +26,20 @@ static ir_id tensor_operand(const struct ir_module *module, const struct ir_inst
     return operand ? inst->operands[operand] : 0;
 }
 
-ir_id tensor_decoder_of(const struct ir_module *module, const struct access *access)
+const struct ir_inst *tensor_block_parameter(const struct ir_function *function)
 {
-    return tensor_operand(module, access->inst, SpvTensorAddressingOperandsDecodeFuncMask);
+    const struct ir_inst *inst = function->begin->next;
+    while (inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == SpvOpExtInst)
+        inst = inst->next;
+    return inst->op == SpvOpFunctionParameter ? inst : NULL;
+}
+
+/* A decode function's blocks lie at least this far apart. */
+static uint32_t block_size(struct pass *pass, ir_id decoder)
+{
+    const struct ir_inst *block = tensor_block_parameter(ir_function_of(pass->module, decoder));
+    struct ir_inst *type = block ? ir_pointee_type(pass->module, block->id) : NULL;
+    return type ? (uint32_t)layout_extent(&pass->layouts, (struct placed_type){type}).bytes : 0;
 }
 
 static const struct tensor_state *state_of_type(struct pass *pass, const struct ir_inst *inst, ir_id value, SpvOp type)
@@ -39,7 +50,8 @@ static const struct tensor_state *state_of_type(struct pass *pass, const struct 
     return state;
 }
 
-const struct tensor_state *tensor_layout_of(struct pass *pass, const struct access *access)
+/* NULL, with a blind spot noted, if it cannot be followed. */
+static const struct tensor_state *tensor_layout_of(struct pass *pass, const struct access *access)
 {
     const struct ir_inst *inst = access->inst;
     const struct tensor_state *layout =
@@ -159,7 +171,8 @@ struct tensor_reach tensor_reach_of(struct pass *pass, struct ir_builder *b, con
 {
     struct ir_module *module = pass->module;
     struct ir_inst *matrix = ir_type_of(module, ir_operand(module, access->inst, OBJECT_OPERAND));
-    struct tensor_reach reach = {ir_bool(module, false), UINT(0), ir_widest_scalar(module, matrix)};
+    ir_id decoder = tensor_operand(module, access->inst, SpvTensorAddressingOperandsDecodeFuncMask);
+    struct tensor_reach reach = {ir_bool(module, false), UINT(0), decoder ? 1 : ir_widest_scalar(module, matrix)};
     const struct tensor_state *layout = tensor_layout_of(pass, access);
     if (!layout)
         return reach;
@@ -186,6 +199,6 @@ struct tensor_reach tensor_reach_of(struct pass *pass, struct ir_builder *b, con
         index = byte_advance(b, index, block, layout->fields[TENSOR_STRIDE][axis]);
         left = tensor_divide(b, left, span);
     }
-    reach.last = product(b, index, UINT(reach.element_size));
+    reach.last = product(b, index, UINT(decoder ? block_size(pass, decoder) : reach.element_size));
     return reach;
 }

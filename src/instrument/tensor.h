@@ -8,19 +8,15 @@
  * one wherever the matrix covers whole lines of the slice. */
 struct tensor_reach {
     ir_id touches;
-    ir_id last; /* In bytes from the pointer, to the element's start. */
-    uint32_t element_size;
+    ir_id last;            /* In bytes from the pointer, to the element's start. */
+    uint32_t element_size; /* 1 with a decode function, which need not read the whole of its block. */
 };
 
 bool is_tensor_access(const struct access *access);
 
-/* The access's layout; NULL, with a blind spot noted, if it cannot be followed. */
-const struct tensor_state *tensor_layout_of(struct pass *pass, const struct access *access);
+/* The parameter in which a decode function gets its block; NULL if it has none. */
+const struct ir_inst *tensor_block_parameter(const struct ir_function *function);
 
-/* The function that reads memory in the instruction's stead; 0 if there is none. */
-ir_id tensor_decoder_of(const struct ir_module *module, const struct access *access);
-
-/* For an access that has none. */
 struct tensor_reach tensor_reach_of(struct pass *pass, struct ir_builder *b, const struct access *access);
 
 #endif

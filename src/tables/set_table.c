@@ -17,7 +17,7 @@ size_t spvsan_set_table_size(const spvsan_set_layout *layout, uint32_t variable_
 {
     uint64_t length = (uint64_t)layout->binding_count * ENTRY_LENGTH;
     for (uint32_t entry = 0; entry < layout->binding_count && length <= UINT32_MAX; entry++)
-        length += (uint64_t)count_of(layout, entry, variable_count) + 1;
+        length += (uint64_t)count_of(layout, entry, variable_count) + 2;
     return length <= UINT32_MAX ? ALIGN_UP(MAX(length, 1) * sizeof(spvsan_descriptor), 16) : 0;
 }
 
@@ -31,6 +31,7 @@ void spvsan_set_table_init(void *table, const spvsan_set_layout *layout, uint32_
     uint32_t next = layout->binding_count * ENTRY_LENGTH;
     for (uint32_t entry = 0; entry < layout->binding_count; entry++) {
         uint32_t count = count_of(layout, entry, variable_count);
+        descriptors[next++] = (spvsan_descriptor){0};
         entries[entry] = (spvsan_binding_entry){count ? unwritten : past_end, next, count};
         for (uint32_t element = 0; element < count; element++)
             descriptors[next++] = unwritten;
@@ -42,8 +43,8 @@ void spvsan_set_table_places(const spvsan_set_layout *layout, spvsan_table_place
 {
     uint32_t next = layout->binding_count * ENTRY_LENGTH;
     for (uint32_t entry = 0; entry < layout->binding_count; entry++) {
-        places[entry] = (spvsan_table_place){entry, next};
-        next += layout->bindings[entry].count + 1;
+        places[entry] = (spvsan_table_place){entry, next + 1};
+        next += layout->bindings[entry].count + 2;
     }
 }
 
@@ -57,6 +58,8 @@ static void publish(spvsan_descriptor *target, spvsan_descriptor descriptor)
 void spvsan_set_table_store(void *table, spvsan_table_place place, uint32_t element, spvsan_descriptor descriptor)
 {
     publish((spvsan_descriptor *)table + place.start + element, descriptor);
+    if (descriptor.state & SPVSAN_STATE_WRITTEN)
+        publish((spvsan_descriptor *)table + place.start - 1, (spvsan_descriptor){.size = element});
     if (element == 0)
         publish(&((spvsan_binding_entry *)table)[place.entry].first, descriptor);
 }

@@ -353,7 +353,8 @@ CASE(mesh, .needs = MESH_SHADERS DRAWS)
     struct pipeline *pipeline = begin_pass(g, "count.mesh");
     CALL(vkCmdDrawMeshTasksIndirectEXT, commands(g), BUFFER_OF(TWIN(2, limit + 1), 1, 1)->handle, 0, 1, 0);
     PUSH(pipeline, 1);
-    CALL(vkCmdDrawMeshTasksIndirectEXT, commands(g), BUFFER_OF(limit, limit, 0, 3, 1, 1)->handle, 0, 2, 12);
+    CALL(vkCmdDrawMeshTasksIndirectEXT, commands(g),
+         BUFFER_OF(limit, mesh_properties(g).maxMeshWorkGroupCount[1], 0, 3, 1, 1)->handle, 0, 2, 12);
     end_pass(g);
     EXPECT_RESULTS(TWIN(2, 0), 3);
     expect_fault(g, "vuid~07326 maxMeshWorkGroupCount[0]");

@@ -213,10 +213,10 @@ void main()
     color = texel / 2;
 }
 */
-CASE(by_column, .needs = BINDLESS)
+CASE(fragments_by_column, .needs = BINDLESS)
 {
     SET_INPUTS(1, TWIN(1, 0), 1, 1);
-    struct pipeline *pipeline = PIPELINE(.sets = {two_of_each(g)});
+    struct pipeline *pipeline = PIPELINE("by_column.frag", .sets = {two_of_each(g)});
     run(g, pipeline, 3);
     EXPECT_WORDS(read_image(g, pipeline->target), 25, 25, 25, 25);
 }

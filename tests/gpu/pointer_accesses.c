@@ -35,6 +35,9 @@ static struct buffer *run_on_exact_fit(struct gpu *g, VkDeviceSize needed, uint3
     return target;
 }
 
+/* A driver may compute a chain's offset in 32 bits, and then a negative or huge index leads somewhere else. */
+#define WIDE_OFFSETS .lavapipe_only = true
+
 /* shader last_word.comp
 #extension GL_EXT_buffer_reference_uvec2 : require
 layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint words[]; };
@@ -214,7 +217,7 @@ void main()
     results[2] = Words(address + 8).words[int(inputs[2] - 2)]; // FAULT address-bounds
 }
 */
-CASE(base_outside_the_buffer, .needs = POINTERS "shaderInt64", POINTER_BUILDS)
+CASE(base_outside_the_buffer, WIDE_OFFSETS, .needs = POINTERS "shaderInt64", POINTER_BUILDS)
 {
     struct buffer *target = make_target(g, 16);
     SET_INPUTS(ADDRESS(target->address), TWIN(0, -1));
@@ -231,7 +234,7 @@ void main()
     results[ID] = pointer.words[inputs[4 * ID + 2]]; // FAULT address-bounds count=7
 }
 */
-CASE(wild_addresses, .needs = POINTERS)
+CASE(wild_addresses, WIDE_OFFSETS, .needs = POINTERS)
 {
     const uint64_t good = make_target(g, 16)->address;
     const uint64_t wild[][2] = {
@@ -373,7 +376,7 @@ OpStore %result_pointer %value
 OpCopyMemory %second %last Aligned 4 ; FAULT
 OpCopyMemory %last %base Aligned 4 ; FAULT
 */
-CASE(pointers_at_scalars, .needs = POINTERS "shaderInt64")
+CASE(pointers_at_scalars, WIDE_OFFSETS, .needs = POINTERS "shaderInt64")
 {
     EXPECT_WORDS(run_on_exact_fit(g, 16, 0)->words + 3, TWIN(100, 103));
     EXPECT_RESULTS(TWIN(103, 0), TWIN(103, 0));

@@ -42,7 +42,7 @@ static const uint32_t *copy_second_tile(struct gpu *g, uint32_t rows, VkDeviceSi
     return target->words + SIDE * SIDE;
 }
 
-CASE(load_past_range, TENSORS, ALL_BUILDS)
+CASE(load_past_range, TENSORS, .builds = "plain optimized")
 {
     EXPECT_WORDS(copy_second_tile(g, TWIN(24, 25), 2 * TILE_BYTES), TWIN(0x40000100, 0));
     if (g->faulty)
@@ -67,14 +67,14 @@ layout(set = 1, binding = 1) writeonly buffer Target { float target[]; };
 layout(buffer_reference, buffer_reference_align = 4) buffer Block { Row row; };
 float decode(const in Block block, const in uint blocks[2], const in uint within[2])
 {
-    return block.row.bias; // FAULT buffer-bounds index=124 limit=124
+    return block.row.bias;
 }
 void main()
 {
     tensorLayoutNV<2> plain = createTensorLayoutNV(2);
     tensorLayoutNV<2> blocks = setTensorLayoutBlockSizeNV(plain, 1, 16);
     coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> tile;
-    coopMatLoadTensorNV(tile, rows, 0, setTensorLayoutDimensionNV(blocks, 16, 16), decode);
+    coopMatLoadTensorNV(tile, rows, 0, setTensorLayoutDimensionNV(blocks, 16, 16), decode); // FAULT buffer-bounds limit=120
     coopMatStoreTensorNV(tile, target, 0, setTensorLayoutDimensionNV(plain, 16, 16));
 }
 */
@@ -82,8 +82,8 @@ CASE(decode_function, TENSORS)
 {
     struct set *set = SET({0, STORAGE_BUFFER}, {1, STORAGE_BUFFER});
     struct buffer *target = make_buffer(g, TILE_BYTES);
-    write_range(g, set, 0, 0, make_counting_buffer(g, 128, 0x40000000), 0, TWIN(128, 124));
+    write_range(g, set, 0, 0, make_counting_buffer(g, 128, 0x40000000), 0, TWIN(128, 120));
     write_buffer(g, set, 1, 0, target);
     run(g, PIPELINE(.sets = {set}), 1);
-    EXPECT_WORDS(target->words + 15 * SIDE - 1, 0x4000001D, TWIN(0x4000001F, 0));
+    EXPECT_WORDS(target->words + 15 * SIDE - 1, TWIN(0x4000001D, 0), TWIN(0x4000001F, 0));
 }

@@ -29,7 +29,7 @@ static void every_descriptor_has_a_place_of_its_own(void **state)
     const spvsan_set_layout layout = {bindings, COUNT_OF(bindings)};
     spvsan_table_place places[COUNT_OF(bindings)];
     spvsan_set_table_places(&layout, places);
-    assert_int_equal(spvsan_set_table_size(&layout, 3), 4 * 16 + (9 + 4 + 1) * 8);
+    assert_int_equal(spvsan_set_table_size(&layout, 3), 4 * 16 + (9 + 2 * 4 + 1) * 8);
     void *table = test_malloc(spvsan_set_table_size(&layout, 3));
     spvsan_set_table_init(table, &layout, 3);
 
@@ -44,6 +44,7 @@ static void every_descriptor_has_a_place_of_its_own(void **state)
         for (uint32_t index = 0; index < counts[entry]; index++)
             assert_int_equal(look_up(table, entry, index).size, 100 * entry + index);
         assert_int_equal(look_up(table, entry, counts[entry]).state, SPVSAN_STATE_PAST_END | NOT(ANYTHING));
+        assert_int_equal(((spvsan_descriptor *)table)[places[entry].start - 1].size, MAX(counts[entry], 1) - 1);
     }
     test_free(table);
 }
@@ -53,7 +54,7 @@ static void a_table_too_large_to_address_has_no_size(void **state)
     (void)state;
     const spvsan_set_layout layout = {(spvsan_binding[]){{0, 4}, {1, UINT32_MAX}}, 2};
     assert_int_equal(spvsan_set_table_size(&layout, SPVSAN_FIXED_COUNT), 0);
-    assert_int_equal(spvsan_set_table_size(&layout, 2), 96);
+    assert_int_equal(spvsan_set_table_size(&layout, 2), 112);
     assert_int_equal(spvsan_set_table_size(&(spvsan_set_layout){0}, SPVSAN_FIXED_COUNT), 16);
 }
 

@@ -1,6 +1,5 @@
 /* The walk over all accesses. The order of the checks is the order in which their faults take precedence. */
 #include "instrument/checks/checks.h"
-#include "instrument/tensor.h"
 
 static struct verdict no_verdict(struct ir_module *module)
 {
@@ -79,10 +78,6 @@ static void check_access(struct access_check *check)
         check_texel(check);
     if (!is_memory)
         return;
-    if (is_tensor_access(access) && tensor_decoder_of(check->pass->module, access)) {
-        prepare_decoder(check); /* The load itself touches nothing. */
-        return;
-    }
     if (has_range)
         check_buffer(check);
     bool is_in_decoder = check->pass->calls->nodes[access->inst->block->function->index].decodes_tensor;

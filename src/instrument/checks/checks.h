@@ -41,8 +41,7 @@ void check_buffer(struct access_check *check);
 void check_address(struct access_check *check);
 /* For a variable that stands for the memory at an address. */
 void check_address_at(struct access_check *check, ir_id address);
-/* Before a tensor load that has a decode function, and for the device addresses that such a function uses. */
-void prepare_decoder(struct access_check *check);
+/* In place of check_address(), in a tensor's decode function. */
 void check_in_decoder(struct access_check *check);
 void check_array(struct access_check *check);
 

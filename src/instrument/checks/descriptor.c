@@ -34,7 +34,7 @@ void check_descriptor(struct access_check *check)
         return;
     }
     /* A branch that parts a quad would spoil its derivatives, and a helper invocation may have any index. So where
-     * element 0 can stand in, the sample runs on it. */
+     * another element can stand in, the sample runs on it. */
     report_fault(pass, b, &fault);
     struct verdict *verdict = &check->verdict;
     ir_id lacks_stand_in = descriptor_lacks_stand_in(pass, b, descriptor, need);
