@@ -1,6 +1,6 @@
 #include "instrument/root.h"
 
-#include "instrument/heap_mapping.h"
+#include "instrument/descriptors/heap_mapping.h"
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 

@@ -1,6 +1,6 @@
 #include "instrument/site.h"
 
-#include "instrument/descriptor.h"
+#include "instrument/descriptors/descriptor.h"
 
 static void read_operands(const spvsan_log_record *record, struct site_hit *hit)
 {

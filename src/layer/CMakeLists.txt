@@ -1,7 +1,7 @@
 # The Vulkan layer.
 find_file(VULKAN_REGISTRY vk.xml HINTS ${VULKAN_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
 
-file(GLOB LAYER_SOURCES CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE LAYER_SOURCES CONFIGURE_DEPENDS *.c)
 set(LAYER_GENERATED ${GENERATED_DIR}/layer/dispatch.h ${GENERATED_DIR}/layer/registry_tables.c)
 add_custom_command(
     OUTPUT ${LAYER_GENERATED}

@@ -1,7 +1,7 @@
 #include "layer/instance.h"
 
 #include "layer/loader.h"
-#include "layer/reporter.h"
+#include "layer/reporting/reporter.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "layer/loader.h"
 
 #include "layer/chain.h"
-#include "layer/reporter.h"
+#include "layer/reporting/reporter.h"
 
 #include <stdlib.h>
 #include <string.h>

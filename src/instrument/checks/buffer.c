@@ -1,7 +1,7 @@
 /* buffer-bounds: every byte that an access touches must lie in the descriptor's range. */
 #include "instrument/byte_range.h"
 #include "instrument/checks/checks.h"
-#include "instrument/heap.h"
+#include "instrument/descriptors/heap.h"
 #include "instrument/hoist.h"
 #include "instrument/tensor.h"
 

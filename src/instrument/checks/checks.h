@@ -3,7 +3,7 @@
 #ifndef INSTRUMENT_CHECKS_H
 #define INSTRUMENT_CHECKS_H
 
-#include "instrument/descriptor.h"
+#include "instrument/descriptors/descriptor.h"
 #include "instrument/guard.h"
 
 /* What the checks so far have found of one instruction. Each is a boolean in the shader, false at first. */

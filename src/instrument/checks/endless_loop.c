@@ -2,9 +2,9 @@
  * that bound; any other has a timer. */
 #include "analysis/termination.h"
 #include "instrument/checks/checks.h"
-#include "instrument/counter.h"
-#include "instrument/loop_exit.h"
-#include "instrument/loop_timer.h"
+#include "instrument/loops/counter.h"
+#include "instrument/loops/loop_exit.h"
+#include "instrument/loops/loop_timer.h"
 #include "instrument/workgroup.h"
 
 #define UINT(value) ir_uint(b->module, value)

@@ -1,6 +1,6 @@
 /* Descriptor heaps. descriptor-index: a descriptor must lie, aligned, in the application's part of the bound heap.
  * buffer-bounds: so must data. address-bounds: an address that a mapping follows must be in a live buffer. */
-#include "instrument/heap.h"
+#include "instrument/descriptors/heap.h"
 #include "instrument/byte_range.h"
 #include "instrument/checks/checks.h"
 

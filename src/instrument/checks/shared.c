@@ -2,8 +2,8 @@
  * between them, unless both read or both are atomic; and none may read a location that nothing has written. */
 #include "analysis/operations.h"
 #include "instrument/checks/checks.h"
-#include "instrument/counter.h"
 #include "instrument/hoist.h"
+#include "instrument/loops/counter.h"
 #include "instrument/shadow/cells.h"
 #include "instrument/shadow/shadow.h"
 #include "instrument/workgroup.h"

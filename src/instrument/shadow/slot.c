@@ -1,6 +1,6 @@
 /* Getting a slot, clearing it, and giving it back. */
-#include "instrument/counter.h"
 #include "instrument/hoist.h"
+#include "instrument/loops/counter.h"
 #include "instrument/memory.h"
 #include "instrument/shadow/shadow.h"
 #include "instrument/workgroup.h"

@@ -1,0 +1,229 @@
+/* The state of the descriptor that an access uses, and the steering of an index that chose an unusable one. */
+#include "instrument/carry.h"
+#include "instrument/descriptors/descriptor_parts.h"
+#include "instrument/hoist.h"
+
+/* Of all the accesses of an array of descriptors. */
+struct common_use {
+    uint32_t need;
+    bool has_derivatives;
+};
+
+void descriptor_init(struct pass *pass)
+{
+    struct descriptors *descriptors = pass->descriptors = arena_new(pass->arena, struct descriptors, 1);
+    struct map empty = {.arena = pass->arena};
+    *descriptors = (struct descriptors){empty, empty, empty, empty, empty};
+    array_foreach(access, &pass->accesses) {
+        const struct pointer *pointer = access->pointer;
+        if (!pointer->element || pointer->origin != ORIGIN_VARIABLE ||
+            map_get(&pass->pointers->joined, pointer->root->id))
+            continue;
+        struct common_use *common = map_get(&descriptors->common_needs, pointer->root->id);
+        if (!common) {
+            common = arena_copy(pass->arena, &(struct common_use){UINT32_MAX}, 1, sizeof *common);
+            map_put(&descriptors->common_needs, pointer->root->id, common);
+        }
+        common->need &= descriptor_need(pass, access);
+        common->has_derivatives |= descriptor_has_implicit_lod(access);
+    }
+}
+
+static uint32_t common_need(const struct pass *pass, const struct descriptor *descriptor)
+{
+    const struct common_use *common = map_get(&pass->descriptors->common_needs, descriptor->variable->id);
+    return common ? common->need : SPVSAN_STATE_PAST_END;
+}
+
+/* ---- Choosing an element ---- */
+
+static ir_id lacks(struct pass *pass, struct ir_builder *b, ir_id state, uint32_t need)
+{
+    uint32_t checked_states = pass->params.checks & DESCRIPTOR_KINDS;
+    ir_id lacking = ir_has_bits(b, state, need);
+    return checked_states == DESCRIPTOR_KINDS ? lacking : ir_and(b, lacking, ir_has_bits(b, state, checked_states));
+}
+
+/* An index past the declared length is past the end, however long the binding is. */
+static ir_id within_length(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, ir_id element)
+{
+    if (!descriptor->length)
+        return element;
+    ir_id is_declared = ir_compare(b, SpvOpULessThan, element, pass_index(pass, b, descriptor->length));
+    return ir_select(b, is_declared, element, ir_uint(pass->module, UINT32_MAX));
+}
+
+static ir_id count_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    struct descriptor descriptor = descriptor_of_source(pass, pointer);
+    return descriptor_count(pass, b, &descriptor);
+}
+
+ir_id descriptor_count(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    struct ir_module *module = pass->module;
+    const struct pointer *pointer = descriptor->pointer;
+    ir_id count = ir_uint(module, descriptor->count);
+    if (pointer->origin == ORIGIN_JOIN)
+        count = carried(pass, pointer, ir_type_uint(module), count_fact);
+    else if (descriptor->location)
+        count = ir_component(b, table_array_of(pass, b, pointer), 2);
+    if (!descriptor->length)
+        return count;
+    return ir_glsl(b, GLSLstd450UMin, ir_type_uint(module), count, pass_index(pass, b, descriptor->length));
+}
+
+static struct choice look_up(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    struct ir_module *module = pass->module;
+    const struct pointer *pointer = descriptor->pointer;
+    struct choice choice = {pointer->element->chain, pass_index(pass, b, pointer->element->index)};
+    if (descriptor->location) {
+        choice.entry = descriptor->is_static
+                           ? table_static_entry(pass, b, descriptor->location, descriptor->static_element)
+                           : table_entry(pass, b, table_array_of(pass, b, pointer),
+                                         within_length(pass, b, descriptor, choice.element));
+        choice.state = ir_component(b, choice.entry, 0);
+        return choice;
+    }
+    ir_id count = descriptor_count(pass, b, descriptor);
+    ir_id past_end = ir_uint(module, SPVSAN_STATE_PAST_END | SPVSAN_STATE_NOT_ANYTHING);
+    ir_id is_past_end = ir_and(b, ir_compare(b, SpvOpINotEqual, count, ir_uint(module, DESCRIPTOR_UNCOUNTED)),
+                               ir_compare(b, SpvOpUGreaterThanEqual, choice.element, count));
+    choice.state = ir_select(b, is_past_end, past_end, ir_uint(module, SPVSAN_STATE_WRITTEN));
+    return choice;
+}
+
+static bool comes_before(const struct pass *pass, const struct ir_inst *earlier, const struct ir_inst *later)
+{
+    return earlier->block->function == later->block->function && earlier->offset < later->offset &&
+           flow_dominates(pass->flow, earlier->block, later->block);
+}
+
+/* The element that a bad index goes to, and its state: element 0 if that is usable, else the latest valid one. The
+ * arguments are the location, the need, and the declared length if there is one. */
+static ir_id find_stand_in(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id zero = ir_uint(pass->module, 0);
+    ir_id array = table_array_at(pass, b, arguments[0]);
+    ir_id latest = table_latest_element(pass, b, arguments[0]);
+    ir_id is_wanted = lacks(pass, b, ir_component(b, table_static_entry(pass, b, arguments[0], 0), 0), arguments[1]);
+    is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, ir_component(b, array, 2)));
+    if (arguments[2])
+        is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, pass_index(pass, b, arguments[2])));
+    ir_id element = ir_select(b, is_wanted, latest, zero);
+    ir_id state = ir_component(b, table_entry(pass, b, array, element), 0);
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 2), element, state);
+}
+
+/* 0 where no access would run on it. */
+static ir_id stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    const struct common_use *common = map_get(&pass->descriptors->common_needs, descriptor->variable->id);
+    const struct index_step *step = descriptor->pointer->element;
+    if (!common || !common->has_derivatives || !step || descriptor->is_static || !descriptor->location ||
+        ir_widest_scalar(pass->module, ir_type_of(pass->module, step->index)) != sizeof(uint32_t))
+        return 0;
+    return hoisted(pass, b, ir_type_uvec(pass->module, 2), find_stand_in, descriptor->location, common->need,
+                   descriptor->length);
+}
+
+void descriptor_steer(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad,
+                      ir_id target)
+{
+    struct ir_module *module = pass->module;
+    if (ir_is_false(module, is_bad))
+        return;
+    ir_id type = ir_type_of(module, step->index)->id;
+    if (target && type != ir_type_uint(module))
+        target = ir_emit(b, SpvOpBitcast, type, target);
+    ir_id index = ir_select(b, is_bad, target ? target : ir_constant(module, type, 0), step->index);
+    if (ir_def(module, index)->op == SpvOpSelect &&
+        ir_decoration(module, step->index, IR_WHOLE, SpvDecorationNonUniform))
+        ir_decorate(module, index, SpvDecorationNonUniform);
+    step->chain->operands[step->operand] = index;
+}
+
+static const struct choice *choose(struct pass *pass, const struct descriptor *descriptor)
+{
+    struct descriptors *descriptors = pass->descriptors;
+    const struct pointer *pointer = descriptor->pointer;
+    const struct index_step *step = pointer->element;
+    struct choice *choice = map_get(&descriptors->choices, (uintptr_t)step);
+    if (choice)
+        return choice;
+    if (!step->chain->block)
+        ir_malformed(pass->module, step->chain, "it is outside any block");
+
+    struct ir_builder b = ir_before(pass->module, step->chain);
+    uint64_t key = (uint64_t)pointer->root->id << 32 | range_original(pass->ranges, step->index);
+    choice = pass->params.unoptimized ? NULL : map_get(&descriptors->by_index, key);
+    if (!choice || !comes_before(pass, choice->chain, step->chain)) {
+        struct choice fresh = look_up(pass, &b, descriptor);
+        choice = arena_copy(pass->arena, &fresh, 1, sizeof fresh);
+        map_put(&descriptors->by_index, key, choice);
+    }
+    map_put(&descriptors->choices, (uintptr_t)step, choice);
+    if (descriptor_is_declared_element(pass, step))
+        return choice;
+    ir_id is_bad = lacks(pass, &b, choice->state, common_need(pass, descriptor));
+    ir_id other = stand_in(pass, &b, descriptor);
+    descriptor_steer(pass, &b, step, is_bad, other ? ir_component(&b, other, 0) : 0);
+    return choice;
+}
+
+/* A static descriptor is read at entry, but its index may still need steering. */
+const struct choice *descriptor_choice(struct pass *pass, const struct descriptor *descriptor)
+{
+    const struct index_step *step = descriptor->pointer ? descriptor->pointer->element : NULL;
+    if (!step || (descriptor->is_static && descriptor_is_declared_element(pass, step)))
+        return NULL;
+    return choose(pass, descriptor);
+}
+
+static ir_id state_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    struct descriptor descriptor = descriptor_of_source(pass, pointer);
+    return descriptor_state(pass, b, &descriptor);
+}
+
+ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    const struct choice *choice = descriptor_choice(pass, descriptor);
+    if (choice)
+        return choice->state;
+    if (descriptor->is_static)
+        return ir_component(b, table_static_entry(pass, b, descriptor->location, descriptor->static_element), 0);
+    if (descriptor->pointer->origin == ORIGIN_JOIN && (descriptor->location || descriptor->pointer->join->has_element))
+        return carried(pass, descriptor->pointer, ir_type_uint(pass->module), state_fact);
+    return ir_uint(pass->module, SPVSAN_STATE_WRITTEN);
+}
+
+/* ---- Verdicts ---- */
+
+static ir_id test_static(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    return lacks(pass, b, ir_component(b, table_static_entry(pass, b, arguments[0], arguments[1]), 0), arguments[2]);
+}
+
+ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+                             uint32_t need)
+{
+    if (!descriptor->is_static || descriptor_choice(pass, descriptor))
+        return lacks(pass, b, descriptor_state(pass, b, descriptor), need);
+    return hoisted(pass, b, ir_type_bool(pass->module), test_static, descriptor->location, descriptor->static_element,
+                   need);
+}
+
+ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+                                uint32_t need)
+{
+    ir_id other = stand_in(pass, b, descriptor);
+    if (!other)
+        return ir_bool(pass->module, true);
+    ir_id lacking = lacks(pass, b, ir_component(b, other, 1), need);
+    uint32_t common = common_need(pass, descriptor);
+    if (common == need)
+        return lacking;
+    return ir_or(b, lacking, ir_not(b, lacks(pass, b, descriptor_state(pass, b, descriptor), common)));
+}

@@ -1,0 +1,225 @@
+/* The shader's pipeline, its dispatch and its findings. */
+#include "layer/checks/indirect_device.h"
+#include "layer/reporting/reporter.h"
+
+#include <string.h>
+
+enum {
+    MAX_FAMILIES = 64
+};
+
+static const char no_pipeline[] = "indirect arguments are not checked: the pipeline for that could not be made";
+
+static bool draws_without_compute(const struct device *device)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+    device->instance->next.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
+    for (uint32_t i = 0; i < count; i++) {
+        if ((families[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) == VK_QUEUE_GRAPHICS_BIT)
+            return true;
+    }
+    return false;
+}
+
+bool indirect_create(struct device *device)
+{
+    struct indirect *indirect = device->indirect = calloc(1, sizeof *indirect);
+    if (!indirect)
+        return false;
+    indirect->enabled =
+        reporter_settings(device_reporter(device))->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_INDIRECT_ARGUMENT);
+    indirect->passes_lack_compute = draws_without_compute(device);
+    return true;
+}
+
+void indirect_destroy(struct device *device)
+{
+    struct indirect *indirect = device->indirect;
+    if (!indirect)
+        return;
+    if (indirect->pipeline)
+        device->next.DestroyPipeline(device->handle, indirect->pipeline, NULL);
+    gpu_free(device, &indirect->memory);
+    handle_table_free(&indirect->feeding_passes);
+    free(indirect);
+    device->indirect = NULL;
+}
+
+/* ---- The shader ---- */
+
+static bool create_pipeline(struct device *device)
+{
+    size_t word_count;
+    uint32_t *words = indirect_shader_build(device->root_offset, &word_count);
+    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                     .codeSize = word_count * sizeof *words, .pCode = words};
+    VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .pName = "main"},
+        .layout = device->push_layout,
+    };
+    bool has_module =
+        words && device->next.CreateShaderModule(device->handle, &code, NULL, &info.stage.module) == VK_SUCCESS;
+    free(words);
+    if (!has_module)
+        return false;
+    VkResult result = device->next.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL,
+                                                          &device->indirect->pipeline);
+    device->next.DestroyShaderModule(device->handle, info.stage.module, NULL);
+    return result == VK_SUCCESS;
+}
+
+bool indirect_make_ready(struct device *device)
+{
+    struct indirect *indirect = device->indirect;
+    if (indirect->results)
+        return true;
+    mutex_lock(&indirect->lock);
+    if (!indirect->results && !indirect->broken) {
+        indirect->broken = !create_pipeline(device) ||
+                           !gpu_allocate(device, GPU_READ_BACK, sizeof *indirect->results, &indirect->memory);
+        if (!indirect->broken) {
+            *(struct indirect_results *)indirect->memory.mapped = (struct indirect_results){0, 1, UINT32_MAX};
+            indirect->results = indirect->memory.mapped;
+        }
+    }
+    mutex_unlock(&indirect->lock);
+    if (!indirect->results)
+        reporter_unchecked(device_reporter(device), NULL, "%s", no_pipeline);
+    return indirect->results;
+}
+
+const char *indirect_obstacle(struct command_buffer *commands)
+{
+    if (commands->indirect.active_queries)
+        return "indirect arguments are not checked inside a query, which could count the check's work";
+    if (commands->heaps.inherited)
+        return "indirect arguments are not checked in a command buffer that inherits descriptor heaps";
+    return indirect_make_ready(commands->device) ? NULL : no_pipeline;
+}
+
+void *indirect_take(struct command_buffer *commands, size_t size, uint64_t *address)
+{
+    struct record_arena *arena = &commands->records;
+    size = ALIGN_UP(size, RECORD_ALIGNMENT);
+    if (!record_arena_reserve(commands->device, arena, size)) {
+        reporter_unchecked(device_reporter(commands->device), NULL, "indirect arguments are not checked: no memory");
+        return NULL;
+    }
+    size_t offset = record_arena_take(arena, size);
+    *address = arena->current->memory.address + offset;
+    return (char *)arena->current->memory.mapped + offset;
+}
+
+VkBuffer indirect_taken_buffer(const struct command_buffer *commands, uint64_t address, VkDeviceSize *offset)
+{
+    const struct gpu_allocation *memory = &commands->records.current->memory;
+    VkBuffer buffer = gpu_buffer(memory, offset);
+    *offset += address - memory->address;
+    return buffer;
+}
+
+static void barrier(const struct command_buffer *commands, VkPipelineStageFlags before, VkPipelineStageFlags after)
+{
+    VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                              VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    commands->device->next.CmdPipelineBarrier(commands->handle, before, after, 0, 1, &memory, 0, NULL, 0, NULL);
+}
+
+static void restore_compute_state(struct command_buffer *commands)
+{
+    const struct device_dispatch *next = &commands->device->next;
+    const struct bind_point *point = &commands->points[POINT_COMPUTE];
+    const VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT;
+    if (point->pipeline)
+        next->CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, (VkPipeline)point->pipeline);
+    else if (point->shader_stages)
+        next->CmdBindShadersEXT(commands->handle, 1, &stage, &commands->compute_shader);
+    commands->push.root_pushed = true;
+    heaps_after_own_dispatch(commands);
+}
+
+/* The first barrier waits for everything, since a render pass's own dependencies only take effect after it. */
+struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool has_one_job)
+{
+    const struct device *device = commands->device;
+    uint64_t root;
+    struct indirect_list *list = indirect_take(commands, sizeof *list, &root);
+    if (!list)
+        return NULL;
+    *list = (struct indirect_list){0};
+    VkDeviceSize offset;
+    VkBuffer buffer = indirect_taken_buffer(commands, root, &offset);
+
+    barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+    device->next.CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, device->indirect->pipeline);
+    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
+                                  sizeof root, &root);
+    if (has_one_job)
+        device->next.CmdDispatch(commands->handle, 1, 1, 1);
+    else
+        device->next.CmdDispatchIndirect(commands->handle, buffer, offset);
+    barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    restore_compute_state(commands);
+    return list;
+}
+
+struct indirect_job *indirect_fill(struct command_buffer *commands, struct indirect_list *list,
+                                   const struct indirect_job *jobs, size_t count)
+{
+    uint64_t address;
+    struct indirect_job *copy = indirect_take(commands, count * sizeof *jobs, &address);
+    if (!copy)
+        return NULL;
+    uint32_t rows = (uint32_t)(ALIGN_UP(count, INDIRECT_LIST_ROW) / INDIRECT_LIST_ROW);
+    *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1}, (uint32_t)count, address};
+    return memcpy(copy, jobs, count * sizeof *jobs);
+}
+
+/* ---- Findings ---- */
+
+static uint32_t load(const uint32_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+bool indirect_has_news(const struct device *device)
+{
+    const struct indirect_results *results = device->indirect->results;
+    return results && load(&results->total) != device->indirect->reported_total;
+}
+
+/* False if the finding is still on its way. */
+static bool report_hits(struct device *device, enum indirect_form form, enum indirect_rule rule)
+{
+    uint32_t words[sizeof(struct indirect_finding) / sizeof(uint32_t)];
+    uint32_t seal = SPVSAN_RECORD_SEAL;
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        words[i] = load((const uint32_t *)&device->indirect->results->findings[form][rule] + i);
+        seal += i >= offsetof(struct indirect_finding, command) / sizeof(uint32_t) ? words[i] : 0;
+    }
+    struct indirect_finding finding;
+    memcpy(&finding, words, sizeof finding);
+    if (finding.seal != seal)
+        return !finding.hits;
+    uint32_t *reported = &device->indirect->reported_hits[form][rule];
+    for (; *reported < MIN(finding.hits, SPVSAN_LOG_COUNT_LIMIT); ++*reported)
+        indirect_form_report(device, form, rule, &finding);
+    return true;
+}
+
+void indirect_drain(struct device *device)
+{
+    if (!indirect_has_news(device))
+        return;
+    uint32_t total = load(&device->indirect->results->total);
+    bool is_complete = true;
+    for (enum indirect_form form = 0; form < FORM_COUNT; form++) {
+        for (enum indirect_rule rule = 0; rule < INDIRECT_RULE_COUNT; rule++)
+            is_complete &= report_hits(device, form, rule);
+    }
+    if (is_complete)
+        device->indirect->reported_total = total;
+}

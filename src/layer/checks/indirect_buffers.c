@@ -1,0 +1,91 @@
+/* Gives indirect buffers the device addresses that the shader reads them through. Any memory may come to hold one. */
+#include "layer/chain.h"
+#include "layer/checks/indirect_device.h"
+#include "layer/reporting/reporter.h"
+
+#define WIDE_USAGE VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO
+#define MEMORY_FLAGS VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO
+
+/* Without the address of one buffer, the check can trust none. */
+static void edit_or_give_up(struct device *device, struct arena *arena, void (*edit)(struct arena *arena, void *info),
+                            void *info)
+{
+    spvsan_error error;
+    if (arena_try(arena, edit, info, &error) == SPVSAN_OK)
+        return;
+    device->indirect->enabled = false;
+    reporter_unchecked(device_reporter(device), NULL, "indirect arguments are no longer checked: %s", error.message);
+}
+
+static void add_wide_usage(struct arena *arena, void *info)
+{
+    VkBufferUsageFlags2CreateInfo *wide = chain_edit(arena, info, WIDE_USAGE);
+    wide->usage |= VK_BUFFER_USAGE_2_SHADER_DEVICE_ADDRESS_BIT;
+}
+
+/* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
+static bool adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info)
+{
+    const VkBufferUsageFlags2CreateInfo *wide = chain_find(info->pNext, WIDE_USAGE);
+    if (!device->indirect->enabled || !((wide ? wide->usage : info->usage) & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT))
+        return false;
+    if (!wide)
+        info->usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    else if (!(wide->usage & VK_BUFFER_USAGE_2_SHADER_DEVICE_ADDRESS_BIT))
+        edit_or_give_up(device, arena, add_wide_usage, info);
+    return true;
+}
+
+VkResult indirect_create_buffer(struct device *device, const VkBufferCreateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkBuffer *buffer)
+{
+    struct arena arena = {0};
+    VkBufferCreateInfo adjusted = *info;
+    if (adjust_buffer(device, &arena, &adjusted))
+        device->indirect->has_buffers = true;
+    VkResult result = device->next.CreateBuffer(device->handle, &adjusted, allocator, buffer);
+    arena_free(&arena);
+    return result;
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_GetDeviceBufferMemoryRequirements(VkDevice handle,
+                                                                   const VkDeviceBufferMemoryRequirements *query,
+                                                                   VkMemoryRequirements2 *requirements)
+{
+    struct device *device = device_of(handle);
+    struct arena arena = {0};
+    VkBufferCreateInfo info = *query->pCreateInfo;
+    VkDeviceBufferMemoryRequirements adjusted = {query->sType, query->pNext, &info};
+    adjust_buffer(device, &arena, &info);
+    device->next.GetDeviceBufferMemoryRequirements(handle, &adjusted, requirements);
+    arena_free(&arena);
+}
+
+static void add_memory_flag(struct arena *arena, void *info)
+{
+    VkMemoryAllocateFlagsInfo *flags = chain_edit(arena, info, MEMORY_FLAGS);
+    flags->flags |= VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT;
+}
+
+VkResult indirect_allocate_memory(struct device *device, const VkMemoryAllocateInfo *info,
+                                  const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
+{
+    const VkMemoryAllocateFlagsInfo *given = chain_find(info->pNext, MEMORY_FLAGS);
+    const VkMemoryDedicatedAllocateInfo *dedicated =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
+    /* Buffers from before the check gave up still need the flag. So does any buffer with the usage, which needed none
+     * until the layer turned the feature on. */
+    bool is_wanted = device->indirect->enabled || device->indirect->has_buffers || !device->features.buffer_addresses;
+    is_wanted &= !(dedicated && dedicated->image);
+
+    struct arena arena = {0};
+    VkMemoryAllocateInfo adjusted = *info;
+    VkMemoryAllocateFlagsInfo flags = {MEMORY_FLAGS, NULL, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    if (is_wanted && !given)
+        chain_insert(&adjusted, &flags);
+    else if (is_wanted && !(given->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT))
+        edit_or_give_up(device, &arena, add_memory_flag, &adjusted);
+    VkResult result = device->next.AllocateMemory(device->handle, &adjusted, allocator, memory);
+    arena_free(&arena);
+    return result;
+}

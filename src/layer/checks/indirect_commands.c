@@ -1,0 +1,259 @@
+/* The commands whose arguments are in GPU memory. */
+#include "layer/checks/indirect_device.h"
+#include "layer/commands/commands.h"
+#include "layer/reporting/reporter.h"
+#include "layer/resources/resources.h"
+
+/* A job that has the rules of a form, and reads a single structure of arguments. */
+static struct indirect_job job_for(struct command_buffer *commands, enum indirect_form form, uint64_t arguments)
+{
+    const struct device *device = commands->device;
+    struct indirect_job job = indirect_form_job(commands, form);
+    job.arguments = arguments;
+    job.count = INDIRECT_RESULT(device, all_ones);
+    job.total = INDIRECT_RESULT(device, total);
+    job.findings = INDIRECT_RESULT(device, findings) + form * sizeof device->indirect->results->findings[0];
+    return job;
+}
+
+/* Lets reports name the command, and has the host wait for the findings as it does for the log. */
+static uint32_t note_command(struct command_buffer *commands, enum point point, enum indirect_form form)
+{
+    commands->uses_tables = commands->needs_barrier = true;
+    return command_id(commands, point, indirect_form_command(form));
+}
+
+/* ---- Draws ---- */
+
+struct draws {
+    enum indirect_form form;
+    VkBuffer buffer;
+    VkDeviceSize offset;
+    uint32_t count;
+    uint32_t stride;
+    VkBuffer count_buffer;
+    VkDeviceSize count_offset;
+
+    struct command_buffer *commands;
+    bool is_conditional;
+};
+
+/* False if the draws cannot break a rule. */
+static bool describe_draws(const struct draws *draws, struct indirect_job *job)
+{
+    struct device *device = draws->commands->device;
+    *job = job_for(draws->commands, draws->form, buffer_address(device, draws->buffer) + draws->offset);
+    job->draw_count = draws->count;
+    job->stride = draws->stride / sizeof(uint32_t);
+    VkDeviceSize size;
+    size_t draw_size = (job->last_word + 1) * sizeof(uint32_t);
+    if (buffer_range_size(device, draws->buffer, draws->offset, VK_WHOLE_SIZE, &size)) {
+        uint64_t room = size < draw_size ? 0 : draws->stride ? (size - draw_size) / draws->stride + 1 : UINT32_MAX;
+        job->highest[INDIRECT_ROOM] = room < draws->count ? (uint32_t)room : UINT32_MAX;
+    }
+    if (draws->count_buffer) {
+        job->count = buffer_address(device, draws->count_buffer) + draws->count_offset;
+        job->highest[INDIRECT_COUNT] = device->properties.limits.maxDrawIndirectCount;
+    }
+    for (size_t rule = 0; rule < INDIRECT_RULE_COUNT; rule++) {
+        if (job->highest[rule] != UINT32_MAX)
+            return true;
+    }
+    return false;
+}
+
+/* The condition starts out true, so draws whose job never runs are drawn. */
+static void check_draws(struct draws *draws)
+{
+    struct command_buffer *commands = draws->commands;
+    struct device *device = commands->device;
+    struct indirect_job job;
+    if (!indirect_make_ready(device) || !describe_draws(draws, &job))
+        return;
+    job.command = note_command(commands, POINT_GRAPHICS, draws->form);
+    job.source = INDIRECT_RESULT(device, one);
+    job.copied_words = 1;
+    uint32_t *condition = indirect_take(commands, sizeof *condition, &job.copy);
+    if (!condition || !indirect_add_to_pass(commands, &job))
+        return;
+
+    *condition = 1;
+    VkConditionalRenderingBeginInfoEXT info = {VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT};
+    info.buffer = indirect_taken_buffer(commands, job.copy, &info.offset);
+    draws->is_conditional = device->can_skip_draws && !commands->indirect.conditional;
+    if (draws->is_conditional)
+        device->next.CmdBeginConditionalRenderingEXT(commands->handle, &info);
+    else
+        reporter_blind_spot(device_reporter(device), "an indirect draw with bad arguments is reported but not skipped, "
+                                                     "since conditional rendering is missing or in use");
+}
+
+/* Returns where the command goes next. end_draws() follows it. */
+static const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws)
+{
+    struct command_buffer *commands = draws->commands = command_buffer_of(handle);
+    const struct needs *needs = command_needs(commands, POINT_GRAPHICS);
+    if ((draws->form == FORM_MESH || draws->form == FORM_MESH_COUNT) && needs->stages & VK_SHADER_STAGE_TASK_BIT_EXT)
+        draws->form += FORM_TASK - FORM_MESH;
+    commands->vertices.first_instance = 0;
+    commands->several_draws = draws->count > 1;
+    command_prepare(commands, POINT_GRAPHICS, needs, indirect_form_command(draws->form));
+    if (commands->device->indirect->enabled)
+        check_draws(draws);
+    return &commands->device->next;
+}
+
+static void end_draws(const struct draws *draws)
+{
+    if (draws->is_conditional)
+        draws->commands->device->next.CmdEndConditionalRenderingEXT(draws->commands->handle);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
+                                                 uint32_t count, uint32_t stride)
+{
+    struct draws draws = {FORM_DRAW, buffer, offset, count, stride};
+    begin_draws(handle, &draws)->CmdDrawIndirect(handle, buffer, offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
+                                                        uint32_t count, uint32_t stride)
+{
+    struct draws draws = {FORM_INDEXED, buffer, offset, count, stride};
+    begin_draws(handle, &draws)->CmdDrawIndexedIndirect(handle, buffer, offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectEXT(VkCommandBuffer handle, VkBuffer buffer,
+                                                             VkDeviceSize offset, uint32_t count, uint32_t stride)
+{
+    struct draws draws = {FORM_MESH, buffer, offset, count, stride};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectEXT(handle, buffer, offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectNV(VkCommandBuffer handle, VkBuffer buffer,
+                                                            VkDeviceSize offset, uint32_t count, uint32_t stride)
+{
+    struct draws draws = {FORM_NVIDIA_MESH, buffer, offset, count, stride};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectNV(handle, buffer, offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirectCount(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
+                                                      VkBuffer count_buffer, VkDeviceSize count_offset, uint32_t count,
+                                                      uint32_t stride)
+{
+    struct draws draws = {FORM_DRAW_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
+    begin_draws(handle, &draws)
+        ->CmdDrawIndirectCount(handle, buffer, offset, count_buffer, count_offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirectCount(VkCommandBuffer handle, VkBuffer buffer,
+                                                             VkDeviceSize offset, VkBuffer count_buffer,
+                                                             VkDeviceSize count_offset, uint32_t count, uint32_t stride)
+{
+    struct draws draws = {FORM_INDEXED_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
+    begin_draws(handle, &draws)
+        ->CmdDrawIndexedIndirectCount(handle, buffer, offset, count_buffer, count_offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer handle, VkBuffer buffer,
+                                                                  VkDeviceSize offset, VkBuffer count_buffer,
+                                                                  VkDeviceSize count_offset, uint32_t count,
+                                                                  uint32_t stride)
+{
+    struct draws draws = {FORM_MESH_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
+    begin_draws(handle, &draws)
+        ->CmdDrawMeshTasksIndirectCountEXT(handle, buffer, offset, count_buffer, count_offset, count, stride);
+    end_draws(&draws);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountNV(VkCommandBuffer handle, VkBuffer buffer,
+                                                                 VkDeviceSize offset, VkBuffer count_buffer,
+                                                                 VkDeviceSize count_offset, uint32_t count,
+                                                                 uint32_t stride)
+{
+    struct draws draws = {FORM_NVIDIA_MESH_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
+    begin_draws(handle, &draws)
+        ->CmdDrawMeshTasksIndirectCountNV(handle, buffer, offset, count_buffer, count_offset, count, stride);
+    end_draws(&draws);
+}
+
+/* ---- Dispatches and traces ---- */
+
+struct launch {
+    enum indirect_form form;
+    uint64_t address; /* These three are replaced by those of the checked copy. */
+    VkBuffer buffer;
+    VkDeviceSize offset;
+};
+
+/* Returns the job, which still lacks its command's id; NULL if the arguments are not checked. */
+static struct indirect_job *check_launch(struct command_buffer *commands, struct launch *launch)
+{
+    const char *obstacle = indirect_obstacle(commands);
+    if (launch->form != FORM_DISPATCH && commands->indirect.conditional)
+        obstacle = "indirect traces are not checked under conditional rendering, which could skip only the check";
+    if (obstacle) {
+        reporter_blind_spot(device_reporter(commands->device), obstacle);
+        return NULL;
+    }
+    uint64_t source =
+        launch->buffer ? buffer_address(commands->device, launch->buffer) + launch->offset : launch->address;
+    uint32_t lead = launch->form == FORM_TRACE_2 ? offsetof(VkTraceRaysIndirectCommand2KHR, width) : 0;
+    struct indirect_job job = job_for(commands, launch->form, source + lead);
+    job.source = source;
+    job.copied_words = lead / sizeof(uint32_t) + 3;
+    if (!indirect_take(commands, job.copied_words * sizeof(uint32_t), &job.copy))
+        return NULL;
+    struct launch checked = {launch->form, job.copy};
+    checked.buffer = indirect_taken_buffer(commands, job.copy, &checked.offset);
+
+    struct indirect_list *list = indirect_dispatch(commands, true);
+    struct indirect_job *listed = list ? indirect_fill(commands, list, &job, 1) : NULL;
+    if (listed)
+        *launch = checked;
+    return listed;
+}
+
+/* Returns where the command goes next. */
+static const struct device_dispatch *prepare_launch(VkCommandBuffer handle, struct launch *launch)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    enum point point = launch->form == FORM_DISPATCH ? POINT_COMPUTE : POINT_RAYS;
+    struct indirect_job *job = commands->device->indirect->enabled ? check_launch(commands, launch) : NULL;
+    command_prepare(commands, point, command_needs(commands, point), indirect_form_command(launch->form));
+    if (job)
+        job->command = note_command(commands, point, launch->form);
+    return &commands->device->next;
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset)
+{
+    struct launch launch = {FORM_DISPATCH, 0, buffer, offset};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdDispatchIndirect(handle, launch.buffer, launch.offset);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirectKHR(VkCommandBuffer handle,
+                                                         const VkStridedDeviceAddressRegionKHR *raygen,
+                                                         const VkStridedDeviceAddressRegionKHR *miss,
+                                                         const VkStridedDeviceAddressRegionKHR *hit,
+                                                         const VkStridedDeviceAddressRegionKHR *callable,
+                                                         VkDeviceAddress address)
+{
+    struct launch launch = {FORM_TRACE, address};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdTraceRaysIndirectKHR(handle, raygen, miss, hit, callable, launch.address);
+}
+
+VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirect2KHR(VkCommandBuffer handle, VkDeviceAddress address)
+{
+    struct launch launch = {FORM_TRACE_2, address};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdTraceRaysIndirect2KHR(handle, launch.address);
+}

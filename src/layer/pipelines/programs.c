@@ -1,0 +1,321 @@
+#include "layer/pipelines/programs.h"
+
+#include "layer/pipelines/heap_stages.h"
+#include "layer/pipelines/invalid_opcodes.h"
+#include "layer/reporting/printing.h"
+#include "layer/reporting/reporter.h"
+
+#include <string.h>
+
+void needs_merge(struct needs *needs, const struct needs *other)
+{
+    needs->stages |= other->stages;
+    needs->root |= other->root;
+    needs->unchecked |= other->unchecked;
+    needs->reaches_root |= other->reaches_root;
+    needs->reads_root_bytes |= other->reads_root_bytes;
+    needs->heaps |= other->heaps;
+    needs->root_slots |= other->root_slots;
+    needs->mapped_slots |= other->mapped_slots;
+    needs->moved_push_bytes = MAX(needs->moved_push_bytes, other->moved_push_bytes);
+    needs->vertex_inputs |= other->vertex_inputs;
+    needs->table_count = MAX(needs->table_count, other->table_count);
+    needs->set_count = MAX(needs->set_count, other->set_count);
+    for (uint32_t set = 0; set < other->set_count; set++)
+        needs->binding_counts[set] = MAX(needs->binding_counts[set], other->binding_counts[set]);
+    for (VkShaderStageFlags stages = other->stages; stages; stages &= stages - 1)
+        needs->spans[first_stage(stages)] = other->spans[first_stage(stages)];
+}
+
+void needs_report_conflict(struct device *device, const struct needs *needs)
+{
+    if (needs->root && needs->heaps && (needs->reads_root_bytes || (needs->root_slots & needs->mapped_slots)))
+        reporter_unchecked(device_reporter(device), NULL,
+                           "shaders that were made apart run together, and one may read the 8 bytes of push data at "
+                           "%u that the checks of another take",
+                           heap_slot_offset(device, __builtin_ctzll(needs->root_slots)));
+    else if (needs->root && needs->reads_root_bytes)
+        reporter_unchecked(device_reporter(device), NULL,
+                           "a shader that could not be rewritten runs with checked ones, so it cannot read push "
+                           "constants from byte %u on",
+                           device->root_offset);
+}
+
+static spvsan_stage stage_of(VkShaderStageFlagBits stage)
+{
+    static const VkShaderStageFlagBits bits[SPVSAN_STAGE_COUNT] = {
+        [SPVSAN_STAGE_VERTEX] = VK_SHADER_STAGE_VERTEX_BIT,
+        [SPVSAN_STAGE_TESS_CONTROL] = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+        [SPVSAN_STAGE_TESS_EVALUATION] = VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+        [SPVSAN_STAGE_GEOMETRY] = VK_SHADER_STAGE_GEOMETRY_BIT,
+        [SPVSAN_STAGE_FRAGMENT] = VK_SHADER_STAGE_FRAGMENT_BIT,
+        [SPVSAN_STAGE_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT,
+        [SPVSAN_STAGE_TASK] = VK_SHADER_STAGE_TASK_BIT_EXT,
+        [SPVSAN_STAGE_MESH] = VK_SHADER_STAGE_MESH_BIT_EXT,
+        [SPVSAN_STAGE_RAY_GENERATION] = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+        [SPVSAN_STAGE_ANY_HIT] = VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+        [SPVSAN_STAGE_CLOSEST_HIT] = VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
+        [SPVSAN_STAGE_MISS] = VK_SHADER_STAGE_MISS_BIT_KHR,
+        [SPVSAN_STAGE_INTERSECTION] = VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
+        [SPVSAN_STAGE_CALLABLE] = VK_SHADER_STAGE_CALLABLE_BIT_KHR,
+    };
+    spvsan_stage found = SPVSAN_STAGE_COUNT - 1;
+    while (found != SPVSAN_STAGE_NONE && bits[found] != stage)
+        found--;
+    return found;
+}
+
+static bool is_robust(uint32_t behavior, bool device_default)
+{
+    /* The enumerations for buffers and for images both start with "device default" and "disabled". */
+    return behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT
+               ? device_default
+               : behavior != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
+}
+
+uint32_t robustness_of(const struct device *device, const VkPipelineRobustnessCreateInfo *choice)
+{
+    static const VkPipelineRobustnessCreateInfo defaults;
+    const struct device_features *features = &device->features;
+    choice = choice ? choice : &defaults;
+    return (is_robust(choice->uniformBuffers, features->robust_buffers) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : 0) |
+           (is_robust(choice->storageBuffers, features->robust_buffers) ? SPVSAN_ROBUST_STORAGE_BUFFERS : 0) |
+           (is_robust(choice->images, features->robust_images) ? SPVSAN_ROBUST_IMAGES : 0) |
+           (is_robust(choice->vertexInputs, features->robust_buffers) ? SPVSAN_ROBUST_VERTEX_INPUTS : 0) |
+           (features->robust_cooperative_matrices ? SPVSAN_ROBUST_COOPERATIVE_MATRICES : 0);
+}
+
+static void add_constants(struct arena *arena, const VkSpecializationInfo *info, spvsan_instrument_params *params)
+{
+    if (!info)
+        return;
+    spvsan_constant *constants = arena_new(arena, spvsan_constant, info->mapEntryCount);
+    for (uint32_t i = 0; i < info->mapEntryCount; i++) {
+        const VkSpecializationMapEntry *entry = &info->pMapEntries[i];
+        if (entry->size == 0 || entry->offset > info->dataSize || entry->size > info->dataSize - entry->offset)
+            continue;
+        spvsan_constant *constant = &constants[params->constant_count++];
+        constant->id = entry->constantID;
+        memcpy(&constant->value, (const char *)info->pData + entry->offset, MIN(entry->size, sizeof constant->value));
+    }
+    params->constants = constants;
+}
+
+static void add_sets(struct arena *arena, const struct pipeline_layout *layout, spvsan_instrument_params *params)
+{
+    params->set_count = MIN(layout->set_count, SPVSAN_MAX_SETS);
+    spvsan_set_layout *sets = arena_new(arena, spvsan_set_layout, params->set_count);
+    for (uint32_t i = 0; i < params->set_count; i++) {
+        if (layout->sets[i].layout)
+            sets[i] = layout->sets[i].layout->shape;
+    }
+    params->sets = sets;
+}
+
+static spvsan_instrument_params params_of(const struct device *device, const struct stage_source *source)
+{
+    const struct settings *settings = reporter_settings(device_reporter(device));
+    return (spvsan_instrument_params){
+        .words = source->words,
+        .word_count = source->word_count,
+        .entry_point = source->entry_point ? source->entry_point : "main",
+        .stage = stage_of(source->stage),
+        .checks = settings->checks,
+        .robustness = source->robustness,
+        .strict = settings->strict,
+        .loop_limit_ms = settings->loop_limit_ms,
+        .subgroup_stages = device->voting_stages & source->stage ? 1U << stage_of(source->stage) : 0,
+        .root_offset = device->root_offset,
+        .specialized = true,
+        .pipeline = source->pipeline,
+        .limits = device->limits.shaders,
+        .lacking = device->lacking,
+        .runs_skipped_loads = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .shares_array_lengths = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .unoptimized = settings->unoptimized,
+        .null_descriptors = device->features.null_descriptors,
+        .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,
+    };
+}
+
+/* Why a stage cannot be given a command record, or NULL. */
+static const char *find_obstacle(const struct device *device, const struct stage_source *source)
+{
+    if (source->refusal)
+        return source->refusal;
+    if (!source->words || (!source->heaps && (!source->layout || source->layout->incomplete)))
+        return "out of memory";
+    if (stage_of(source->stage) == SPVSAN_STAGE_NONE)
+        return "spvsan does not know its stage";
+    if (!(device->storing_stages & source->stage))
+        return "the device cannot store to memory in its stage";
+    if (source->heaps && heap_root_slot(device, source->mapped_slots) < 0)
+        return "its mappings leave no 8 bytes of push data free";
+    if (device->features.generated_commands && source->heaps)
+        return "it uses descriptor heaps, and device-generated commands may write any of its push data";
+    if (device->features.generated_commands && source->layout->reaches_root)
+        return "its layout has the last 8 bytes of push constants, which device-generated commands may write";
+    return NULL;
+}
+
+/* Returns whether the stage's range has the root's bytes. */
+static bool note_stage(const struct device *device, struct needs *needs, const struct stage_source *source)
+{
+    VkShaderStageFlags stage = source->stage & KNOWN_STAGES;
+    if (source->heaps) { /* No layout says what it reads. */
+        needs->heaps = true;
+        needs->mapped_slots |= source->mapped_slots;
+        return true;
+    }
+    if (!stage || !source->layout)
+        return false;
+    needs->set_count = MAX(needs->set_count, MIN(source->layout->set_count, SPVSAN_MAX_SETS));
+    for (uint32_t i = 0; i < MIN(source->layout->set_count, SPVSAN_MAX_SETS); i++) {
+        const struct set_layout *set = source->layout->sets[i].layout;
+        needs->binding_counts[i] = MAX(needs->binding_counts[i], set ? set->shape.binding_count : 0);
+    }
+    struct push_span span = source->layout->spans[first_stage(stage)];
+    needs->stages |= stage;
+    needs->spans[first_stage(stage)] = span;
+    needs->reaches_root |= span.end > device->root_offset;
+    return span.end > device->root_offset;
+}
+
+void program_add_unchecked(struct device *device, struct program *program, const struct stage_source *source)
+{
+    program->needs.reads_root_bytes |= note_stage(device, &program->needs, source);
+    program->needs.unchecked = true;
+    spvsan_instrument_params params = params_of(device, source);
+    if (!source->words)
+        reporter_unchecked(device_reporter(device), &source->context, "a shader runs unchecked: %s", source->refusal);
+    else if (reporter_wants_shader(device_reporter(device), &params, source->context.shader_name))
+        reporter_shader_unchecked(device_reporter(device), &params, &source->context, source->refusal);
+}
+
+static void note_checks(struct needs *needs, const spvsan_shader_info *info)
+{
+    needs->root |= info->needs_root;
+    needs->vertex_inputs |= info->vertex_inputs;
+    needs->moved_push_bytes = MAX(needs->moved_push_bytes, info->moved_push_bytes);
+    while (needs->table_count < SPVSAN_MAX_SETS && info->tracked_sets >> needs->table_count)
+        needs->table_count++;
+}
+
+static struct code check_stage(struct arena *arena, struct device *device, struct program *program,
+                               const struct stage_source *source)
+{
+    struct code code = {source->words, source->word_count};
+    if (device->has_unknown_command) { /* Already reported for the whole device. */
+        program->needs.reads_root_bytes |= note_stage(device, &program->needs, source);
+        program->needs.unchecked = true;
+        return code;
+    }
+    struct stage_source refused = *source;
+    refused.refusal = find_obstacle(device, source);
+    if (refused.refusal) {
+        program_add_unchecked(device, program, &refused);
+        return code;
+    }
+
+    spvsan_instrument_params params = params_of(device, source);
+    bool reaches_root = note_stage(device, &program->needs, source);
+    if (!reporter_wants_shader(device_reporter(device), &params, source->context.shader_name)) {
+        /* A shader that the user left out may still have to make room for the root of another stage. */
+        if (!reaches_root)
+            return code;
+        params.checks = SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
+    }
+    add_constants(arena, source->specialization, &params);
+    int root_slot = source->heaps ? heap_root_slot(device, source->mapped_slots) : 0;
+    if (source->heaps) {
+        params.heaps = heap_params_of(arena, device, source->chain);
+        params.root_offset = heap_slot_offset(device, root_slot);
+    } else {
+        add_sets(arena, source->layout, &params);
+    }
+    if (!array_reserve(&program->shaders, program->shaders.count + 1))
+        arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
+
+    spvsan_error error;
+    const uint32_t *words;
+    struct shader *shader = shader_acquire(device, &params, &source->context, &words, &error);
+    if (!shader) {
+        refused.refusal = error.message;
+        program_add_unchecked(device, program, &refused);
+        return code;
+    }
+    program->shaders.items[program->shaders.count++] = shader;
+    const spvsan_shader_info *info = spvsan_shader_get_info(shader->checked);
+    note_checks(&program->needs, info);
+    program->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
+    if (info->prints)
+        printing_start(device);
+    return info->needs_root ? (struct code){words, shader->word_count} : code;
+}
+
+struct code program_add_stage(struct arena *arena, struct device *device, struct program *program,
+                              const struct stage_source *source)
+{
+    struct stage_source legal = *source;
+    spvsan_instrument_params params = params_of(device, source);
+    if (source->words && reporter_wants_shader(device_reporter(device), &params, source->context.shader_name)) {
+        invalid_opcodes_check(arena, device_reporter(device), &params, &source->context);
+        legal.words = params.words;
+        legal.word_count = params.word_count;
+    }
+    return check_stage(arena, device, program, &legal);
+}
+
+bool program_add_library(struct device *device, struct program *program, const struct program *library)
+{
+    if (!array_reserve(&program->shaders, program->shaders.count + library->shaders.count))
+        return false;
+    array_foreach(shader, &library->shaders) {
+        shader_retain(device, *shader);
+        program->shaders.items[program->shaders.count++] = *shader;
+    }
+    needs_merge(&program->needs, &library->needs);
+    return true;
+}
+
+bool program_register(struct device *device, struct handle_table *table, uint64_t key, struct program *program)
+{
+    array_foreach(shader, &program->shaders)
+        shader_compiled(device, *shader);
+    const struct program *kept = handle_add(table, key, program);
+    if (kept != program)
+        program_free(device, program);
+    return kept;
+}
+
+void program_clear(struct device *device, struct program *program)
+{
+    array_foreach(shader, &program->shaders)
+        shader_release(device, *shader);
+    program->shaders.count = 0;
+    program->needs = (struct needs){0};
+}
+
+void program_free(struct device *device, struct program *program)
+{
+    if (!program)
+        return;
+    program_clear(device, program);
+    array_free(&program->shaders);
+    array_free(&program->binary);
+    free(program->vertex_input);
+    free(program);
+}
+
+static void free_leftover(void *device, void *program)
+{
+    program_free(device, program);
+}
+
+void programs_destroy(struct device *device)
+{
+    handle_table_visit(&device->pipelines, free_leftover, device);
+    handle_table_visit(&device->shader_objects, free_leftover, device);
+    handle_table_free(&device->pipelines);
+    handle_table_free(&device->shader_objects);
+}

@@ -1,0 +1,213 @@
+#include "layer/pipelines/shaders.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "layer/reporting/names.h"
+#include "layer/reporting/reporter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct shaders {
+    struct mutex lock;
+    struct map by_id;
+    struct map by_key;
+};
+
+bool shaders_create(struct device *device)
+{
+    device->shaders = calloc(1, sizeof *device->shaders);
+    return device->shaders;
+}
+
+static void shader_free(struct shader *shader)
+{
+    if (shader) {
+        spvsan_shader_destroy(shader->checked);
+        free(shader->words);
+    }
+    free(shader);
+}
+
+void shaders_destroy(struct device *device)
+{
+    if (!device->shaders)
+        return;
+    map_foreach(entry, &device->shaders->by_id)
+        shader_free(entry->value);
+    map_free(&device->shaders->by_id);
+    map_free(&device->shaders->by_key);
+    free(device->shaders);
+    device->shaders = NULL;
+}
+
+/* Covers the parameters that differ between one device's shaders. */
+static uint64_t key_of(const spvsan_instrument_params *params)
+{
+    const uint32_t options[] = {params->stage,          params->checks,    params->robustness,
+                                params->constant_count, params->set_count, params->early_fragment_tests,
+                                params->pipeline};
+    uint64_t key = hash_bytes(params->words, params->word_count * sizeof(uint32_t), 0);
+    key = hash_bytes(params->entry_point, strlen(params->entry_point), key);
+    key = hash_bytes(options, sizeof options, key);
+    for (uint32_t i = 0; i < params->constant_count; i++) {
+        const uint64_t constant[] = {params->constants[i].id, params->constants[i].value};
+        key = hash_bytes(constant, sizeof constant, key);
+    }
+    for (uint32_t i = 0; i < params->set_count; i++) {
+        const spvsan_set_layout *set = &params->sets[i];
+        key = hash_bytes(&set->untracked, sizeof set->untracked, key);
+        key = hash_bytes(set->bindings, set->binding_count * sizeof set->bindings[0], key);
+    }
+    if (params->heaps)
+        key = hash_bytes(params->heaps->mappings, params->heaps->mapping_count * sizeof(spvsan_mapping),
+                         key + params->root_offset);
+    return key;
+}
+
+/* A shader that is not yet in the registry. */
+static struct shader *instrument(struct device *device, const spvsan_instrument_params *params, uint64_t key,
+                                 const spvsan_report_context *counted_with, spvsan_error *error)
+{
+    spvsan_shader *checked;
+    if (spvsan_instrument(params, &checked, error) != SPVSAN_OK)
+        return NULL;
+    const spvsan_shader_info *info = spvsan_shader_get_info(checked);
+    struct shader *shader = malloc(sizeof *shader);
+    uint32_t *words = malloc(info->word_count * sizeof *words);
+    if (!shader || !words) {
+        free(shader);
+        free(words);
+        spvsan_shader_destroy(checked);
+        error_set(error, SPVSAN_ERROR_MEMORY, "out of memory");
+        return NULL;
+    }
+    memcpy(words, info->words, info->word_count * sizeof *words);
+    *shader = (struct shader){info->id, checked, info->word_count, key, words, .references = 1};
+    if (counted_with)
+        reporter_shader_checked(device_reporter(device), checked, params->stage, counted_with);
+    spvsan_shader_trim(checked);
+    return shader;
+}
+
+/* Takes a reference to the shader with a key, if there is one. Its words may have been dropped. */
+static struct shader *find(struct shaders *shaders, uint64_t key, const uint32_t **words)
+{
+    mutex_lock(&shaders->lock);
+    struct shader *shader = map_get(&shaders->by_key, key);
+    if (shader) {
+        shader->references++;
+        shader->reused = true;
+        *words = shader->words;
+    }
+    mutex_unlock(&shaders->lock);
+    return shader;
+}
+
+/* Makes a known shader's words again. Gives up the caller's reference if that fails. */
+static struct shader *restore_words(struct device *device, struct shader *shader, spvsan_instrument_params params,
+                                    const uint32_t **words, spvsan_error *error)
+{
+    params.shader_id = shader->id;
+    struct shader *again = instrument(device, &params, shader->key, NULL, error);
+    if (!again) {
+        shader_release(device, shader);
+        return NULL;
+    }
+    mutex_lock(&device->shaders->lock);
+    if (!shader->words) {
+        shader->words = again->words;
+        again->words = NULL;
+    }
+    *words = shader->words;
+    mutex_unlock(&device->shaders->lock);
+    shader_free(again);
+    return shader;
+}
+
+/* SPVSAN_ERROR_ARGUMENT if the id or the key is taken. */
+static spvsan_status add(struct shaders *shaders, struct shader *shader)
+{
+    spvsan_status status = SPVSAN_OK;
+    mutex_lock(&shaders->lock);
+    if (map_get(&shaders->by_id, shader->id) || map_get(&shaders->by_key, shader->key)) {
+        status = SPVSAN_ERROR_ARGUMENT;
+    } else if (!map_put(&shaders->by_id, shader->id, shader) || !map_put(&shaders->by_key, shader->key, shader)) {
+        map_remove(&shaders->by_id, shader->id);
+        status = SPVSAN_ERROR_MEMORY;
+    }
+    mutex_unlock(&shaders->lock);
+    return status;
+}
+
+struct shader *shader_acquire(struct device *device, const spvsan_instrument_params *params,
+                              const spvsan_report_context *context, const uint32_t **words, spvsan_error *error)
+{
+    uint64_t key = key_of(params);
+    spvsan_instrument_params attempt = *params;
+    /* Goes round again if another thread was first with this shader, or another shader has its id. */
+    for (;;) {
+        struct shader *shader = find(device->shaders, key, words);
+        if (shader)
+            return *words ? shader : restore_words(device, shader, attempt, words, error);
+
+        shader = instrument(device, &attempt, key, attempt.shader_id ? NULL : context, error);
+        if (!shader)
+            return NULL;
+        *words = shader->words;
+        spvsan_status status = add(device->shaders, shader);
+        if (status == SPVSAN_OK) {
+            name_set(device, NAMED_SHADER, shader->id, context->shader_name);
+            return shader;
+        }
+        attempt.shader_id = shader->id % UINT32_MAX + 1;
+        shader_free(shader);
+        if (status == SPVSAN_ERROR_MEMORY) {
+            error_set(error, status, "out of memory");
+            return NULL;
+        }
+    }
+}
+
+void shader_compiled(struct device *device, struct shader *shader)
+{
+    mutex_lock(&device->shaders->lock);
+    if (!shader->reused) {
+        free(shader->words);
+        shader->words = NULL;
+    }
+    mutex_unlock(&device->shaders->lock);
+}
+
+void shader_retain(struct device *device, struct shader *shader)
+{
+    mutex_lock(&device->shaders->lock);
+    shader->references++;
+    mutex_unlock(&device->shaders->lock);
+}
+
+void shader_release(struct device *device, struct shader *shader)
+{
+    struct shaders *shaders = device->shaders;
+    mutex_lock(&shaders->lock);
+    bool unused = --shader->references == 0 && !shader->faulted;
+    if (unused) {
+        map_remove(&shaders->by_id, shader->id);
+        map_remove(&shaders->by_key, shader->key);
+        name_set(device, NAMED_SHADER, shader->id, NULL);
+    }
+    mutex_unlock(&shaders->lock);
+    if (unused)
+        shader_free(shader);
+}
+
+const spvsan_shader *shader_at_fault(struct device *device, uint32_t id)
+{
+    mutex_lock(&device->shaders->lock);
+    struct shader *shader = map_get(&device->shaders->by_id, id);
+    if (shader)
+        shader->faulted = true;
+    mutex_unlock(&device->shaders->lock);
+    return shader ? shader->checked : NULL;
+}

@@ -1,0 +1,87 @@
+/* Everything that the layer tells the user goes through its instance's reporter, which merges, suppresses, prints and
+ * counts. Every call is thread-safe and cannot fail, and reads its pointers only until it returns. A `context` may be
+ * NULL. The reporter never calls back into the layer, but a call that puts reports out runs the application's debug
+ * messengers and, if the user asked to stop at the first fault, ends the process.
+ *
+ * To read a device's log, hold a lock of that device, so that no thread returns before the reports are out:
+ *
+ *     for (spvsan_log_entry *entry; (entry = spvsan_log_next(reader));) {
+ *         if (entry->is_new)
+ *             reporter_fault(reporter, shader_with_id(entry->shader_id), entry, &context);
+ *         else
+ *             reporter_recount(reporter, entry);
+ *     }
+ *     reporter_flush(reporter, reader);
+ */
+#ifndef LAYER_REPORTER_H
+#define LAYER_REPORTER_H
+
+#include "base/macros.h"
+#include "layer/reporting/settings.h"
+
+#include <spvsan/report.h>
+
+struct reporter;
+
+/* Reads the settings. NULL if there is no memory. */
+struct reporter *reporter_create(const VkInstanceCreateInfo *info);
+/* NULL is allowed. */
+void reporter_destroy(struct reporter *reporter);
+
+/* They never change. */
+const struct settings *reporter_settings(const struct reporter *reporter);
+
+/* Call these after vkCreateDebugUtilsMessengerEXT has succeeded, and before vkDestroyDebugUtilsMessengerEXT. */
+void reporter_add_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT handle,
+                            const VkDebugUtilsMessengerCreateInfoEXT *info);
+void reporter_remove_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT handle);
+
+/* Whether reports wait for a call of the application's to reach its messengers: see messengers.h. Flushing in one
+ * delivers them. */
+bool reporter_holds_messages(const struct reporter *reporter);
+
+/* ---- Shaders ---- */
+
+/* False if the user's choice of shaders leaves this one out: it then runs as written, with no report.
+ * `name` is the application's name for the module, or NULL. */
+bool reporter_wants_shader(struct reporter *reporter, const spvsan_instrument_params *params, const char *name);
+
+/* For each shader that was instrumented, before it is trimmed: counts it, reports its gaps, and dumps it if asked. */
+void reporter_shader_checked(struct reporter *reporter, const spvsan_shader *shader, spvsan_stage stage,
+                             const spvsan_report_context *context);
+
+/* For a shader that runs as written: gives the `unchecked` report. `params` needs only the words and the stage. */
+void reporter_shader_unchecked(struct reporter *reporter, const spvsan_instrument_params *params,
+                               const spvsan_report_context *context, const char *reason);
+
+/* ---- The fault log ---- */
+
+/* `shader` is NULL if the id is unknown. spvsan_fault_read() tells which resource the context should name. */
+void reporter_fault(struct reporter *reporter, const spvsan_shader *shader, spvsan_log_entry *entry,
+                    const spvsan_report_context *context);
+void reporter_recount(struct reporter *reporter, const spvsan_log_entry *entry);
+
+/* Puts out what those two calls gathered, and says if the log overflowed. Takes no lock when there is nothing. */
+void reporter_flush(struct reporter *reporter, const spvsan_log_reader *reader);
+
+/* ---- Everything else, put out at once ---- */
+
+/* For `invalid-opcode`, `indirect-argument` and `vertex-fetch`, and for each `printf` line, whose message is the line.
+ * Without a shader, findings are the same if their kind, command and VUID (or else message) are. */
+void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, const spvsan_report_context *context);
+
+/* Something other than one shader runs unchecked. Equal messages are one report. */
+void reporter_unchecked(struct reporter *reporter, const spvsan_report_context *context, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* A documented limit of one check, for the closing summary. */
+void reporter_blind_spot(struct reporter *reporter, const char *description);
+
+/* Call it once for a device, after reading its log, with the commands that were submitted and not seen to finish. */
+void reporter_device_lost(struct reporter *reporter, const spvsan_report_context *commands, size_t count);
+
+/* For the closing summary; each is one atomic addition. Commands count when they are submitted. */
+void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64_t unchecked);
+void reporter_count_dropped_lines(struct reporter *reporter, uint64_t count);
+
+#endif
