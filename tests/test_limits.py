@@ -168,6 +168,13 @@ class DamageTest(LimitTest):
         )  # OpMemoryModel
         self.refuse(self.write("cut.spv", cut), "an operand is missing")
 
+    def test_pointers_of_two_storage_classes_meet(self):
+        declare = "%{0}_pointer = OpTypePointer {0} %uint\n%{0} = OpVariable %{0}_pointer {0}\n"
+        body = "%either = OpSelect %Workgroup_pointer %maybe %Workgroup %Private\nOpStore %either %one"
+        assembly = module(body, declarations=declare.format("Workgroup") + declare.format("Private"))
+        name = self.assemble(assembly.replace("LocalSize 1 1 1", "LocalSize 8 1 1"))
+        self.assertIn("is used as workgroup memory", self.answer(name, "instrument --enable=all -o out.spv", status=1))
+
     def test_code_outside_functions(self):
         chain = "%global = OpAccessChain %pointer %buffer %zero %index"
         self.refuse(self.assemble(module("OpStore %global %one", declarations=chain)), "outside any block")

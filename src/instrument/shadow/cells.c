@@ -212,6 +212,8 @@ static ir_id cell_fact(struct pass *pass, struct ir_builder *b, const struct poi
 {
     ARRAY(const struct ir_inst *) chains = {0};
     const struct ir_inst *def = map_get(&pass->cells->defs, (uintptr_t)pointer);
+    if (!def)
+        ir_malformed(pass->module, pointer->root, "%%%u is used as workgroup memory", pointer->root->id);
     while (def != pointer->root) {
         bool is_chain = strstr(ir_opcode_name(def->op), "AccessChain");
         if (is_chain)
