@@ -114,7 +114,8 @@ void main()
     results[0] = uvec2(pointers[inputs[0]]).y; // FAULT array-bounds index=2
 }
 */
-CASE(array_of_addresses, .needs = "bufferDeviceAddress")
+/* NVIDIA's driver 580 gets the clean twin wrong even without spvsan. */
+CASE(array_of_addresses, .needs = "bufferDeviceAddress", .lavapipe_only = true)
 {
     RUN_ON_BUFFER(2, 0);
     EXPECT_RESULTS(TWIN(4, 0));
