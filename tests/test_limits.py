@@ -154,6 +154,8 @@ class StatedLimitTest(LimitTest):
 class DamageTest(LimitTest):
     def test_operands_of_the_wrong_type(self):
         self.refuse(self.assemble(module("%less = OpULessThan %bool %index %at")), "not integers of one shape")
+        cycle = "%bad = OpTypePointer Workgroup %self\n%self = OpConstantComposite %block %self"
+        self.refuse(self.assemble(module(declarations=cycle)), "is used as a type")
         self.refuse(self.assemble(module("%copy = OpCopyObject %one %index")), "is used as a type")
 
     def test_memory_model_out_of_place(self):

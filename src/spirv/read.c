@@ -313,7 +313,7 @@ static void link_module(struct ir_module *module)
             ir_index_global(module, inst);
     }
     ir_foreach(inst, &module->markers[IR_GLOBALS], &module->markers[IR_SECTION_COUNT]) {
-        if (inst->type && !module->unknown)
+        if (inst->id && !module->unknown)
             ir_check_types(module, inst);
     }
     if (!module->memory_model)

@@ -108,11 +108,30 @@ static bool takes_two_integers(uint32_t op)
     }
 }
 
+static void require_type(const struct ir_module *module, const struct ir_inst *user, ir_id id)
+{
+    const struct grammar_opcode *info = grammar_opcode(ir_def(module, id)->op);
+    if (info->group != CLASS_TYPE_DECLARATION && strncmp(info->name, "OpType", strlen("OpType")) != 0)
+        ir_malformed(module, user, "%%%u is used as a type", id);
+}
+
+static void check_parts(const struct ir_module *module, const struct ir_inst *type)
+{
+    if (type->op == SpvOpTypePointer)
+        require_type(module, type, type->operands[1]);
+    else if (ir_is_array_type(type) || ir_scalar_type(module, (struct ir_inst *)type) != type)
+        require_type(module, type, type->operands[0]);
+    for (uint32_t i = 0; type->op == SpvOpTypeStruct && i < type->count; i++)
+        require_type(module, type, type->operands[i]);
+}
+
 void ir_check_types(const struct ir_module *module, const struct ir_inst *inst)
 {
-    const struct grammar_opcode *type = grammar_opcode(ir_def(module, inst->type)->op);
-    if (type->group != CLASS_TYPE_DECLARATION && strncmp(type->name, "OpType", strlen("OpType")) != 0)
-        ir_malformed(module, inst, "%%%u is used as a type", inst->type);
+    if (!inst->type) {
+        check_parts(module, inst);
+        return;
+    }
+    require_type(module, inst, inst->type);
     if (!takes_two_integers(inst->op))
         return;
     struct ir_inst *left = ir_type_of(module, inst->operands[0]);

@@ -58,8 +58,8 @@ ir_id ir_constant(struct ir_module *module, ir_id type, uint64_t bits);
  * phi can have it. */
 bool ir_is_storage_only(const struct ir_module *module, struct ir_inst *type);
 
-/* For the reader, once every type is indexed. `inst` has a result type. Passes can then trust that it is a type, and
- * that integer arithmetic has integer operands. */
+/* For the reader, once every type is indexed. Passes can then trust that result types, pointees, elements and members
+ * are types, and that integer arithmetic has integer operands. */
 void ir_check_types(const struct ir_module *module, const struct ir_inst *inst);
 /* For the reader: makes a type or constant findable by ir_intern(). */
 void ir_index_global(struct ir_module *module, struct ir_inst *inst);
