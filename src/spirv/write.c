@@ -5,7 +5,8 @@
 uint32_t *ir_write(const struct ir_module *module, size_t *word_count)
 {
     size_t count = IR_HEADER_WORDS;
-    for (const struct ir_inst *inst = module->markers; inst; inst = inst->next)
+    const struct ir_inst *end = &module->markers[IR_SECTION_COUNT];
+    for (const struct ir_inst *inst = module->markers; inst != end; inst = inst->next)
         count += inst->op == IR_OP_MARKER ? 0 : ir_length(inst);
     uint32_t *words = malloc(count * sizeof *words);
     if (!words)
@@ -17,7 +18,7 @@ uint32_t *ir_write(const struct ir_module *module, size_t *word_count)
     *next++ = module->generator;
     *next++ = (uint32_t)module->ids.count;
     *next++ = module->schema;
-    for (const struct ir_inst *inst = module->markers; inst; inst = inst->next) {
+    for (const struct ir_inst *inst = module->markers; inst != end; inst = inst->next) {
         if (inst->op == IR_OP_MARKER)
             continue;
         *next++ = ir_length(inst) << SpvWordCountShift | inst->op;
