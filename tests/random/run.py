@@ -39,6 +39,8 @@ class Batch:
 
     def call(self, *command, text=None):
         environment = {"GALLIVM_PERF": "nopt", **os.environ}  # lavapipe then compiles faster.
+        # A crash must end in its signal, which is how the driver's own are told from other failures.
+        environment["ASAN_OPTIONS"] = environment.get("ASAN_OPTIONS", "") + ":handle_segv=0"
         return subprocess.run(command, cwd=self.folder, input=text, env=environment, capture_output=True, text=True)
 
     def complain(self, name, problem):
