@@ -1,5 +1,6 @@
 #include "analysis/range.h"
 
+#include "analysis/operations.h"
 #include "spirv/operands.h"
 #include "spirv/types.h"
 
@@ -240,21 +241,7 @@ static struct range of_definition(struct query *query, const struct ir_inst *ins
 
 /* ---- What a branch says of a value ---- */
 
-struct comparison {
-    uint32_t op;
-    bool is_signed;
-    bool below; /* The left operand is the lesser. */
-    bool strict;
-};
-
-static const struct comparison comparisons[] = {
-    {SpvOpULessThan, false, true, true},     {SpvOpULessThanEqual, false, true, false},
-    {SpvOpUGreaterThan, false, false, true}, {SpvOpUGreaterThanEqual, false, false, false},
-    {SpvOpSLessThan, true, true, true},      {SpvOpSLessThanEqual, true, true, false},
-    {SpvOpSGreaterThan, true, false, true},  {SpvOpSGreaterThanEqual, true, false, false},
-};
-
-static struct range apply_comparison(struct range range, struct comparison comparison, struct range other)
+static struct range apply_comparison(struct range range, struct ordering comparison, struct range other)
 {
     struct range narrowed = range;
     if (comparison.below) {
@@ -280,18 +267,15 @@ static struct range apply_condition(struct query *query, struct range range, ir_
         range = apply_condition(query, range, value, inst->operands[0], holds, block);
         return apply_condition(query, range, value, inst->operands[1], holds, block);
     }
-    for (size_t i = 0; i < COUNT_OF(comparisons); i++) {
-        if (comparisons[i].op != inst->op)
-            continue;
-        bool on_left = range_original(ranges, inst->operands[0]) == value;
-        if (!on_left && range_original(ranges, inst->operands[1]) != value)
-            break;
-        struct comparison comparison = comparisons[i];
-        comparison.below ^= on_left != holds;
-        comparison.strict ^= !holds;
-        return apply_comparison(range, comparison, evaluate(query, inst->operands[on_left], block));
-    }
-    return range;
+    struct ordering comparison;
+    if (!ordering_of(inst->op, &comparison))
+        return range;
+    bool on_left = range_original(ranges, inst->operands[0]) == value;
+    if (!on_left && range_original(ranges, inst->operands[1]) != value)
+        return range;
+    comparison.below ^= on_left != holds;
+    comparison.strict ^= !holds;
+    return apply_comparison(range, comparison, evaluate(query, inst->operands[on_left], block));
 }
 
 static struct range apply_branches(struct query *query, struct range range, ir_id value, const struct ir_block *block)

@@ -38,11 +38,6 @@ void rwlock_unlock(struct rwlock *lock)
     pthread_rwlock_unlock(&lock->native);
 }
 
-void condition_wait(struct condition *condition, struct mutex *mutex)
-{
-    pthread_cond_wait(&condition->native, &mutex->native);
-}
-
 void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds)
 {
     uint64_t end = platform_time_ns() + (uint64_t)milliseconds * NS_PER_MS;

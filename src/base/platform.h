@@ -30,7 +30,6 @@ void rwlock_write(struct rwlock *lock);
 void rwlock_unlock(struct rwlock *lock);
 
 /* A wait may end early for no reason, so test what it waits for in a loop. */
-void condition_wait(struct condition *condition, struct mutex *mutex);
 void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds);
 void condition_wake_all(struct condition *condition);
 
