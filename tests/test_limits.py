@@ -158,6 +158,17 @@ class DamageTest(LimitTest):
         self.refuse(self.assemble(module(declarations=cycle)), "is used as a type")
         self.refuse(self.assemble(module("%copy = OpCopyObject %one %index")), "is used as a type")
 
+    def test_spare_operand_of_a_type_is_not_followed(self):
+        """The raw word is OpTypeSampler with one operand too many, which names the type itself."""
+        declarations = (
+            "%pair = OpTypeVector %uint 2\n!0x0003001A %odd %odd\n%odds = OpTypeArray %odd %four\n"
+            "%odds_pointer = OpTypePointer Workgroup %odds\n%shared = OpVariable %odds_pointer Workgroup\n"
+            "%slot_pointer = OpTypePointer Workgroup %uint\n%slot = OpVariable %slot_pointer Workgroup"
+        )
+        body = "%all = OpLoad %odds %shared\nOpStore %slot %one"
+        source = module(body, declarations=declarations).replace("LocalSize 1 1 1", "LocalSize 4 1 1")
+        self.accept(source)
+
     def test_memory_model_out_of_place(self):
         model = "OpMemoryModel Logical GLSL450\n"
         self.answer(self.assemble(module(notes=model).replace(model, "", 1)), "instrument -o out.spv")

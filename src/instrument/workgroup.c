@@ -12,11 +12,17 @@ static uint32_t exact_bits(const struct ir_inst *type)
     return has_own_encoding ? 2 : type->operands[0] == 16 ? 11 : 24;
 }
 
+static bool has_parts(const struct ir_module *module, struct ir_inst *type)
+{
+    return ir_is_array_type(type) || (type->op == SpvOpTypeStruct && type->count) ||
+           ir_scalar_type(module, type) != type;
+}
+
 static struct mailbox mailbox_in(struct ir_module *module, const struct ir_inst *variable)
 {
-    const struct ir_inst *type = ir_pointee_type(module, variable->id);
+    struct ir_inst *type = ir_pointee_type(module, variable->id);
     struct mailbox mailbox = {variable->id};
-    while (type && type->count && !ir_is_scalar_type(type) && !ir_is_pointer_type(type)) {
+    while (type && has_parts(module, type)) {
         type = ir_operand_def(module, type, 0);
         mailbox.depth++;
     }
