@@ -35,10 +35,8 @@ static void add_arguments(struct pointers *pointers, struct ir_inst *call)
 {
     const struct ir_inst *parameter = ir_function_of(pointers->module, call->operands[0])->begin;
     for (uint32_t i = 1; i < call->count; i++) {
-        do
-            parameter = parameter->next;
-        while (parameter->op == SpvOpLine || parameter->op == SpvOpNoLine || parameter->op == SpvOpExtInst);
-        if (parameter->op != SpvOpFunctionParameter)
+        parameter = ir_next_parameter(parameter);
+        if (!parameter)
             ir_malformed(pointers->module, call, "it has more arguments than the function has parameters");
         if (is_joinable(pointers, parameter->id))
             add_source(pointers, parameter->id, (struct join_source){call->operands[i], call});

@@ -28,10 +28,7 @@ static ir_id tensor_operand(const struct ir_module *module, const struct ir_inst
 
 const struct ir_inst *tensor_block_parameter(const struct ir_function *function)
 {
-    const struct ir_inst *inst = function->begin->next;
-    while (inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == SpvOpExtInst)
-        inst = inst->next;
-    return inst->op == SpvOpFunctionParameter ? inst : NULL;
+    return ir_next_parameter(function->begin);
 }
 
 /* A decode function's blocks lie at least this far apart. */

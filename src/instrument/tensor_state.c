@@ -249,9 +249,7 @@ static void pass_arguments(struct pass *pass, struct ir_builder *b, struct ir_in
     const struct ir_inst *parameter = ir_function_of(module, call->operands[0])->begin;
     struct ir_builder after = ir_after(module, call);
     for (uint32_t i = 1; i < call->count; i++) {
-        do
-            parameter = parameter->next;
-        while (parameter->op != SpvOpFunctionParameter);
+        parameter = ir_next_parameter(parameter);
         if (!state_type_of(module, parameter->id))
             continue;
         if (tensor_is_state_type(ir_def(module, parameter->type))) {

@@ -134,6 +134,14 @@ bool ir_has_capability(const struct ir_module *module, SpvCapability capability)
     return map_get(&module->capabilities, capability) != NULL;
 }
 
+struct ir_inst *ir_next_parameter(const struct ir_inst *previous)
+{
+    struct ir_inst *inst = previous->next;
+    while (inst->op == SpvOpLine || inst->op == SpvOpNoLine || inst->op == SpvOpExtInst)
+        inst = inst->next;
+    return inst->op == SpvOpFunctionParameter ? inst : NULL;
+}
+
 struct ir_inst *ir_execution_mode(const struct ir_module *module, const struct ir_entry_point *entry,
                                   SpvExecutionMode mode)
 {

@@ -210,6 +210,8 @@ static inline struct ir_inst *ir_type_of(const struct ir_module *module, ir_id v
 
 struct ir_block *ir_block_of(const struct ir_module *module, ir_id label) __attribute__((returns_nonnull));
 struct ir_function *ir_function_of(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
+/* The parameter after an OpFunction or another parameter, past any debug instructions; NULL if there is none. */
+struct ir_inst *ir_next_parameter(const struct ir_inst *previous);
 
 /* The string that starts at an operand, and the number of words it takes. */
 const char *ir_string(const struct ir_module *module, const struct ir_inst *inst, uint32_t index);

@@ -166,8 +166,6 @@ static bool is_mesh_output(const struct access_check *check, const struct indexi
 static void describe(struct fault *fault, ir_id index, ir_id limit, bool is_signed)
 {
     fault->site.flags |= SITE_HAS_INDEX | (is_signed ? SITE_SIGNED_INDEX : 0);
-    fault->site.message = is_signed ? "index {2:i} into {name} is out of range for a length of {3}"
-                                    : "index {2} into {name} is out of range for a length of {3}";
     fault->operands[OPERAND_INDEX] = index;
     fault->operands[OPERAND_LIMIT] = limit;
 }
@@ -197,6 +195,8 @@ void check_array(struct access_check *check)
     else if (variable && (pointer->origin == ORIGIN_VARIABLE || !pointer->join->several))
         fault.site.variable = variable->id;
     describe(&fault, indexing.index, indexing.limit, indexing.is_signed);
+    fault.site.message = indexing.is_signed ? "index {2:i} into {name} is out of range for a length of {3}"
+                                            : "index {2} into {name} is out of range for a length of {3}";
     if (is_in_buffer(pointer)) {
         report_fault(pass, b, &fault);
     } else if (reads_tensor_state(check)) {
