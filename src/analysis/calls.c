@@ -16,7 +16,7 @@ static void add_if_function(struct ir_inst *inst, ir_id *id, void *data)
     graph->nodes[callee->index].decodes_tensor |= inst->op == SpvOpCooperativeMatrixLoadTensorNV;
 }
 
-static bool may_call(uint32_t op)
+bool may_call(uint32_t op)
 {
     return op == SpvOpFunctionCall || op == SpvOpCooperativeMatrixLoadTensorNV ||
            op == SpvOpCooperativeMatrixPerElementOpNV || op == SpvOpCooperativeMatrixReduceNV;

@@ -23,6 +23,9 @@ struct call_graph {
     uint32_t visit;
 };
 
+/* Whether an instruction can run one of the module's functions. */
+bool may_call(uint32_t op);
+
 struct call_graph *call_graph_build(struct ir_module *module);
 
 /* `root` and all that it reaches, each once. */

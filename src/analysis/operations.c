@@ -31,6 +31,11 @@ struct operand_span pure_inputs(const struct ir_module *module, const struct ir_
     return (struct operand_span){0, is_pure ? inst->count : 0};
 }
 
+bool is_plain_load(const struct ir_inst *load)
+{
+    return load->count < 2 || !(load->operands[1] & ~(SpvMemoryAccessAlignedMask | SpvMemoryAccessNontemporalMask));
+}
+
 bool is_constant_memory(const struct ir_module *module, const struct pointer *pointer)
 {
     if (pointer->storage != SpvStorageClassUniform || pointer->origin != ORIGIN_VARIABLE)
@@ -66,6 +71,11 @@ bool ends_invocation(uint32_t op)
     default:
         return false;
     }
+}
+
+bool ends_stores(uint32_t op)
+{
+    return ends_invocation(op) || op == SpvOpDemoteToHelperInvocation;
 }
 
 SpvScope execution_scope(const struct constants *constants, const struct ir_inst *inst)

@@ -12,6 +12,9 @@ struct operand_span {
 /* The operands, all ids, that alone decide the result. Empty, with an `end` of 0, if anything else has a say. */
 struct operand_span pure_inputs(const struct ir_module *module, const struct ir_inst *inst);
 
+/* Whether an OpLoad has no memory operand that orders it or makes it volatile. */
+bool is_plain_load(const struct ir_inst *load);
+
 /* Push constants and uniform buffers, which are the same for a whole command. */
 bool is_constant_memory(const struct ir_module *module, const struct pointer *pointer);
 
@@ -26,6 +29,8 @@ struct ordering {
 bool ordering_of(uint32_t op, struct ordering *ordering);
 
 bool ends_invocation(uint32_t op);
+/* Those, and demotion. */
+bool ends_stores(uint32_t op);
 
 /* The invocations that an OpControlBarrier, or a cooperative matrix type, unites. SpvScopeInvocation for any other
  * instruction, and where the scope is unknown. */

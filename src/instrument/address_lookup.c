@@ -6,7 +6,8 @@
 #define UINT(value) ir_uint(b->module, value)
 
 enum {
-    WINDOWS = 4
+    WINDOWS = 4,
+    MAX_BASE_STEPS = 12,
 };
 
 /* A window is a uvec3: the low and high word of an address, and a length. It is part of a live buffer, and lies
@@ -155,14 +156,37 @@ static struct address_lookup *lookup_of(struct pass *pass)
     return lookup;
 }
 
+static bool is_offset(const struct pass *pass, ir_id value)
+{
+    uint32_t op = ir_def(pass->module, value)->op;
+    return op == SpvOpIMul || op == SpvOpShiftLeftLogical || op == SpvOpUConvert || op == SpvOpSConvert ||
+           op == SpvOpConstant;
+}
+
+/* Addresses that are made by adding to one base are likely to be in one buffer. */
+static const struct ir_inst *base_of(const struct pass *pass, const struct ir_inst *def)
+{
+    for (int i = 0; i < MAX_BASE_STEPS; i++) {
+        bool is_cast = def->op == SpvOpConvertUToPtr || def->op == SpvOpConvertPtrToU || def->op == SpvOpBitcast;
+        ir_id source = range_original(pass->ranges, def->id);
+        if (source == def->id && (is_cast || def->op == SpvOpIAdd))
+            source = def->operands[!is_cast && is_offset(pass, def->operands[0])];
+        if (source == def->id)
+            break;
+        const struct pointer *pointer = pointer_of(pass->pointers, source);
+        def = pointer ? pointer->root : ir_def(pass->module, source);
+    }
+    return def;
+}
+
 /* Unoptimised code loads a base again for each access, so a loaded base is known by where it was loaded from. */
 static uint64_t base_key(const struct pass *pass, const struct pointer *pointer)
 {
-    const struct ir_inst *root = pointer->root;
-    const struct pointer *holder = root->op == SpvOpLoad ? pointer_of(pass->pointers, root->operands[0]) : NULL;
+    const struct ir_inst *base = base_of(pass, pointer->root);
+    const struct pointer *holder = base->op == SpvOpLoad ? pointer_of(pass->pointers, base->operands[0]) : NULL;
     if (holder && holder->origin == ORIGIN_VARIABLE)
         return (holder->offset + 1) << 32 | holder->root->id;
-    return root->id;
+    return base->offset ? base->offset : base->id;
 }
 
 static void empty_window(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
@@ -185,6 +209,12 @@ static ir_id window_for(struct pass *pass, struct ir_builder *b, const struct po
     return *window;
 }
 
+static void remember(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id window)
+{
+    ir_id variable = window_for(pass, b, pointer);
+    ir_store(b, variable, ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(b->module, 3), window, window, 0, 1, 2));
+}
+
 static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     (void)arguments;
@@ -201,13 +231,36 @@ ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struc
     return is_outside_window(b, ir_load(b, window_for(pass, b, pointer)), wide, size);
 }
 
+static ir_id table_address(struct pass *pass, struct ir_builder *b)
+{
+    return hoisted(pass, b, ir_type_uvec(pass->module, 2), load_table, 0);
+}
+
+/* Small buffers that share a page tend to be of one size, so the address's place in the page says which it is in. */
+static ir_id guess_range(struct pass *pass, struct ir_builder *b, struct wide address)
+{
+    ir_id table = table_address(pass, b);
+    ir_id run = read_run(pass, b, table, address);
+    ir_id first = ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS));
+    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
+    ir_id place = ir_binary(b, SpvOpBitwiseAnd, address.low, UINT((1 << SPVSAN_PAGE_BITS) - 1));
+    place = ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpIMul, place, count), UINT(SPVSAN_PAGE_BITS));
+    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, first, place), 4);
+}
+
+ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                           ir_id size)
+{
+    struct wide wide = halves(b, address, 0);
+    ir_id window = first_window(b, guess_range(pass, b, wide));
+    remember(pass, b, pointer, window);
+    return is_outside_window(b, window, wide, size);
+}
+
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)
 {
-    struct ir_module *module = pass->module;
-    ir_id window = window_for(pass, b, pointer);
-    ir_id table = hoisted(pass, b, ir_type_uvec(module, 2), load_table, 0);
-    ir_id found =
-        ir_emit(b, SpvOpFunctionCall, ir_type_uvec(module, 4), pass->address_lookup->search, table, address, size);
-    ir_store(b, window, ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(module, 3), found, found, 0, 1, 2));
+    ir_id table = table_address(pass, b);
+    ir_id found = ir_emit(b, SpvOpFunctionCall, ir_type_uvec(b->module, 4), lookup_of(pass)->search, table, address, size);
+    remember(pass, b, pointer, found);
     return ir_component(b, found, 3);
 }

@@ -1,11 +1,5 @@
 #include "instrument/faults.h"
 
-struct pending_fault {
-    struct fault fault;
-    struct ir_inst *place;
-    uint32_t first_site;
-};
-
 void faults_init(struct pass *pass)
 {
     pass->faults = arena_new(pass->arena, struct faults, 1);
@@ -15,7 +9,8 @@ void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *f
 {
     if (ir_is_false(pass->module, fault->when))
         return;
-    struct pending_fault pending = {*fault, ir_mark(b)};
+    struct pending_fault pending = {*fault};
+    ir_mark(b, (uint32_t)pass->faults->pending.count);
     struct site *site = &pending.fault.site;
     site->instruction = fault->inst->offset;
     pending.fault.kind_count = MAX(fault->kind_count, 1);
@@ -75,6 +70,7 @@ static void add_sites(struct pass *pass, struct pending_fault *pending)
     if (group == GROUP_WITH_OPERANDS && faults->sites.count == faults->wide_end) /* The turns go on. */
         pad_sites(pass, faults->wide_end / WIDE_BITS, OPERAND_SETS);
     pending->first_site = (uint32_t)faults->sites.count;
+    pending->set = pending->first_site / (group == GROUP_WIDE ? WIDE_BITS : 1) % OPERAND_SETS;
     for (uint32_t i = 0; i < pending->fault.kind_count; i++) {
         struct site site = pending->fault.site;
         site.kind += i;
@@ -106,60 +102,36 @@ static void number_sites(struct pass *pass)
     }
     if (faults->sites.count >= SPVSAN_KEY_SITE_MASK)
         ir_unsupported(pass->module, NULL, "the module has more than %d check sites", SPVSAN_KEY_SITE_MASK);
-    for (size_t i = 0; i < (faults->sites.count + 31) / 32; i++) {
-        ir_id word = pass_add_private(pass, ir_type_uint(pass->module));
-        arena_push(pass->arena, &faults->words, word);
-    }
 }
 
-static void keep_operands(struct pass *pass, struct ir_builder *b, const struct pending_fault *pending)
+static void make_state(struct pass *pass)
 {
-    const struct fault *fault = &pending->fault;
-    ir_id *lane = pass->faults->sets[pending->first_site / (fault->kinds ? WIDE_BITS : 1) % OPERAND_SETS];
-    for (uint32_t i = 0; i < SPVSAN_RECORD_OPERANDS; i++) {
-        if (!(fault->site.logged_operands & 1 << i))
-            continue;
-        if (!*lane)
-            *lane = pass_add_private(pass, ir_type_uint(pass->module));
-        ir_store(b, *lane, ir_select(b, fault->when, fault->operands[i], ir_load(b, *lane)));
-        lane++;
+    struct faults *faults = pass->faults;
+    uint32_t set_counts[SPVSAN_RECORD_OPERANDS] = {0};
+    array_foreach(pending, &faults->pending) {
+        for (int lane = 0; lane < __builtin_popcount(pending->fault.site.logged_operands); lane++)
+            set_counts[lane] = MAX(set_counts[lane], pending->set + 1);
     }
-}
-
-static void set_bit(struct pass *pass, struct ir_builder *b, const struct pending_fault *pending)
-{
-    struct ir_module *module = pass->module;
-    uint32_t shift = pending->first_site % 32;
-    ir_id bits = pending->fault.kinds
-                     ? ir_binary(b, SpvOpShiftLeftLogical, pending->fault.kinds, ir_uint(module, shift))
-                     : ir_uint(module, 1U << shift);
-    ir_id word = pass->faults->words.items[pending->first_site / 32];
-    ir_id before = ir_load(b, word);
-    ir_store(b, word, ir_select(b, pending->fault.when, ir_binary(b, SpvOpBitwiseOr, before, bits), before));
+    faults->words = state_add_row(&faults->state, (uint32_t)(faults->sites.count + 31) / 32);
+    for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
+        faults->lanes[lane] = state_add_row(&faults->state, set_counts[lane]);
+    state_declare(pass, &faults->state);
 }
 
 void faults_finish(struct pass *pass)
 {
     struct faults *faults = pass->faults;
     number_sites(pass);
+    make_state(pass);
     struct map instructions = {.arena = pass->arena};
-    array_foreach(pending, &faults->pending) {
-        struct ir_builder b = ir_before(pass->module, pending->place);
-        set_bit(pass, &b, pending);
-        keep_operands(pass, &b, pending);
+    array_foreach(pending, &faults->pending)
         map_put(&instructions, pending->fault.site.instruction, pending);
-    }
     faults->instruction_count = (uint32_t)instructions.count;
 }
 
 void faults_clear(struct pass *pass, struct ir_builder *b)
 {
-    ir_id zero = ir_uint(pass->module, 0);
-    array_foreach(word, &pass->faults->words)
-        ir_store(b, *word, zero);
-    /* A compiler may take a select with an undefined side for its other side. */
-    for (size_t set = 0; set < OPERAND_SETS; set++) {
-        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && pass->faults->sets[set][lane]; lane++)
-            ir_store(b, pass->faults->sets[set][lane], zero);
-    }
+    /* The operands too, since a compiler may take a select with an undefined side for its other side. */
+    const struct fault_state *state = &pass->faults->state;
+    state_clear(state, b, (struct state_row){0, state->count});
 }

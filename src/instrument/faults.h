@@ -3,7 +3,7 @@
 #ifndef INSTRUMENT_FAULTS_H
 #define INSTRUMENT_FAULTS_H
 
-#include "instrument/pass.h"
+#include "instrument/fault_state.h"
 
 /* The descriptor whose state and count the log is to read, so that the site need not keep them. */
 struct fault_descriptor {
@@ -51,20 +51,29 @@ struct descriptor_run {
     struct fault_descriptor descriptor;
 };
 
+struct pending_fault {
+    struct fault fault;
+    uint32_t first_site;
+    uint32_t set;
+};
+
 struct faults {
-    ARRAY(struct pending_fault) pending;
+    ARRAY(struct pending_fault) pending; /* The place of each is a marker with its number. */
     ARRAY(struct site) sites;
     uint32_t instruction_count;
-    ir_ids words; /* Variables with one bit for each site. */
     uint32_t wide_end;
     uint32_t operands_end;
-    ir_id sets[OPERAND_SETS][SPVSAN_RECORD_OPERANDS]; /* Variables, or 0 where no site needs one. */
+    struct fault_state state;
+    struct state_row words;                          /* One bit for each site. */
+    struct state_row lanes[SPVSAN_RECORD_OPERANDS]; /* Row N has the Nth logged operand of each set. */
     ARRAY(struct descriptor_run) runs;
 };
 
 void faults_init(struct pass *pass);
-/* Once every check has run: numbers the sites and emits their updates. */
+/* Once every check has run: numbers the sites. */
 void faults_finish(struct pass *pass);
+/* Then emits their updates: fault_updates.c */
+void faults_emit_updates(struct pass *pass);
 void faults_clear(struct pass *pass, struct ir_builder *b);
 
 #endif

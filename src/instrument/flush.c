@@ -5,8 +5,7 @@
  *         probe the log for its bucket, and claim an empty one
  *         if the bucket's count was 0: append a record
  *
- * Side tables are chains of selects, since an indexed array would cost every invocation scratch memory. Addresses
- * are loaded before the loops, since some drivers miscompile reading through one that was loaded inside. */
+ * Addresses are loaded before the loops, since some drivers miscompile reading through one that was loaded inside. */
 #include "instrument/flush.h"
 
 #include "analysis/operations.h"
@@ -24,6 +23,7 @@ struct overlay {
 
 struct writer {
     struct pass *pass;
+    struct fault_state state; /* A copy that can be indexed. */
     struct overlay wide;
     struct overlay narrow;
     ir_id invocation;
@@ -46,13 +46,18 @@ static ir_id uvec4(struct ir_builder *b, const ir_id components[4])
     return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), components, 4);
 }
 
+static ir_id load_word(const struct faults *faults, struct ir_builder *b, uint32_t index)
+{
+    return ir_load(b, state_word(&faults->state, b, faults->words, index));
+}
+
 static struct overlay overlay_sites(const struct faults *faults, struct ir_builder *b, uint32_t first, uint32_t end)
 {
     struct overlay overlay = {UINT(0), UINT(0)};
     for (uint32_t base = first / 32 * 32; base < end && first < end; base += 32) {
         uint32_t mask = (base < first ? UINT32_MAX << (first - base) : UINT32_MAX) &
                         (end - base < 32 ? (1U << (end - base)) - 1 : UINT32_MAX);
-        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, ir_load(b, faults->words.items[base / 32]), UINT(mask));
+        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, load_word(faults, b, base / 32), UINT(mask));
         if (base > first)
             overlay.twice =
                 ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpBitwiseAnd, bits, overlay.once), overlay.twice);
@@ -85,12 +90,9 @@ static void find_operands(const struct writer *writer, struct ir_builder *b, ir_
     ir_id has_set = ir_compare(b, SpvOpULessThan, site, UINT(faults->operands_end));
     entry->has_operands = ir_and(b, has_set, ir_compare(b, SpvOpIEqual, count, UINT(1)));
 
-    for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
-        entry->operands[lane] = UINT(0);
-    for (uint32_t i = 0; i < OPERAND_SETS; i++) {
-        ir_id is_own = faults->sets[i][0] ? ir_compare(b, SpvOpIEqual, set, UINT(i)) : 0;
-        for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS && faults->sets[i][lane]; lane++)
-            entry->operands[lane] = ir_select(b, is_own, ir_load(b, faults->sets[i][lane]), entry->operands[lane]);
+    for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++) {
+        struct state_row row = faults->lanes[lane];
+        entry->operands[lane] = row.count ? state_pick(&writer->state, b, row, set) : UINT(0);
     }
 }
 
@@ -229,7 +231,8 @@ static void log_entry(const struct writer *writer, struct ir_builder *b, const s
 static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
     const struct faults *faults = pass->faults;
-    struct writer writer = {pass, overlay_sites(faults, b, 0, faults->wide_end)};
+    struct writer writer = {pass, state_as_array(&faults->state, b)};
+    writer.wide = overlay_sites(faults, b, 0, faults->wide_end);
     writer.narrow = overlay_sites(faults, b, faults->wide_end, faults->operands_end);
     writer.invocation = ir_load(b, flush->invocation);
     ir_id record = memory_command_record(pass, b);
@@ -261,36 +264,32 @@ static void log_word(const struct writer *writer, struct ir_builder *b, ir_id wo
 
 static void log_words(const struct writer *writer, struct ir_builder *b)
 {
-    const ir_ids *words = &writer->pass->faults->words;
-    ir_id word = ir_load(b, words->items[0]);
-    if (words->count == 1) {
-        log_word(writer, b, word, UINT(0));
+    const struct faults *faults = writer->pass->faults;
+    if (faults->words.count == 1) {
+        log_word(writer, b, load_word(faults, b, 0), UINT(0));
         return;
     }
     ir_id next = ir_add_local(b, ir_type_uint(b->module));
     ir_store(b, next, UINT(0));
     struct ir_loop loop = ir_push_loop(b);
-    ir_id first_site = ir_load(b, next);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, first_site, UINT((uint32_t)words->count * 32)));
-    ir_store(b, next, ir_binary(b, SpvOpIAdd, first_site, UINT(32)));
-    for (uint32_t i = 1; i < words->count; i++) {
-        ir_id is_this_word = ir_compare(b, SpvOpIEqual, first_site, UINT(i * 32));
-        word = ir_select(b, is_this_word, ir_load(b, words->items[i]), word);
-    }
-    log_word(writer, b, word, first_site);
+    ir_id index = ir_load(b, next);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, index, UINT(faults->words.count)));
+    ir_store(b, next, ir_binary(b, SpvOpIAdd, index, UINT(1)));
+    ir_id word = state_pick(&writer->state, b, faults->words, index);
+    log_word(writer, b, word, ir_binary(b, SpvOpIMul, index, UINT(32)));
     ir_pop_loop(b, &loop);
 }
 
 static void emit_routine(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
+    const struct faults *faults = pass->faults;
     ir_id any = ballast_value(pass, b);
-    array_foreach(word, &pass->faults->words)
-        any = ir_binary(b, SpvOpBitwiseOr, ir_load(b, *word), any);
+    for (uint32_t i = 0; i < faults->words.count; i++)
+        any = ir_binary(b, SpvOpBitwiseOr, load_word(faults, b, i), any);
     struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
     struct writer writer = open_log(pass, b, flush);
     log_words(&writer, b);
-    array_foreach(word, &pass->faults->words) /* The invocation may go on to another way out. */
-        ir_store(b, *word, UINT(0));
+    state_clear(&faults->state, b, faults->words); /* The invocation may go on to another way out. */
     ir_pop_if(b, &faulted);
 }
 
@@ -306,7 +305,7 @@ struct flush flush_add(struct pass *pass)
     flush.function = ir_add_function(&b, ir_type_void(pass->module), NULL, 0, NULL)->begin->id;
     emit_routine(pass, &b, &flush);
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
-        if ((ends_invocation(inst->op) || inst->op == SpvOpDemoteToHelperInvocation) && pass_stages(pass, inst)) {
+        if (ends_stores(inst->op) && pass_stages(pass, inst)) {
             b = ir_before(pass->module, inst);
             flush_call(&b, &flush);
         }

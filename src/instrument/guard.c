@@ -42,7 +42,7 @@ static void begin_empty_query(struct ir_builder *b, const struct ir_inst *inst)
 
 static void skip_without_result(struct ir_builder *b, struct ir_inst *inst, ir_id skip)
 {
-    struct ir_if runs = ir_push_if(b, ir_not(b, skip));
+    struct ir_if runs = ir_push_unless(b, skip);
     b->cursor = inst->next;
     if (inst->op == SpvOpRayQueryInitializeKHR) {
         ir_push_else(b, &runs);
@@ -59,7 +59,7 @@ static ir_id skip_with_result(struct pass *pass, struct ir_builder *b, struct ir
     bool is_narrow = ir_is_storage_only(module, type);
     ir_id merged_type = is_narrow ? widened_type(module, type) : type->id;
     ir_id zero = ir_zero(b, merged_type);
-    struct ir_if runs = ir_push_if(b, ir_not(b, skip));
+    struct ir_if runs = ir_push_unless(b, skip);
     b->cursor = inst->next;
     ballast_add(pass, b, inst);
     ir_id value = is_narrow ? convert(b, inst->id, merged_type) : inst->id;

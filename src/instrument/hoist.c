@@ -23,7 +23,7 @@ typedef ARRAY(struct item *) item_list;
 
 struct hoisting {
     struct map items;
-    struct map uses;        /* By item and function. */
+    struct map uses;        /* By item and function: the value there. */
     item_list *by_function; /* Of the application's functions. */
     const struct ir_entry_point *entry;
 };
@@ -66,39 +66,43 @@ static void emit_once(struct pass *pass, struct ir_builder *b, struct item *item
         item->key.action(pass, b, item->key.arguments);
 }
 
-/* True if it was emitted on the spot. */
-static bool request(struct pass *pass, struct ir_builder *b, struct item *item)
+/* In one of the application's functions. Returns the value, if the item has a variable. */
+static ir_id use(struct pass *pass, const struct ir_function *function, struct item *item)
 {
     struct hoisting *hoisting = pass->hoisting;
-    if (hoisting->entry) {
+    uint64_t key = (uint64_t)item->number << 32 | function->index;
+    ir_id *value = map_get(&hoisting->uses, key);
+    if (!value) {
+        value = arena_new(pass->arena, ir_id, 1);
+        *value = item->variable ? ir_load_at_entry(pass->module, function, item->variable) : 0;
+        map_put(&hoisting->uses, key, value);
+        arena_push(pass->arena, &hoisting->by_function[function->index], item);
+    }
+    return *value;
+}
+
+static ir_id request(struct pass *pass, struct ir_builder *b, struct item *item, ir_id type)
+{
+    if (pass->hoisting->entry) {
         emit_once(pass, b, item);
-        return true;
+        return item->value;
     }
-    uint32_t function = b->cursor->block->function->index;
-    uint64_t use = (uint64_t)item->number << 32 | function;
-    if (!map_get(&hoisting->uses, use)) {
-        map_put(&hoisting->uses, use, item);
-        arena_push(pass->arena, &hoisting->by_function[function], item);
-    }
-    return false;
+    if (type && !item->variable)
+        item->variable = pass_add_private(pass, type);
+    return use(pass, b->cursor->block->function, item);
 }
 
 ir_id hoisted_value(struct pass *pass, struct ir_builder *b, ir_id type, hoist_function function,
                     const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    struct item *item = find_item(pass, (struct item_key){.function = function}, arguments);
-    if (request(pass, b, item))
-        return item->value;
-    if (!item->variable)
-        item->variable = pass_add_private(pass, type);
-    return ir_load(b, item->variable);
+    return request(pass, b, find_item(pass, (struct item_key){.function = function}, arguments), type);
 }
 
 void hoist_action(struct pass *pass, struct ir_builder *b,
                   void (*action)(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS]),
                   const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    request(pass, b, find_item(pass, (struct item_key){.action = action}, arguments));
+    request(pass, b, find_item(pass, (struct item_key){.action = action}, arguments), 0);
 }
 
 void hoist_begin_prologue(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)

@@ -57,6 +57,7 @@ static bool run_passes(struct pass *pass)
     check_loops(pass);
     check_meshes(pass); /* It traces values to their sources, which later guards would hide. */
     check_shared_memory(pass);
+    add_fast_paths(pass);
     check_accesses(pass);
     heap_steer_indices(pass);
     check_uniform_indices(pass);
@@ -72,6 +73,7 @@ static bool run_passes(struct pass *pass)
     if (!pass->faults->pending.count && !memory_is_used(pass) && !pass->moved_push_bytes)
         return false;
     faults_finish(pass);
+    faults_emit_updates(pass);
     loop_exits_finish(pass);
     root_make_room(pass);
     entry_keep_early_tests(pass);

@@ -38,6 +38,8 @@ struct pass {
     ir_id poll_function;   /* loop_timer.c */
     ir_id helper_variable; /* checks/nonuniform.c */
     struct map divisors;   /* checks/arithmetic.c */
+    struct map judged_addresses; /* checks/address.c */
+    struct map image_sizes; /* image_size.c */
     struct ballast *ballast;
 
     ir_ids variables; /* New ones, for every entry point's interface. */

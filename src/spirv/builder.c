@@ -98,9 +98,9 @@ ir_id ir_emit_words(struct ir_builder *b, SpvOp op, ir_id type, const uint32_t *
     return insert(b, ir_new_inst(b->module, op, type, id, operands, count))->id;
 }
 
-struct ir_inst *ir_mark(struct ir_builder *b)
+void ir_mark(struct ir_builder *b, uint32_t number)
 {
-    return insert(b, ir_new_inst(b->module, IR_OP_MARKER, 0, 0, NULL, 0));
+    insert(b, ir_new_inst(b->module, IR_OP_MARKER, 0, 0, &number, 1));
 }
 
 struct ir_inst *ir_clone(struct ir_builder *b, const struct ir_inst *inst)
@@ -132,6 +132,15 @@ ir_id ir_load(struct ir_builder *b, ir_id pointer)
     if (!type)
         ir_unsupported(b->module, ir_def(b->module, pointer), "%%%u has no type to load", pointer);
     return ir_emit(b, SpvOpLoad, type->id, pointer);
+}
+
+ir_id ir_load_at_entry(struct ir_module *module, const struct ir_function *function, ir_id pointer)
+{
+    struct ir_block *first = function->blocks.items[0];
+    struct ir_builder b = ir_at_start(module, first);
+    ir_id value = ir_load(&b, pointer);
+    first->head_end = b.cursor->prev;
+    return value;
 }
 
 void ir_store(struct ir_builder *b, ir_id pointer, ir_id value)

@@ -41,8 +41,8 @@ void ir_add_to_interface(struct ir_module *module, const struct ir_entry_point *
 ir_id ir_emit_words(struct ir_builder *b, SpvOp op, ir_id type, const uint32_t *operands, size_t count);
 /* An instruction of GLSL.std.450. */
 #define ir_glsl(b, number, type, ...) ir_emit(b, SpvOpExtInst, type, ir_import_glsl((b)->module), number, __VA_ARGS__)
-/* Holds the cursor's place, for code that is added later. */
-struct ir_inst *ir_mark(struct ir_builder *b);
+/* Holds the cursor's place, for code that is added later. `number` is the marker's one operand. */
+void ir_mark(struct ir_builder *b, uint32_t number);
 /* Repeats `inst` at the cursor, with a new result that has the same decorations. */
 struct ir_inst *ir_clone(struct ir_builder *b, const struct ir_inst *inst);
 /* Gives `inst` a new result with the same decorations, and returns the old one for ir_define(). */
@@ -51,6 +51,8 @@ ir_id ir_rename(struct ir_module *module, struct ir_inst *inst);
 void ir_define(struct ir_builder *b, ir_id id, ir_id value);
 
 ir_id ir_load(struct ir_builder *b, ir_id pointer);
+/* Above all that is ever added with ir_at_start(), so the value holds throughout the function. */
+ir_id ir_load_at_entry(struct ir_module *module, const struct ir_function *function, ir_id pointer);
 void ir_store(struct ir_builder *b, ir_id pointer, ir_id value);
 /* One component of a vector; a scalar is its own component 0. */
 ir_id ir_component(struct ir_builder *b, ir_id vector, uint32_t index);
@@ -81,14 +83,15 @@ struct ir_if {
     ir_id then_label;
     ir_id else_label; /* 0 unless ir_push_else() was called. */
     ir_id merge_label;
-    struct ir_inst *branch;
+    ir_id *other_way; /* The branch's operand. */
 };
 
 struct ir_if ir_push_if(struct ir_builder *b, ir_id condition);
+struct ir_if ir_push_unless(struct ir_builder *b, ir_id condition);
 void ir_push_else(struct ir_builder *b, struct ir_if *branch);
 void ir_pop_if(struct ir_builder *b, const struct ir_if *branch);
 /* Straight after ir_pop_if(). */
-ir_id ir_if_phi(struct ir_builder *b, struct ir_if *branch, ir_id then_value, ir_id else_value);
+ir_id ir_if_phi(struct ir_builder *b, const struct ir_if *branch, ir_id then_value, ir_id else_value);
 
 struct ir_loop {
     ir_id header_label;
@@ -108,6 +111,9 @@ struct ir_function *ir_add_function(struct ir_builder *b, ir_id result_type, con
 void ir_set_return_value(struct ir_builder *b, const struct ir_function *function, ir_id value);
 /* A variable of the function that holds the cursor. */
 ir_id ir_add_local(struct ir_builder *b, ir_id type);
+
+/* The label that began an instruction's block before it was split. The body of an added branch is a block apart. */
+struct ir_inst *ir_first_label(const struct ir_module *module, struct ir_inst *inst);
 
 /* Called once, last. Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage's block. */
 void ir_repair_blocks(struct ir_module *module);

@@ -9,15 +9,20 @@ static void emit_label(struct ir_builder *b, ir_id id)
     ir_insert_before(b->cursor, label);
 }
 
+struct ir_inst *ir_first_label(const struct ir_module *module, struct ir_inst *inst)
+{
+    struct ir_inst *label = inst;
+    while (label->op != SpvOpLabel)
+        label = label->prev;
+    struct ir_inst *first = map_get(&module->pieces, label->id);
+    return first ? first : label;
+}
+
 /* A label for the rest of the block that holds the cursor. */
 static ir_id new_piece(struct ir_builder *b)
 {
-    struct ir_inst *label = b->cursor->prev;
-    while (label->op != SpvOpLabel)
-        label = label->prev;
-    struct ir_inst *first = map_get(&b->module->pieces, label->id);
     ir_id piece = ir_new_id(b->module);
-    map_put(&b->module->pieces, piece, first ? first : label);
+    map_put(&b->module->pieces, piece, ir_first_label(b->module, b->cursor->prev));
     return piece;
 }
 
@@ -27,20 +32,31 @@ static void continue_at(struct ir_builder *b, ir_id target, ir_id next_label)
     emit_label(b, next_label);
 }
 
-struct ir_if ir_push_if(struct ir_builder *b, ir_id condition)
+static struct ir_if push_branch(struct ir_builder *b, ir_id condition, bool holds)
 {
     struct ir_if branch = {.then_label = ir_new_id(b->module)};
     branch.merge_label = new_piece(b);
     ir_emit(b, SpvOpSelectionMerge, 0, branch.merge_label, SpvSelectionControlMaskNone);
-    ir_emit(b, SpvOpBranchConditional, 0, condition, branch.then_label, branch.merge_label);
-    branch.branch = b->cursor->prev;
+    ir_emit(b, SpvOpBranchConditional, 0, condition, branch.then_label, branch.then_label);
+    branch.other_way = &b->cursor->prev->operands[holds ? 2 : 1];
+    *branch.other_way = branch.merge_label;
     emit_label(b, branch.then_label);
     return branch;
 }
 
+struct ir_if ir_push_if(struct ir_builder *b, ir_id condition)
+{
+    return push_branch(b, condition, true);
+}
+
+struct ir_if ir_push_unless(struct ir_builder *b, ir_id condition)
+{
+    return push_branch(b, condition, false);
+}
+
 void ir_push_else(struct ir_builder *b, struct ir_if *branch)
 {
-    branch->branch->operands[2] = branch->else_label = ir_new_id(b->module);
+    *branch->other_way = branch->else_label = ir_new_id(b->module);
     continue_at(b, branch->merge_label, branch->else_label);
 }
 
@@ -49,15 +65,12 @@ void ir_pop_if(struct ir_builder *b, const struct ir_if *branch)
     continue_at(b, branch->merge_label, branch->merge_label);
 }
 
-ir_id ir_if_phi(struct ir_builder *b, struct ir_if *branch, ir_id then_value, ir_id else_value)
+ir_id ir_if_phi(struct ir_builder *b, const struct ir_if *branch, ir_id then_value, ir_id else_value)
 {
-    /* A phi names each parent by its first label, so the edge that skips the body needs a block of its own. */
-    if (!branch->else_label) {
-        struct ir_builder before_merge = ir_before(b->module, ir_def(b->module, branch->merge_label)->prev);
-        ir_push_else(&before_merge, branch);
-    }
+    /* The block that branches may yet be split, so the merge block's own label stands for it until the repair. */
+    ir_id otherwise = branch->else_label ? branch->else_label : branch->merge_label;
     ir_id type = ir_type_of(b->module, then_value)->id;
-    return ir_emit(b, SpvOpPhi, type, then_value, branch->then_label, else_value, branch->else_label);
+    return ir_emit(b, SpvOpPhi, type, then_value, branch->then_label, else_value, otherwise);
 }
 
 struct ir_loop ir_push_loop(struct ir_builder *b)

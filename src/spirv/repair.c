@@ -5,7 +5,8 @@
 struct repair {
     struct ir_module *module;
     size_t bound;
-    /* For a block's first label, the label of its last piece; for an OpSampledImage, the label above it. */
+    /* For a block's first label, the label of its last piece; for an added merge block, that of its header; for an
+     * OpSampledImage, the label above it. */
     ir_id *labels;
     ir_id current_label;
 };
@@ -82,6 +83,8 @@ static void repair_function(struct repair *repair, const struct ir_function *fun
     ir_foreach_in_function(inst, function) {
         if (inst->op == SpvOpLabel) {
             repair->current_label = inst->id;
+        } else if (inst->op == SpvOpSelectionMerge && !inst->offset && inst->operands[0] < repair->bound) {
+            repair->labels[inst->operands[0]] = repair->current_label;
         } else if (inst->op == SpvOpSampledImage) {
             repair->labels[inst->id] = repair->current_label;
             has_sampled_images = true;

@@ -74,7 +74,7 @@ static void check_access(struct access_check *check)
     if (check->descriptor && !(is_memory && buffer_check_covers_descriptor(check)))
         check_descriptor(check);
     bool has_range = check->descriptor && (!check->pass->params.heaps || check_heap(check));
-    if (access->kind == ACCESS_TEXEL)
+    if (access->kind == ACCESS_TEXEL || access->kind == ACCESS_QUERY)
         check_texel(check);
     if (!is_memory)
         return;
@@ -89,6 +89,7 @@ static void check_access(struct access_check *check)
 void check_accesses(struct pass *pass)
 {
     struct access_check check = {.pass = pass, .verdict = no_verdict(pass->module)};
+    pass->image_sizes.arena = pass->judged_addresses.arena = pass->arena;
     for (size_t i = 0; i < pass->accesses.count; i++) {
         const struct access *access = check.access = &pass->accesses.items[i];
         struct descriptor descriptor;

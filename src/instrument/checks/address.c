@@ -3,6 +3,7 @@
 #include "instrument/address_lookup.h"
 #include "instrument/byte_range.h"
 #include "instrument/checks/checks.h"
+#include "instrument/placement.h"
 
 enum {
     ADDRESS_KIND_COUNT = 3
@@ -25,20 +26,56 @@ static void report(struct access_check *check, ir_id kinds, ir_id is_bad, ir_id 
     report_fault(check->pass, b, &fault);
 }
 
-void check_address_at(struct access_check *check, ir_id address)
+uint32_t address_kinds(const struct pass *pass)
+{
+    return pass->params.checks >> SPVSAN_KIND_ADDRESS_BOUNDS & ((1U << ADDRESS_KIND_COUNT) - 1);
+}
+
+static ir_id address_of(struct ir_builder *b, const struct access *access)
+{
+    return ir_emit(b, SpvOpBitcast, ir_type_uvec(b->module, 2), access->target);
+}
+
+static ir_id test_alignment(const struct pass *pass, struct ir_builder *b, const struct access *access, ir_id address)
+{
+    uint32_t low_bits = (address_kinds(pass) & ADDRESS_MISALIGNED) && access->alignment ? access->alignment - 1 : 0;
+    return ir_has_bits(b, ir_component(b, address, 0), low_bits);
+}
+
+ir_id address_is_in_doubt(struct pass *pass, struct ir_builder *b, const struct load_group *group)
+{
+    const struct access *nearest = group->nearest.access;
+    const struct access *strictest = group->strictest.access;
+    ir_id address = address_of(b, nearest);
+    ir_id size = ir_uint(b->module, group->farthest.end - group->nearest.start);
+    ir_id doubt = test_alignment(pass, b, strictest, strictest == nearest ? address : address_of(b, strictest));
+    if (!group->is_indexed) /* As often as not, it is in another buffer than the last. */
+        return ir_or(b, doubt, address_misses_guess(pass, b, nearest->pointer, address, size));
+
+    /* A driver may work out an index's offset in 32 bits, which then wrap between two members. */
+    ir_id last_high = ir_component(b, address_of(b, group->last.access), 1);
+    doubt = ir_or(b, doubt, ir_compare(b, SpvOpINotEqual, last_high, ir_component(b, address, 1)));
+    struct ir_if guesses = ir_push_if(b, address_is_unfamiliar(pass, b, nearest->pointer, address, size));
+    ir_id misses = address_misses_guess(pass, b, nearest->pointer, address, size);
+    ir_pop_if(b, &guesses);
+    return ir_or(b, ir_if_phi(b, &guesses, misses, ir_bool(b->module, false)), doubt);
+}
+
+static ir_id is_fault(struct ir_builder *b, ir_id kinds)
+{
+    return ir_compare(b, SpvOpINotEqual, kinds, ir_uint(b->module, 0));
+}
+
+/* Returns the address_verdict, and reports it. */
+static ir_id judge(struct access_check *check, ir_id address, ir_id size)
 {
     struct pass *pass = check->pass;
     struct ir_module *module = pass->module;
     struct ir_builder *b = &check->b;
     const struct access *access = check->access;
-    uint32_t wanted = pass->params.checks >> SPVSAN_KIND_ADDRESS_BOUNDS & ((1U << ADDRESS_KIND_COUNT) - 1);
-    if (!wanted)
-        return;
-
+    uint32_t wanted = address_kinds(pass);
     ir_id zero = ir_uint(module, 0);
-    ir_id size = byte_size_of(pass, b, access);
-    uint32_t low_bits = (wanted & ADDRESS_MISALIGNED) && access->alignment ? access->alignment - 1 : 0;
-    ir_id is_misaligned = ir_has_bits(b, ir_component(b, address, 0), low_bits);
+    ir_id is_misaligned = test_alignment(pass, b, access, address);
     ir_id is_unfamiliar = address_is_unfamiliar(pass, b, access->pointer, address, size);
 
     struct ir_if is_doubtful = ir_push_if(b, ir_or(b, is_unfamiliar, is_misaligned));
@@ -47,14 +84,44 @@ void check_address_at(struct access_check *check, ir_id address)
         kinds = ir_binary(b, SpvOpBitwiseAnd, kinds, ir_uint(module, wanted));
     is_misaligned = ir_and(b, is_misaligned, ir_compare(b, SpvOpIEqual, kinds, zero));
     kinds = ir_select(b, is_misaligned, ir_uint(module, ADDRESS_MISALIGNED), kinds);
-    ir_id is_bad = ir_compare(b, SpvOpINotEqual, kinds, zero);
-    report(check, kinds, is_bad, address, size);
+    report(check, kinds, is_fault(b, kinds), address, size);
     ir_pop_if(b, &is_doubtful);
-    access_skip(check, ir_if_phi(b, &is_doubtful, is_bad, ir_bool(module, false)));
+    return ir_if_phi(b, &is_doubtful, kinds, zero);
 }
+
+void check_address_at(struct access_check *check, ir_id address)
+{
+    struct ir_builder *b = &check->b;
+    if (address_kinds(check->pass))
+        access_skip(check, is_fault(b, judge(check, address, byte_size_of(check->pass, b, check->access))));
+}
+
+/* Of the latest access through one pointer. */
+struct judgement {
+    const struct access *access;
+    ir_id size;
+    ir_id kinds;
+};
 
 void check_address(struct access_check *check)
 {
-    ir_id type = ir_type_uvec(check->pass->module, 2);
-    check_address_at(check, ir_emit(&check->b, SpvOpBitcast, type, check->access->target));
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct access *access = check->access;
+    if (!address_kinds(pass))
+        return;
+    ir_id address = address_of(b, access);
+    ir_id size = byte_size_of(pass, b, access);
+    const struct judgement *earlier = map_get(&pass->judged_addresses, access->target);
+    if (earlier && earlier->size == size && earlier->access->alignment == access->alignment &&
+        place_serves(pass, earlier->access->inst, access->inst)) {
+        ir_id is_bad = is_fault(b, earlier->kinds);
+        report(check, earlier->kinds, is_bad, address, size);
+        access_skip(check, is_bad);
+        return;
+    }
+    struct judgement fresh = {access, size, judge(check, address, size)};
+    access_skip(check, is_fault(b, fresh.kinds));
+    if (!place_is_guarded(pass, access->inst))
+        map_put(&pass->judged_addresses, access->target, arena_copy(pass->arena, &fresh, 1, sizeof fresh));
 }

@@ -170,6 +170,13 @@ static void describe(struct fault *fault, ir_id index, ir_id limit, bool is_sign
     fault->operands[OPERAND_LIMIT] = limit;
 }
 
+ir_id array_is_in_doubt(struct access_check *check)
+{
+    if (!pass_checks(check->pass, SPVSAN_KIND_ARRAY_BOUNDS))
+        return ir_bool(check->pass->module, false);
+    return test_pointer(check->pass, &check->b, check->access->pointer, false).is_bad;
+}
+
 void check_array(struct access_check *check)
 {
     struct pass *pass = check->pass;

@@ -125,6 +125,20 @@ static const char *heap_vuid(const struct access_check *check)
     return descriptor_exists(check->descriptor) ? "VUID-*-None-11373" : VUID_MAPPED_RANGE;
 }
 
+ir_id buffer_is_in_doubt(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct descriptor *descriptor = check->descriptor;
+    ir_id doubt = ir_bool(pass->module, false);
+    if (!buffer_check_covers_descriptor(check))
+        doubt = descriptor_is_unusable(pass, b, descriptor, descriptor_need(pass, check->access));
+    if (!overrun_is_fault(check) && !pass->params.strict)
+        return doubt;
+    struct touched touched = find_touched(check);
+    return ir_or(b, doubt, is_outside(check, touched.offset, touched.size, descriptor_size(pass, b, descriptor)));
+}
+
 void check_buffer(struct access_check *check)
 {
     struct pass *pass = check->pass;

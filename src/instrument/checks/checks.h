@@ -4,6 +4,7 @@
 #define INSTRUMENT_CHECKS_H
 
 #include "instrument/descriptors/descriptor.h"
+#include "instrument/groups/load_groups.h"
 #include "instrument/guard.h"
 
 /* What the checks so far have found of one instruction. Each is a boolean in the shader, false at first. */
@@ -45,8 +46,20 @@ void check_address_at(struct access_check *check, ir_id address);
 void check_in_decoder(struct access_check *check);
 void check_array(struct access_check *check);
 
+/* ---- For the fast path. These report nothing, and give false only where the check would find nothing. ---- */
+
+ir_id buffer_is_in_doubt(struct access_check *check);
+ir_id array_is_in_doubt(struct access_check *check);
+ir_id address_is_in_doubt(struct pass *pass, struct ir_builder *b, const struct load_group *group);
+/* The address_verdict bits that are checked. */
+uint32_t address_kinds(const struct pass *pass);
+/* Whether nonuniform-index has to test the access. */
+bool index_is_suspect(const struct pass *pass, const struct access *access);
+
 /* ---- Passes ---- */
 
+/* Just before check_accesses(). */
+void add_fast_paths(struct pass *pass);
 void check_accesses(struct pass *pass);
 void check_vector_indices(struct pass *pass);
 /* Before check_accesses(), which hides the values that bound a loop behind guards. */

@@ -23,8 +23,7 @@ void check_descriptor(struct access_check *check)
         fault.site.flags |= SITE_KIND_FROM_STATE;
     } else if (descriptor->location) {
         fault.kind_count = DESCRIPTOR_KIND_COUNT;
-        ir_id state = descriptor_state(pass, b, descriptor);
-        fault.kinds = ir_binary(b, SpvOpBitwiseAnd, state, ir_uint(pass->module, DESCRIPTOR_KINDS));
+        fault.kinds = descriptor_kinds(pass, b, descriptor);
     }
     if (!descriptor->location || descriptor->length) /* Otherwise the log reads it from the table. */
         fault.operands[OPERAND_LIMIT] = descriptor_count(pass, b, descriptor);

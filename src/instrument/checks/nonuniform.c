@@ -116,7 +116,7 @@ static void report_divergence(struct pass *pass, struct ir_builder *b, const str
     report_fault(pass, b, &fault);
 }
 
-static bool is_suspect(const struct pass *pass, const struct access *access)
+bool index_is_suspect(const struct pass *pass, const struct access *access)
 {
     const struct pointer *pointer = access->pointer;
     if (access->kind == ACCESS_QUERY || access->kind == ACCESS_DESCRIPTOR)
@@ -131,7 +131,7 @@ static void check_index(struct pass *pass, const struct access *access)
 {
     struct descriptor descriptor;
     uint32_t stages = pass_stages(pass, access->inst);
-    if (!is_suspect(pass, access) || !descriptor_find(pass, access->pointer, &descriptor))
+    if (!index_is_suspect(pass, access) || !descriptor_find(pass, access->pointer, &descriptor))
         return;
     if (stages & ~pass->params.subgroup_stages) {
         pass_note_blind_spot(pass, access->inst, "a divergent index is not found in a stage without subgroup votes");

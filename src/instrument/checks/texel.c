@@ -1,114 +1,113 @@
-/* texel-bounds: integer coordinates, levels and samples must lie inside the view. The driver is asked for its size,
- * so the answer is right for every sort of view. */
+/* texel-bounds: integer coordinates, levels and samples must lie inside the view. */
 #include "instrument/checks/checks.h"
+#include "instrument/image_size.h"
 
-/* The first axis along which the access is outside; else the last that was tested. */
-struct overrun {
-    ir_id found;
-    ir_id axis;
+struct axis_test {
+    enum texel_axis axis;
     ir_id index;
     ir_id limit;
+    ir_id is_outside;
+};
+
+/* A report names the first test that failed. */
+struct overrun {
+    ir_id found;
+    struct axis_test tests[AXIS_SAMPLE + 1];
+    uint32_t count;
 };
 
 static ir_id test_axis(struct ir_builder *b, struct overrun *overrun, enum texel_axis axis, ir_id index, ir_id limit)
 {
-    ir_id number = ir_uint(b->module, axis);
-    overrun->axis = ir_select(b, overrun->found, overrun->axis, number);
-    overrun->index = ir_select(b, overrun->found, overrun->index, index);
-    overrun->limit = ir_select(b, overrun->found, overrun->limit, limit);
     ir_id is_outside = ir_compare(b, SpvOpUGreaterThanEqual, index, limit);
+    overrun->tests[overrun->count++] = (struct axis_test){axis, index, limit, is_outside};
     overrun->found = ir_or(b, overrun->found, is_outside);
     return is_outside;
 }
 
-/* An atomic names its image, coordinate and sample in the instruction that makes its pointer. */
-static ir_id texel_operand(const struct access *access, uint32_t index)
+static void describe(struct ir_builder *b, const struct overrun *overrun, struct fault *fault)
 {
-    const struct ir_inst *texel = access->pointer->texel;
-    return texel ? texel->operands[index + (texel->op != SpvOpImageTexelPointer)] : access->inst->operands[index];
-}
-
-/* lavapipe aborts on the size of a storage image whose index it cannot prove uniform, unless the image is marked. */
-static bool query_needs_mark(const struct pass *pass, const struct access *access)
-{
-    const struct pointer *pointer = access->pointer;
-    uint64_t constant;
-    bool is_computed = pointer->element ? !constant_value(pass->constants, pointer->element->index, &constant)
-                                        : pointer->origin == ORIGIN_JOIN && pointer->join->has_element;
-    return is_computed && pass->params.runs_skipped_loads && access->place.type->operands[IMAGE_SAMPLED] == 2;
-}
-
-static ir_id image_of(const struct pass *pass, struct ir_builder *b, const struct access *access)
-{
-    struct ir_module *module = b->module;
-    const struct pointer *pointer = access->pointer;
-    bool needs_mark = query_needs_mark(pass, access);
-    if (!pointer->texel && !needs_mark)
-        return access->target;
-    if (needs_mark)
-        ir_require_capability(module, SpvCapabilityShaderNonUniform);
-    if (needs_mark && module->version < IR_VERSION(1, 5))
-        ir_require_extension(module, "SPV_EXT_descriptor_indexing");
-    ir_id image = pointer->texel ? ir_emit(b, SpvOpLoad, access->place.type->id, texel_operand(access, 0))
-                                 : ir_emit(b, SpvOpCopyObject, ir_type_of(module, access->target)->id, access->target);
-    if (needs_mark || (pointer->element && ir_has_capability(module, SpvCapabilityShaderNonUniform)))
-        ir_decorate(module, image, SpvDecorationNonUniform);
-    return image;
-}
-
-static ir_id query_size(struct access_check *check, struct overrun *overrun, ir_id image, uint32_t components)
-{
-    struct ir_builder *b = &check->b;
-    struct ir_module *module = b->module;
-    const uint32_t *type = check->access->place.type->operands;
-    ir_id size_type = ir_type_uvec(module, components);
-    if (type[IMAGE_SAMPLED] != 1 || type[IMAGE_MULTISAMPLED] || type[IMAGE_DIM] == SpvDimBuffer)
-        return ir_emit(b, SpvOpImageQuerySize, size_type, image);
-
-    ir_id zero = ir_uint(module, 0);
-    ir_id lod = access_image_operand(module, check->access, SpvImageOperandsLodMask);
-    ir_id level = lod ? pass_index(check->pass, b, lod) : zero;
-    if (level != zero) {
-        ir_id levels = ir_emit(b, SpvOpImageQueryLevels, ir_type_uint(module), image);
-        level = ir_select(b, test_axis(b, overrun, AXIS_LEVEL, level, levels), zero, level);
+    ir_id *operands = fault->operands;
+    for (uint32_t i = overrun->count; i-- > 0;) {
+        const struct axis_test *test = &overrun->tests[i];
+        ir_id is_named = i + 1 == overrun->count ? ir_bool(b->module, true) : test->is_outside;
+        operands[OPERAND_DETAIL] = ir_select(b, is_named, ir_uint(b->module, test->axis), operands[OPERAND_DETAIL]);
+        operands[OPERAND_INDEX] = ir_select(b, is_named, test->index, operands[OPERAND_INDEX]);
+        operands[OPERAND_LIMIT] = ir_select(b, is_named, test->limit, operands[OPERAND_LIMIT]);
     }
-    return ir_emit(b, SpvOpImageQuerySizeLod, size_type, image, level);
 }
 
-static struct overrun find_overrun(struct access_check *check)
+static void test_coordinate(const struct access *access, struct ir_builder *b, struct overrun *overrun, ir_id size)
 {
-    struct ir_builder *b = &check->b;
     struct ir_module *module = b->module;
-    const struct access *access = check->access;
     const uint32_t *type = access->place.type->operands;
     bool is_cube = type[IMAGE_DIM] == SpvDimCube;
-    uint32_t axes = type[IMAGE_DIM] == SpvDim3D ? 3 : type[IMAGE_DIM] == SpvDim2D || is_cube ? 2 : 1;
-    struct overrun overrun = {ir_bool(module, false)};
-    ir_require_capability(module, SpvCapabilityImageQuery);
-    ir_id image = image_of(check->pass, b, access);
-    ir_id size = query_size(check, &overrun, image, axes + !!type[IMAGE_ARRAYED]);
-
-    ir_id coordinate = texel_operand(access, 1);
+    uint32_t axes = image_axes(access->place.type);
+    ir_id coordinate = image_texel_operand(access, 1);
     ir_id offset = access_image_operand(module, access, SpvImageOperandsConstOffsetMask);
     offset = offset ? offset : access_image_operand(module, access, SpvImageOperandsOffsetMask);
     for (uint32_t axis = 0; axis < axes; axis++) {
         ir_id index = ir_to_index(b, ir_component(b, coordinate, axis));
         if (offset)
             index = ir_binary(b, SpvOpIAdd, index, ir_to_index(b, ir_component(b, offset, axis)));
-        test_axis(b, &overrun, AXIS_X + axis, index, ir_component(b, size, axis));
+        test_axis(b, overrun, AXIS_X + axis, index, ir_to_index(b, ir_component(b, size, axis)));
     }
     if (type[IMAGE_ARRAYED] || is_cube) {
-        ir_id layers = type[IMAGE_ARRAYED] ? ir_component(b, size, axes) : ir_uint(module, 1);
+        ir_id layers = type[IMAGE_ARRAYED] ? ir_to_index(b, ir_component(b, size, axes)) : ir_uint(module, 1);
         layers = ir_binary(b, SpvOpIMul, layers, ir_uint(module, is_cube ? 6 : 1));
-        test_axis(b, &overrun, AXIS_LAYER, ir_to_index(b, ir_component(b, coordinate, axes)), layers);
+        test_axis(b, overrun, AXIS_LAYER, ir_to_index(b, ir_component(b, coordinate, axes)), layers);
     }
-    ir_id sample =
-        access->atomic ? texel_operand(access, 2) : access_image_operand(module, access, SpvImageOperandsSampleMask);
-    if (type[IMAGE_MULTISAMPLED] && sample) {
+}
+
+/* A null descriptor has no texels, and may be read and written anywhere. */
+static ir_id is_null(struct access_check *check, ir_id size)
+{
+    struct ir_builder *b = &check->b;
+    if (check->descriptor && check->descriptor->location)
+        return ir_has_bits(b, descriptor_state(check->pass, b, check->descriptor), SPVSAN_STATE_NULL);
+    if (!check->pass->params.null_descriptors)
+        return ir_bool(b->module, false);
+    return ir_compare(b, SpvOpIEqual, ir_component(b, size, 0), ir_uint(b->module, 0));
+}
+
+/* Returns whether the image has any texels. */
+static ir_id test_with_own_queries(struct access_check *check, struct overrun *overrun, ir_id level)
+{
+    struct ir_builder *b = &check->b;
+    struct ir_module *module = b->module;
+    const struct access *access = check->access;
+    access_guard(check); /* They need a good descriptor. */
+    ir_id image = image_of_access(check->pass, b, access);
+    ir_id zero = ir_uint(module, 0);
+    if (level != zero) {
+        ir_id levels = ir_emit(b, SpvOpImageQueryLevels, ir_type_uint(module), image);
+        level = ir_select(b, test_axis(b, overrun, AXIS_LEVEL, level, levels), zero, level);
+    }
+    ir_id size = image_query_size(b, access->place.type, image, level);
+    test_coordinate(access, b, overrun, size);
+    ir_id sample = access->atomic ? image_texel_operand(access, 2)
+                                  : access_image_operand(module, access, SpvImageOperandsSampleMask);
+    if (access->place.type->operands[IMAGE_MULTISAMPLED] && sample) {
         ir_id samples = ir_emit(b, SpvOpImageQuerySamples, ir_type_uint(module), image);
-        test_axis(b, &overrun, AXIS_SAMPLE, pass_index(check->pass, b, sample), samples);
+        test_axis(b, overrun, AXIS_SAMPLE, pass_index(check->pass, b, sample), samples);
     }
-    return overrun;
+    return ir_not(b, is_null(check, size));
+}
+
+static ir_id is_outside_view(struct access_check *check, struct overrun *overrun)
+{
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct access *access = check->access;
+    ir_id zero = ir_uint(pass->module, 0);
+    ir_id lod = access_image_operand(pass->module, access, SpvImageOperandsLodMask);
+    ir_id level = lod && image_has_levels(access->place.type) ? pass_index(pass, b, lod) : zero;
+    const struct shared_size *shared = NULL;
+    if (level == zero && !access->place.type->operands[IMAGE_MULTISAMPLED])
+        shared = image_shared_size(pass, access, check->descriptor, !index_is_suspect(pass, access));
+    if (shared)
+        test_coordinate(access, b, overrun, shared->size);
+    ir_id has_texels = shared ? shared->has_texels : test_with_own_queries(check, overrun, level);
+    return ir_and(b, overrun->found, has_texels);
 }
 
 static bool overrun_is_defined(const struct pass *pass, const struct access *access)
@@ -126,8 +125,14 @@ void check_texel(struct access_check *check)
     struct ir_builder *b = &check->b;
     const struct access *access = check->access;
     const uint32_t *type = access->place.type->operands;
+    if (!pass_checks(pass, SPVSAN_KIND_TEXEL_BOUNDS))
+        return;
+    if (access->kind == ACCESS_QUERY) {
+        image_note_query(pass, access, check->descriptor);
+        return;
+    }
     bool is_defined = overrun_is_defined(pass, access);
-    if (!pass_checks(pass, SPVSAN_KIND_TEXEL_BOUNDS) || (is_defined && !pass->params.strict) ||
+    if ((is_defined && !pass->params.strict) ||
         type[IMAGE_DIM] > SpvDimBuffer)
         return;
     if (type[IMAGE_SAMPLED] == 2 && access_has_image_operand(access, SpvImageOperandsLodMask)) {
@@ -136,22 +141,12 @@ void check_texel(struct access_check *check)
         return;
     }
 
-    access_guard(check); /* The queries need a good descriptor. */
-    struct overrun overrun = find_overrun(check);
-    /* A null descriptor has no texels, and may be read and written anywhere. */
-    ir_id is_null = ir_bool(pass->module, false);
-    if (check->descriptor && check->descriptor->location)
-        is_null = ir_has_bits(b, descriptor_state(pass, b, check->descriptor), SPVSAN_STATE_NULL);
-    else if (pass->params.null_descriptors)
-        is_null = ir_compare(b, SpvOpIEqual, overrun.limit, ir_uint(pass->module, 0));
-    ir_id is_outside = ir_and(b, overrun.found, ir_not(b, is_null));
-
+    struct overrun overrun = {ir_bool(pass->module, false)};
+    ir_id is_outside = is_outside_view(check, &overrun);
     struct fault fault = access_fault(check, SPVSAN_KIND_TEXEL_BOUNDS, RULE_TEXEL, is_outside);
     if (check->descriptor)
         descriptor_describe(pass, b, check->descriptor, false, &fault);
-    fault.operands[OPERAND_DETAIL] = overrun.axis;
-    fault.operands[OPERAND_INDEX] = overrun.index;
-    fault.operands[OPERAND_LIMIT] = overrun.limit;
+    describe(b, &overrun, &fault);
     if (is_defined)
         access_warn(check, &fault, is_outside);
     else

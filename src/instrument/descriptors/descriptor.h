@@ -38,6 +38,10 @@ struct descriptor descriptor_static(struct pass *pass, ir_id variable, uint32_t 
 bool descriptor_exists(const struct descriptor *descriptor);
 
 ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+/* The same at any place that its index reaches, for a descriptor that is straight from a variable with a table. */
+ir_id descriptor_state_at(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+/* The DESCRIPTOR_KINDS bits of its state. */
+ir_id descriptor_kinds(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
 /* How many indices are good. */
 ir_id descriptor_count(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
 /* Of a buffer's range, in bytes. UINT32_MAX if it cannot be known. */

@@ -6,10 +6,11 @@
 
 /* The descriptor that an index chose. */
 struct choice {
-    const struct ir_inst *chain;
-    ir_id element;
+    struct ir_inst *place;
     ir_id entry; /* State and size. In an untracked set, 0. */
     ir_id state;
+    ir_id is_bad; /* For every access of the variable. */
+    ir_id kinds;  /* The state's low bits. */
 };
 
 struct descriptors {

@@ -2,6 +2,7 @@
 #include "instrument/carry.h"
 #include "instrument/descriptors/descriptor_parts.h"
 #include "instrument/hoist.h"
+#include "instrument/placement.h"
 
 /* Of all the accesses of an array of descriptors. */
 struct common_use {
@@ -77,27 +78,42 @@ static struct choice look_up(struct pass *pass, struct ir_builder *b, const stru
 {
     struct ir_module *module = pass->module;
     const struct pointer *pointer = descriptor->pointer;
-    struct choice choice = {pointer->element->chain, pass_index(pass, b, pointer->element->index)};
+    struct choice choice = {b->cursor};
+    ir_id element = pass_index(pass, b, range_original(pass->ranges, pointer->element->index));
     if (descriptor->location) {
-        choice.entry = descriptor->is_static
-                           ? table_static_entry(pass, b, descriptor->location, descriptor->static_element)
-                           : table_entry(pass, b, table_array_of(pass, b, pointer),
-                                         within_length(pass, b, descriptor, choice.element));
+        choice.entry =
+            descriptor->is_static
+                ? table_static_entry(pass, b, descriptor->location, descriptor->static_element)
+                : table_entry(pass, b, table_array_of(pass, b, pointer), within_length(pass, b, descriptor, element));
         choice.state = ir_component(b, choice.entry, 0);
         return choice;
     }
     ir_id count = descriptor_count(pass, b, descriptor);
     ir_id past_end = ir_uint(module, SPVSAN_STATE_PAST_END | SPVSAN_STATE_NOT_ANYTHING);
     ir_id is_past_end = ir_and(b, ir_compare(b, SpvOpINotEqual, count, ir_uint(module, DESCRIPTOR_UNCOUNTED)),
-                               ir_compare(b, SpvOpUGreaterThanEqual, choice.element, count));
+                               ir_compare(b, SpvOpUGreaterThanEqual, element, count));
     choice.state = ir_select(b, is_past_end, past_end, ir_uint(module, SPVSAN_STATE_WRITTEN));
     return choice;
 }
 
-static bool comes_before(const struct pass *pass, const struct ir_inst *earlier, const struct ir_inst *later)
+static const struct choice *find_choice(struct pass *pass, const struct descriptor *descriptor)
 {
-    return earlier->block->function == later->block->function && earlier->offset < later->offset &&
-           flow_dominates(pass->flow, earlier->block, later->block);
+    const struct pointer *pointer = descriptor->pointer;
+    struct ir_inst *chain = pointer->element->chain;
+    ir_id index = range_original(pass->ranges, pointer->element->index);
+    uint64_t key = (uint64_t)pointer->root->id << 32 | index;
+    struct choice *choice = map_get(&pass->descriptors->by_index, key);
+    if (choice && place_serves(pass, choice->place, chain))
+        return choice;
+
+    bool may_move = pointer->origin == ORIGIN_VARIABLE;
+    struct ir_builder b = ir_before(pass->module, may_move ? place_above_loops(pass, chain, index) : chain);
+    struct choice fresh = look_up(pass, &b, descriptor);
+    fresh.is_bad = lacks(pass, &b, fresh.state, common_need(pass, descriptor));
+    fresh.kinds = ir_binary(&b, SpvOpBitwiseAnd, fresh.state, ir_uint(pass->module, DESCRIPTOR_KINDS));
+    choice = arena_copy(pass->arena, &fresh, 1, sizeof fresh);
+    map_put(&pass->descriptors->by_index, key, choice);
+    return choice;
 }
 
 /* The element that a bad index goes to, and its state: element 0 if that is usable, else the latest valid one. The
@@ -149,26 +165,19 @@ static const struct choice *choose(struct pass *pass, const struct descriptor *d
     struct descriptors *descriptors = pass->descriptors;
     const struct pointer *pointer = descriptor->pointer;
     const struct index_step *step = pointer->element;
-    struct choice *choice = map_get(&descriptors->choices, (uintptr_t)step);
+    const struct choice *choice = map_get(&descriptors->choices, (uintptr_t)step);
     if (choice)
         return choice;
     if (!step->chain->block)
         ir_malformed(pass->module, step->chain, "it is outside any block");
 
-    struct ir_builder b = ir_before(pass->module, step->chain);
-    uint64_t key = (uint64_t)pointer->root->id << 32 | range_original(pass->ranges, step->index);
-    choice = pass->params.unoptimized ? NULL : map_get(&descriptors->by_index, key);
-    if (!choice || !comes_before(pass, choice->chain, step->chain)) {
-        struct choice fresh = look_up(pass, &b, descriptor);
-        choice = arena_copy(pass->arena, &fresh, 1, sizeof fresh);
-        map_put(&descriptors->by_index, key, choice);
-    }
-    map_put(&descriptors->choices, (uintptr_t)step, choice);
+    choice = find_choice(pass, descriptor);
+    map_put(&descriptors->choices, (uintptr_t)step, (void *)choice);
     if (descriptor_is_declared_element(pass, step))
         return choice;
-    ir_id is_bad = lacks(pass, &b, choice->state, common_need(pass, descriptor));
+    struct ir_builder b = ir_before(pass->module, step->chain);
     ir_id other = stand_in(pass, &b, descriptor);
-    descriptor_steer(pass, &b, step, is_bad, other ? ir_component(&b, other, 0) : 0);
+    descriptor_steer(pass, &b, step, choice->is_bad, other ? ir_component(&b, other, 0) : 0);
     return choice;
 }
 
@@ -199,6 +208,22 @@ ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct des
     return ir_uint(pass->module, SPVSAN_STATE_WRITTEN);
 }
 
+ir_id descriptor_state_at(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    if (descriptor->is_static)
+        return ir_component(b, table_static_entry(pass, b, descriptor->location, descriptor->static_element), 0);
+    const struct choice *choice = choose(pass, descriptor);
+    return place_serves(pass, choice->place, b->cursor) ? choice->state : look_up(pass, b, descriptor).state;
+}
+
+ir_id descriptor_kinds(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    const struct choice *choice = descriptor_choice(pass, descriptor);
+    if (choice)
+        return choice->kinds;
+    return ir_binary(b, SpvOpBitwiseAnd, descriptor_state(pass, b, descriptor), ir_uint(b->module, DESCRIPTOR_KINDS));
+}
+
 /* ---- Verdicts ---- */
 
 static ir_id test_static(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
@@ -209,7 +234,10 @@ static ir_id test_static(struct pass *pass, struct ir_builder *b, const uint32_t
 ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                              uint32_t need)
 {
-    if (!descriptor->is_static || descriptor_choice(pass, descriptor))
+    const struct choice *choice = descriptor_choice(pass, descriptor);
+    if (choice && need == common_need(pass, descriptor))
+        return choice->is_bad;
+    if (choice || !descriptor->is_static)
         return lacks(pass, b, descriptor_state(pass, b, descriptor), need);
     return hoisted(pass, b, ir_type_bool(pass->module), test_static, descriptor->location, descriptor->static_element,
                    need);

@@ -1,0 +1,63 @@
+#include "instrument/fault_state.h"
+
+#define UINT(value) ir_uint(b->module, value)
+
+struct state_row state_add_row(struct fault_state *state, uint32_t count)
+{
+    state->count += count;
+    return (struct state_row){state->count - count, count};
+}
+
+static ir_id array_type(struct ir_module *module, const struct fault_state *state)
+{
+    ir_id word = ir_type_uint(module);
+    return ir_add_global(module, SpvOpTypeArray, 0, IR_WORDS(word, ir_uint(module, state->count)));
+}
+
+void state_declare(struct pass *pass, struct fault_state *state)
+{
+    /* lavapipe follows a heap mapping above our guard, and moves that back inside only if no store is in the way. */
+    bool is_in_memory = pass->params.runs_skipped_loads && !pass->params.heaps && !pass->params.unoptimized;
+    if (state->count && is_in_memory) {
+        state->array = pass_add_private(pass, array_type(pass->module, state));
+        return;
+    }
+    state->variables = arena_new(pass->arena, ir_id, state->count);
+    for (uint32_t i = 0; i < state->count; i++)
+        state->variables[i] = pass_add_private(pass, ir_type_uint(pass->module));
+}
+
+static ir_id element(const struct fault_state *state, struct ir_builder *b, ir_id index)
+{
+    ir_id type = ir_type_pointer(b->module, ir_storage_class(b->module, state->array), ir_type_uint(b->module));
+    return ir_emit(b, SpvOpAccessChain, type, state->array, index);
+}
+
+ir_id state_word(const struct fault_state *state, struct ir_builder *b, struct state_row row, uint32_t index)
+{
+    return state->array ? element(state, b, UINT(row.first + index)) : state->variables[row.first + index];
+}
+
+struct fault_state state_as_array(const struct fault_state *state, struct ir_builder *b)
+{
+    if (state->array)
+        return *state;
+    struct fault_state copy = {state->count, ir_add_local(b, array_type(b->module, state))};
+    for (uint32_t i = 0; i < state->count; i++) {
+        ir_id value = ir_load(b, state->variables[i]);
+        ir_store(b, element(&copy, b, UINT(i)), value);
+    }
+    return copy;
+}
+
+ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index)
+{
+    index = row.count > 1 ? ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), index, UINT(row.count - 1)) : UINT(0);
+    return ir_load(b, element(state, b, ir_binary(b, SpvOpIAdd, index, UINT(row.first))));
+}
+
+void state_clear(const struct fault_state *state, struct ir_builder *b, struct state_row row)
+{
+    for (uint32_t i = 0; i < row.count; i++)
+        ir_store(b, state_word(state, b, row, i), UINT(0));
+}

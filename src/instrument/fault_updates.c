@@ -1,0 +1,133 @@
+/* The code with which sites update the private state. A driver's time grows with every instruction of it, so the sites
+ * of a stretch of straight code share one load and one store of each variable, and those with one condition share one
+ * select. */
+#include "analysis/operations.h"
+#include "instrument/faults.h"
+
+enum {
+    MAX_SITES = 32 /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+};
+
+/* The bits that one condition sets in one word, at the first site that has it. */
+struct setting {
+    uint32_t stretch;
+    ir_id kinds;
+    uint32_t bits; /* With `kinds`, the lowest of each site's. */
+};
+
+struct update {
+    struct ir_inst *place;
+    const struct pending_fault *pending;
+    struct setting *setting; /* NULL if an earlier site sets its bits. */
+};
+
+struct held {
+    ir_id pointer;
+    ir_id value; /* 0 until the stretch loads it. */
+};
+
+/* Sites that all run if one does, with nothing between them that reads or writes the state. */
+struct stretch {
+    struct pass *pass;
+    uint32_t number;
+    ir_id label; /* The first label of its block. */
+    ARRAY(struct update) updates;
+    struct map settings; /* By condition and word. */
+    struct held *held;   /* For each word of the state. */
+    ARRAY(struct held *) loaded;
+};
+
+static struct held *hold(struct stretch *stretch, struct ir_builder *b, struct state_row row, uint32_t index)
+{
+    struct held *held = &stretch->held[row.first + index];
+    if (!held->value) {
+        held->pointer = state_word(&stretch->pass->faults->state, b, row, index);
+        held->value = ir_load(b, held->pointer);
+        arena_push(stretch->pass->arena, &stretch->loaded, held);
+    }
+    return held;
+}
+
+static void set_bits(struct stretch *stretch, struct ir_builder *b, const struct update *update)
+{
+    const struct setting *setting = update->setting;
+    struct held *word = hold(stretch, b, stretch->pass->faults->words, update->pending->first_site / 32);
+    ir_id bits = ir_uint(b->module, setting->bits);
+    if (setting->kinds)
+        bits = ir_binary(b, SpvOpIMul, setting->kinds, bits);
+    /* Unlike a select of the whole word, this makes no long chain for the driver to schedule. */
+    bits = ir_select(b, update->pending->fault.when, bits, ir_uint(b->module, 0));
+    word->value = ir_binary(b, SpvOpBitwiseOr, word->value, bits);
+}
+
+static void keep_operands(struct stretch *stretch, struct ir_builder *b, const struct pending_fault *pending)
+{
+    struct pass *pass = stretch->pass;
+    const struct fault *fault = &pending->fault;
+    for (uint32_t i = 0, lane = 0; i < SPVSAN_RECORD_OPERANDS; i++) {
+        if (!(fault->site.logged_operands & 1 << i))
+            continue;
+        struct held *held = hold(stretch, b, pass->faults->lanes[lane++], pending->set);
+        held->value = ir_select(b, fault->when, fault->operands[i], held->value);
+    }
+}
+
+static void end_stretch(struct stretch *stretch)
+{
+    struct ir_builder b = {stretch->pass->module};
+    array_foreach(update, &stretch->updates) {
+        b.cursor = update->place;
+        if (update->setting)
+            set_bits(stretch, &b, update);
+        keep_operands(stretch, &b, update->pending);
+    }
+    array_foreach(held, &stretch->loaded) {
+        ir_store(&b, (*held)->pointer, (*held)->value);
+        (*held)->value = 0;
+    }
+    stretch->updates.count = stretch->loaded.count = 0;
+    stretch->number++;
+}
+
+static void add_site(struct stretch *stretch, struct ir_inst *place)
+{
+    struct arena *arena = stretch->pass->arena;
+    struct update update = {place, &stretch->pass->faults->pending.items[place->operands[0]]};
+    const struct fault *fault = &update.pending->fault;
+    uint64_t key = (uint64_t)fault->when << 32 | update.pending->first_site / 32;
+    struct setting *setting = map_get(&stretch->settings, key);
+    if (!setting || setting->stretch != stretch->number || setting->kinds != fault->kinds ||
+        stretch->pass->params.unoptimized) {
+        setting = update.setting = arena_copy(arena, &(struct setting){stretch->number, fault->kinds}, 1, sizeof *setting);
+        map_put(&stretch->settings, key, setting);
+    }
+    setting->bits |= 1U << update.pending->first_site % 32;
+    arena_push(arena, &stretch->updates, update);
+}
+
+static bool interrupts(const struct ir_inst *inst)
+{
+    bool is_break = inst->op == SpvOpBranchConditional && inst->prev->op != SpvOpSelectionMerge;
+    return is_break || inst->op == SpvOpReturn || inst->op == SpvOpReturnValue || may_call(inst->op) ||
+           ends_stores(inst->op);
+}
+
+void faults_emit_updates(struct pass *pass)
+{
+    struct stretch stretch = {pass, .settings.arena = pass->arena,
+                              .held = arena_new(pass->arena, struct held, pass->faults->state.count)};
+    ir_id label = 0;
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (inst->op == SpvOpLabel) {
+            label = ir_first_label(pass->module, inst)->id;
+        } else if (inst->op == IR_OP_MARKER) {
+            if (label != stretch.label || stretch.updates.count == MAX_SITES)
+                end_stretch(&stretch);
+            stretch.label = label;
+            add_site(&stretch, inst);
+        } else if (interrupts(inst)) {
+            end_stretch(&stretch);
+        }
+    }
+    end_stretch(&stretch);
+}
