@@ -20,6 +20,7 @@ struct ranges {
     const struct flow *flow;
     size_t bound;
     ir_id *original;            /* By id; 0 where the value is its own. */
+    bool *is_compared;          /* By id. No branch says anything of the others. */
     uint32_t workgroup_size[3]; /* The largest of any entry point; UINT32_MAX if unknown. */
 };
 
@@ -309,7 +310,7 @@ static struct range evaluate(struct query *query, ir_id value, const struct ir_b
         return RANGE_ANY;
     const struct ir_inst *def = ir_def(ranges->module, value);
     struct range range = is_as_written(ranges, def) ? of_definition(query, def, block) : RANGE_ANY;
-    return apply_branches(query, range, value, block);
+    return value < ranges->bound && ranges->is_compared[value] ? apply_branches(query, range, value, block) : range;
 }
 
 struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_block *block)
@@ -334,6 +335,16 @@ static void note_use(struct ir_inst *inst, ir_id *id, void *data)
     uses->only_store[*id] = is_first_store ? inst : variable;
 }
 
+static void note_comparison(struct ranges *ranges, const struct ir_inst *inst)
+{
+    struct ordering ordering;
+    for (uint32_t side = 0; side < 2 && ordering_of(inst->op, &ordering); side++) {
+        ir_id value = range_original(ranges, inst->operands[side]);
+        if (value < ranges->bound)
+            ranges->is_compared[value] = true;
+    }
+}
+
 static void find_copies(struct ranges *ranges)
 {
     struct ir_module *module = ranges->module;
@@ -344,6 +355,7 @@ static void find_copies(struct ranges *ranges)
             ir_visit_ids(module, inst, note_use, &uses);
     }
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        note_comparison(ranges, inst);
         if (!is_as_written(ranges, inst))
             continue;
         if (inst->op == SpvOpCopyObject)
@@ -361,6 +373,7 @@ struct ranges *ranges_build(struct ir_module *module, const struct constants *co
     struct ranges *ranges = arena_new(module->arena, struct ranges, 1);
     *ranges = (struct ranges){module, constants, flow, module->ids.count};
     ranges->original = arena_new(module->arena, ir_id, ranges->bound);
+    ranges->is_compared = arena_new(module->arena, bool, ranges->bound);
     find_copies(ranges);
     array_foreach(entry, &module->entry_points) {
         for (uint32_t axis = 0; axis < 3; axis++) {

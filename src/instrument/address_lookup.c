@@ -260,7 +260,8 @@ ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)
 {
     ir_id table = table_address(pass, b);
-    ir_id found = ir_emit(b, SpvOpFunctionCall, ir_type_uvec(b->module, 4), lookup_of(pass)->search, table, address, size);
+    ir_id found =
+        ir_emit(b, SpvOpFunctionCall, ir_type_uvec(b->module, 4), lookup_of(pass)->search, table, address, size);
     remember(pass, b, pointer, found);
     return ir_component(b, found, 3);
 }

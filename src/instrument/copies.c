@@ -37,10 +37,17 @@ static void split_copy(struct ir_module *module, struct ir_inst *copy)
     ir_unlink(copy);
 }
 
+static bool is_copy(uint32_t op)
+{
+    return op == SpvOpCopyMemory;
+}
+
 void split_copies(struct ir_module *module)
 {
+    if (!ir_has_opcode(module, is_copy))
+        return;
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
-        if (inst->op == SpvOpCopyMemory && inst->block)
+        if (is_copy(inst->op) && inst->block)
             split_copy(module, inst);
     }
 }

@@ -98,7 +98,8 @@ static void add_site(struct stretch *stretch, struct ir_inst *place)
     struct setting *setting = map_get(&stretch->settings, key);
     if (!setting || setting->stretch != stretch->number || setting->kinds != fault->kinds ||
         stretch->pass->params.unoptimized) {
-        setting = update.setting = arena_copy(arena, &(struct setting){stretch->number, fault->kinds}, 1, sizeof *setting);
+        setting = update.setting =
+            arena_copy(arena, &(struct setting){stretch->number, fault->kinds}, 1, sizeof *setting);
         map_put(&stretch->settings, key, setting);
     }
     setting->bits |= 1U << update.pending->first_site % 32;
@@ -119,7 +120,7 @@ void faults_emit_updates(struct pass *pass)
     ir_id label = 0;
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
         if (inst->op == SpvOpLabel) {
-            label = ir_first_label(pass->module, inst)->id;
+            label = ir_first_label(pass->module, inst);
         } else if (inst->op == IR_OP_MARKER) {
             if (label != stretch.label || stretch.updates.count == MAX_SITES)
                 end_stretch(&stretch);

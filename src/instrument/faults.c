@@ -123,10 +123,11 @@ void faults_finish(struct pass *pass)
     struct faults *faults = pass->faults;
     number_sites(pass);
     make_state(pass);
-    struct map instructions = {.arena = pass->arena};
-    array_foreach(pending, &faults->pending)
-        map_put(&instructions, pending->fault.site.instruction, pending);
-    faults->instruction_count = (uint32_t)instructions.count;
+    bool *is_counted = arena_new(pass->arena, bool, pass->module->word_count);
+    array_foreach(pending, &faults->pending) {
+        faults->instruction_count += !is_counted[pending->fault.site.instruction];
+        is_counted[pending->fault.site.instruction] = true;
+    }
 }
 
 void faults_clear(struct pass *pass, struct ir_builder *b)

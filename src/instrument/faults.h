@@ -64,7 +64,7 @@ struct faults {
     uint32_t wide_end;
     uint32_t operands_end;
     struct fault_state state;
-    struct state_row words;                          /* One bit for each site. */
+    struct state_row words;                         /* One bit for each site. */
     struct state_row lanes[SPVSAN_RECORD_OPERANDS]; /* Row N has the Nth logged operand of each set. */
     ARRAY(struct descriptor_run) runs;
 };

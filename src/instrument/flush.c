@@ -304,6 +304,8 @@ struct flush flush_add(struct pass *pass)
     struct flush flush = {.invocation = pass_add_private(pass, ir_type_uvec(pass->module, 4))};
     flush.function = ir_add_function(&b, ir_type_void(pass->module), NULL, 0, NULL)->begin->id;
     emit_routine(pass, &b, &flush);
+    if (!ir_has_opcode(pass->module, ends_stores))
+        return flush;
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
         if (ends_stores(inst->op) && pass_stages(pass, inst)) {
             b = ir_before(pass->module, inst);

@@ -129,9 +129,9 @@ void image_note_query(struct pass *pass, const struct access *access, const stru
 {
     const struct ir_inst *inst = access->inst;
     uint64_t level = 0;
-    bool is_first_level = inst->op == SpvOpImageQuerySize ||
-                          (inst->op == SpvOpImageQuerySizeLod &&
-                           constant_value(pass->constants, inst->operands[1], &level) && level == 0);
+    bool is_first_level =
+        inst->op == SpvOpImageQuerySize || (inst->op == SpvOpImageQuerySizeLod &&
+                                            constant_value(pass->constants, inst->operands[1], &level) && level == 0);
     if (is_first_level && handle_type_of(pass, access, descriptor) && !find_shared(pass, access) &&
         ir_widest_scalar(pass->module, ir_def(pass->module, inst->type)) == sizeof(uint32_t))
         share(pass, access, descriptor, access->inst)->size = inst->id;

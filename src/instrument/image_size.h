@@ -20,7 +20,7 @@ ir_id image_query_size(struct ir_builder *b, const struct ir_inst *type, ir_id i
 /* The size of level 0, asked for once for many accesses, and outside loops. */
 struct shared_size {
     struct ir_inst *place;
-    ir_id size; /* Signed or not. */
+    ir_id size;       /* Signed or not. */
     ir_id has_texels; /* Else the descriptor is null or unusable, and the size means nothing. */
 };
 

@@ -35,11 +35,11 @@ struct pass {
     struct address_lookup *address_lookup;
     struct loop_exits *loop_exits;
     struct cells *cells;
-    ir_id poll_function;   /* loop_timer.c */
-    ir_id helper_variable; /* checks/nonuniform.c */
-    struct map divisors;   /* checks/arithmetic.c */
+    ir_id poll_function;         /* loop_timer.c */
+    ir_id helper_variable;       /* checks/nonuniform.c */
+    struct map divisors;         /* checks/arithmetic.c */
     struct map judged_addresses; /* checks/address.c */
-    struct map image_sizes; /* image_size.c */
+    struct map image_sizes;      /* image_size.c */
     struct ballast *ballast;
 
     ir_ids variables; /* New ones, for every entry point's interface. */

@@ -29,7 +29,7 @@ bool place_serves(const struct pass *pass, const struct ir_inst *place, const st
     return !flow_of(pass->flow, place->block)->skippable && flow_dominates(pass->flow, place->block, user->block);
 }
 
-bool place_is_guarded(const struct pass *pass, struct ir_inst *place)
+bool place_is_guarded(const struct pass *pass, const struct ir_inst *place)
 {
-    return ir_first_label(pass->module, place) != place->block->label;
+    return ir_first_label(pass->module, place) != place->block->label->id;
 }

@@ -12,6 +12,6 @@ struct ir_inst *place_above_loops(const struct pass *pass, struct ir_inst *user,
 bool place_serves(const struct pass *pass, const struct ir_inst *place, const struct ir_inst *user);
 
 /* Whether it is inside a branch that spvsan added, and so serves nothing. */
-bool place_is_guarded(const struct pass *pass, struct ir_inst *place);
+bool place_is_guarded(const struct pass *pass, const struct ir_inst *place);
 
 #endif

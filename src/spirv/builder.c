@@ -123,7 +123,15 @@ ir_id ir_rename(struct ir_module *module, struct ir_inst *inst)
 
 void ir_define(struct ir_builder *b, ir_id id, ir_id value)
 {
-    insert(b, ir_new_inst(b->module, SpvOpCopyObject, ir_type_of(b->module, value)->id, id, &value, 1));
+    struct ir_module *module = b->module;
+    struct ir_inst *last = b->cursor->prev;
+    if (last->id != value || last->offset) {
+        insert(b, ir_new_inst(module, SpvOpCopyObject, ir_type_of(module, value)->id, id, &value, 1));
+        return;
+    }
+    module->ids.items[value].def = NULL;
+    module->ids.items[id].def = last;
+    last->id = id;
 }
 
 ir_id ir_load(struct ir_builder *b, ir_id pointer)

@@ -47,7 +47,7 @@ void ir_mark(struct ir_builder *b, uint32_t number);
 struct ir_inst *ir_clone(struct ir_builder *b, const struct ir_inst *inst);
 /* Gives `inst` a new result with the same decorations, and returns the old one for ir_define(). */
 ir_id ir_rename(struct ir_module *module, struct ir_inst *inst);
-/* Makes `id`, which nothing defines any more, a copy of `value`. */
+/* Makes `id`, which nothing defines any more, stand for `value`. If that was just emitted, it loses its own id. */
 void ir_define(struct ir_builder *b, ir_id id, ir_id value);
 
 ir_id ir_load(struct ir_builder *b, ir_id pointer);
@@ -113,7 +113,9 @@ void ir_set_return_value(struct ir_builder *b, const struct ir_function *functio
 ir_id ir_add_local(struct ir_builder *b, ir_id type);
 
 /* The label that began an instruction's block before it was split. The body of an added branch is a block apart. */
-struct ir_inst *ir_first_label(const struct ir_module *module, struct ir_inst *inst);
+ir_id ir_first_label(const struct ir_module *module, const struct ir_inst *inst);
+/* After an added terminator: the rest of its block gets a label, which nothing branches to. */
+void ir_continue_block(struct ir_builder *b);
 
 /* Called once, last. Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage's block. */
 void ir_repair_blocks(struct ir_module *module);

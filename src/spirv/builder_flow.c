@@ -9,21 +9,25 @@ static void emit_label(struct ir_builder *b, ir_id id)
     ir_insert_before(b->cursor, label);
 }
 
-struct ir_inst *ir_first_label(const struct ir_module *module, struct ir_inst *inst)
+ir_id ir_first_label(const struct ir_module *module, const struct ir_inst *inst)
 {
-    struct ir_inst *label = inst;
-    while (label->op != SpvOpLabel)
-        label = label->prev;
-    struct ir_inst *first = map_get(&module->pieces, label->id);
-    return first ? first : label;
+    while (inst->op != SpvOpLabel)
+        inst = inst->prev;
+    ir_id first = module->ids.items[inst->id].first_label;
+    return first ? first : inst->id;
 }
 
 /* A label for the rest of the block that holds the cursor. */
 static ir_id new_piece(struct ir_builder *b)
 {
     ir_id piece = ir_new_id(b->module);
-    map_put(&b->module->pieces, piece, ir_first_label(b->module, b->cursor->prev));
+    b->module->ids.items[piece].first_label = ir_first_label(b->module, b->cursor->prev);
     return piece;
+}
+
+void ir_continue_block(struct ir_builder *b)
+{
+    emit_label(b, new_piece(b));
 }
 
 static void continue_at(struct ir_builder *b, ir_id target, ir_id next_label)

@@ -76,6 +76,26 @@ uint32_t ir_string_words(const char *string)
     return (uint32_t)(strlen(string) / sizeof(uint32_t)) + 1;
 }
 
+bool ir_has_opcode(const struct ir_module *module, bool (*is_wanted)(uint32_t op))
+{
+    for (uint32_t i = 0; i < COUNT_OF(module->opcodes); i++) {
+        for (uint64_t bits = module->opcodes[i]; bits; bits &= bits - 1) {
+            if (is_wanted(i * 64 + __builtin_ctzll(bits)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool ir_has_import(const struct ir_module *module, const char *set)
+{
+    ir_foreach_in_section(inst, module, IR_IMPORTS) {
+        if (inst->op == SpvOpExtInstImport && strcmp(ir_string(module, inst, 0), set) == 0)
+            return true;
+    }
+    return false;
+}
+
 const char *ir_opcode_name(uint32_t op)
 {
     const struct grammar_opcode *info = grammar_opcode(op);

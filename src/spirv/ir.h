@@ -107,6 +107,7 @@ struct ir_id_info {
     uint16_t nesting;
     uint8_t traits;        /* enum ir_trait; for an import, enum ir_set_trait. */
     uint8_t widest_scalar; /* In bytes. */
+    ir_id first_label;     /* For a label that continues a split block: the block's own. */
 };
 
 struct ir_module {
@@ -127,12 +128,13 @@ struct ir_module {
     const struct ir_inst *unknown; /* The first instruction whose opcode is newer than the grammar. */
     struct map member_decorations; /* By struct and member, so a wide struct costs no more per look-up. */
     struct map capabilities;
-    ir_id glsl_import; /* This and the next three are 0 until they are first asked for. */
+    uint64_t opcodes[(UINT16_MAX + 1) / 64]; /* A bit for each that was read. */
+    ir_id glsl_import;                       /* This and the next four are 0 until they are first asked for. */
     ir_id uint_type;
     ir_id bool_type;
     ir_id bools[2];
+    ir_id small_uints[256];
     struct map interned; /* Types and constants, by content. */
-    struct map pieces;   /* For a label that continues a split block: the block's first label. */
 };
 
 /* ---- Reading and writing ---- */
@@ -241,6 +243,9 @@ uint32_t ir_decoration_value(const struct ir_module *module, ir_id id, uint32_t 
 /* NULL if there is no name, or an empty one. */
 const char *ir_name(const struct ir_module *module, ir_id id, uint32_t member);
 
+/* Whether the module, as it was read, has such an instruction. A pass that finds none spares itself a walk. */
+bool ir_has_opcode(const struct ir_module *module, bool (*is_wanted)(uint32_t op));
+bool ir_has_import(const struct ir_module *module, const char *set);
 bool ir_has_capability(const struct ir_module *module, SpvCapability capability);
 /* The OpExecutionMode or OpExecutionModeId, whose values start at operand 2; NULL if absent. */
 struct ir_inst *ir_execution_mode(const struct ir_module *module, const struct ir_entry_point *entry,

@@ -74,6 +74,7 @@ static struct ir_inst *decode(struct ir_module *module, uint32_t offset)
         ir_malformed(module, inst, "its %u words run past the end of the module", length);
     if (inst->op == IR_OP_MARKER)
         ir_malformed(module, inst, "opcode %d is no instruction's", IR_OP_MARKER);
+    module->opcodes[inst->op / 64] |= (uint64_t)1 << inst->op % 64;
     inst->count = (uint16_t)(length - 1);
     inst->operands = arena_copy(module->arena, words + 1, inst->count, sizeof *words);
 
@@ -327,7 +328,7 @@ struct ir_module *ir_read(struct arena *arena, const uint32_t *words, size_t wor
     struct ir_module *module = arena_new(arena, struct ir_module, 1);
     module->arena = arena;
     module->member_decorations.arena = module->capabilities.arena = arena;
-    module->interned.arena = module->pieces.arena = arena;
+    module->interned.arena = arena;
     for (size_t i = 0; i <= IR_SECTION_COUNT; i++) {
         module->markers[i].op = IR_OP_MARKER;
         module->markers[i].prev = i ? &module->markers[i - 1] : NULL;

@@ -70,9 +70,9 @@ static void repeat_sampled_image(struct ir_inst *user, ir_id *id, void *data)
 static void repair_function(struct repair *repair, const struct ir_function *function)
 {
     ir_foreach_in_function(inst, function) {
-        const struct ir_inst *first = inst->op == SpvOpLabel ? map_get(&repair->module->pieces, inst->id) : NULL;
+        ir_id first = inst->op == SpvOpLabel ? repair->module->ids.items[inst->id].first_label : 0;
         if (first)
-            repair->labels[first->id] = inst->id;
+            repair->labels[first] = inst->id;
     }
     array_foreach(block, &function->blocks) {
         if ((*block)->merge && (*block)->merge->op == SpvOpLoopMerge && repair->labels[(*block)->label->id])

@@ -300,7 +300,10 @@ ir_id ir_type_pointer(struct ir_module *module, SpvStorageClass storage, ir_id p
 
 ir_id ir_uint(struct ir_module *module, uint32_t value)
 {
-    return ir_intern(module, SpvOpConstant, ir_type_uint(module), &value, 1);
+    ir_id *known = value < COUNT_OF(module->small_uints) ? &module->small_uints[value] : &(ir_id){0};
+    if (!*known)
+        *known = ir_intern(module, SpvOpConstant, ir_type_uint(module), &value, 1);
+    return *known;
 }
 
 ir_id ir_bool(struct ir_module *module, bool value)

@@ -219,10 +219,15 @@ void check_array(struct access_check *check)
 
 /* ---- Vectors that are values ---- */
 
+static bool indexes_vector(uint32_t op)
+{
+    return op == SpvOpVectorExtractDynamic || op == SpvOpVectorInsertDynamic;
+}
+
 static void check_vector_index(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     struct ir_module *module = pass->module;
-    if (inst->op != SpvOpVectorExtractDynamic && inst->op != SpvOpVectorInsertDynamic)
+    if (!indexes_vector(inst->op))
         return;
     ir_id vector = inst->operands[0];
     const struct ir_inst *type = ir_type_of(module, vector);
@@ -253,6 +258,6 @@ static void check_vector_index(struct pass *pass, struct ir_builder *b, struct i
 
 void check_vector_indices(struct pass *pass)
 {
-    if (pass_checks(pass, SPVSAN_KIND_ARRAY_BOUNDS))
+    if (pass_checks(pass, SPVSAN_KIND_ARRAY_BOUNDS) && ir_has_opcode(pass->module, indexes_vector))
         pass_each_instruction(pass, check_vector_index);
 }

@@ -87,6 +87,15 @@ static ir_id index_limit(struct access_check *check, struct byte_offset offset, 
     return count_that_fits(b, usable_range(check, range), end, offset.scale);
 }
 
+/* 0 where no index chooses the descriptor, since its range is then used only at entry. */
+static ir_id range_at_access(struct access_check *check)
+{
+    const struct descriptor *descriptor = check->descriptor;
+    if (descriptor->is_static && !descriptor->pointer->element)
+        return 0;
+    return descriptor_size(check->pass, &check->b, descriptor);
+}
+
 static ir_id is_outside(struct access_check *check, struct byte_offset offset, ir_id size, ir_id range)
 {
     struct ir_builder *b = &check->b;
@@ -136,7 +145,7 @@ ir_id buffer_is_in_doubt(struct access_check *check)
     if (!overrun_is_fault(check) && !pass->params.strict)
         return doubt;
     struct touched touched = find_touched(check);
-    return ir_or(b, doubt, is_outside(check, touched.offset, touched.size, descriptor_size(pass, b, descriptor)));
+    return ir_or(b, doubt, is_outside(check, touched.offset, touched.size, range_at_access(check)));
 }
 
 void check_buffer(struct access_check *check)
@@ -157,7 +166,7 @@ void check_buffer(struct access_check *check)
 
     struct touched touched = find_touched(check);
     struct byte_offset offset = touched.offset;
-    ir_id range = descriptor_size(pass, b, descriptor);
+    ir_id range = range_at_access(check);
     ir_id outside = ir_and(b, touched.when, is_outside(check, offset, touched.size, range));
     bool covers_descriptor = buffer_check_covers_descriptor(check);
     if ((pass->params.checks & DESCRIPTOR_KINDS) != DESCRIPTOR_KINDS) /* Its own fault may have been let through. */

@@ -23,8 +23,7 @@ static bool is_eligible(struct pass *pass, const struct access *access)
         return address_kinds(pass) && !pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
     struct descriptor descriptor;
     return is_in_rolled_loop(pass, access->inst->block) && pointer->origin == ORIGIN_VARIABLE &&
-           descriptor_find(pass, pointer, &descriptor) && descriptor.location &&
-           !index_is_suspect(pass, access);
+           descriptor_find(pass, pointer, &descriptor) && descriptor.location && !index_is_suspect(pass, access);
 }
 
 static ir_id is_in_doubt(struct pass *pass, struct ir_builder *b, const struct load_group *group)
@@ -60,13 +59,10 @@ static void add_fast_path(struct pass *pass, const struct load_group *group)
     b.cursor = members[count - 1].access->inst->next;
     ir_pop_if(&b, &branch);
 
-    ir_id *results = arena_new(pass->arena, ir_id, count);
     for (size_t i = 0; i < count; i++) {
-        results[i] = ir_rename(module, members[i].access->inst);
-        values[i] = ir_if_phi(&b, &branch, values[i], members[i].access->inst->id);
+        ir_id result = ir_rename(module, members[i].access->inst);
+        ir_define(&b, result, ir_if_phi(&b, &branch, values[i], members[i].access->inst->id));
     }
-    for (size_t i = 0; i < count; i++)
-        ir_define(&b, results[i], values[i]);
 }
 
 void add_fast_paths(struct pass *pass)

@@ -7,6 +7,7 @@
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 
+#define PRINTF_SET "NonSemantic.DebugPrintf"
 #define UINT(value) ir_uint(b->module, value)
 #define HEADER_WORD(member) UINT(MEMORY_INDEX(spvsan_printf_header, member, 1))
 #define LINE_WORD(member) MEMORY_INDEX(spvsan_printf_line, member, 1)
@@ -133,8 +134,7 @@ static ir_id load_log(struct pass *pass, struct ir_builder *b, const uint32_t ar
 
 static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
-    if (!ir_is_extended(b->module, inst, "NonSemantic.DebugPrintf") ||
-        inst->operands[1] != NonSemanticDebugPrintfDebugPrintf)
+    if (!ir_is_extended(b->module, inst, PRINTF_SET) || inst->operands[1] != NonSemanticDebugPrintfDebugPrintf)
         return;
     ir_id log = hoisted(pass, b, ir_type_uvec(b->module, 2), load_log, 0);
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 2));
@@ -151,6 +151,6 @@ static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst
 
 void rewrite_printf(struct pass *pass)
 {
-    if (pass_checks(pass, SPVSAN_KIND_PRINTF))
+    if (pass_checks(pass, SPVSAN_KIND_PRINTF) && ir_has_import(pass->module, PRINTF_SET))
         pass_each_instruction(pass, rewrite_call);
 }

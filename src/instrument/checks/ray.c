@@ -176,11 +176,19 @@ static void check_at_most(struct ray_check *check, uint32_t highest, const char 
     report(check, message, vuid, ir_compare(check->b, SpvOpUGreaterThan, value, limit), value, limit);
 }
 
+static const struct form *form_of(uint32_t op)
+{
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (forms[i].op == op)
+            return &forms[i];
+    }
+    return NULL;
+}
+
 static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     struct ray_check check = {pass, b, inst};
-    for (size_t i = 0; i < COUNT_OF(forms); i++)
-        check.form = forms[i].op == inst->op ? &forms[i] : check.form;
+    check.form = form_of(inst->op);
     uint32_t last_record = pass->params.limits.record_index;
     bool sets_record = inst->op == SpvOpHitObjectSetShaderBindingTableRecordIndexEXT && last_record;
     if (!check.form && !sets_record && inst->op != SpvOpReportIntersectionKHR)
@@ -197,8 +205,13 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
     guard_instruction(pass, inst, check.faulted, ir_bool(pass->module, false));
 }
 
+static bool is_ray_instruction(uint32_t op)
+{
+    return form_of(op) || op == SpvOpHitObjectSetShaderBindingTableRecordIndexEXT || op == SpvOpReportIntersectionKHR;
+}
+
 void check_rays(struct pass *pass)
 {
-    if (pass_checks(pass, SPVSAN_KIND_RAY_PARAMETER))
+    if (pass_checks(pass, SPVSAN_KIND_RAY_PARAMETER) && ir_has_opcode(pass->module, is_ray_instruction))
         pass_each_instruction(pass, check_instruction);
 }

@@ -132,8 +132,7 @@ void check_texel(struct access_check *check)
         return;
     }
     bool is_defined = overrun_is_defined(pass, access);
-    if ((is_defined && !pass->params.strict) ||
-        type[IMAGE_DIM] > SpvDimBuffer)
+    if ((is_defined && !pass->params.strict) || type[IMAGE_DIM] > SpvDimBuffer)
         return;
     if (type[IMAGE_SAMPLED] == 2 && access_has_image_operand(access, SpvImageOperandsLodMask)) {
         pass_note_blind_spot(pass, access->inst,

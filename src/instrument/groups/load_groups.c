@@ -147,7 +147,8 @@ static bool has_volatile_buffers(const struct ir_module *module)
 {
     ir_foreach_in_section(inst, module, IR_ANNOTATIONS) {
         uint32_t kind = inst->op == SpvOpMemberDecorate ? 2 : 1;
-        if ((inst->op == SpvOpDecorate || inst->op == SpvOpMemberDecorate) && inst->operands[kind] == SpvDecorationVolatile &&
+        if ((inst->op == SpvOpDecorate || inst->op == SpvOpMemberDecorate) &&
+            inst->operands[kind] == SpvDecorationVolatile &&
             !ir_decoration(module, inst->operands[0], IR_WHOLE, SpvDecorationBuiltIn))
             return true;
     }
@@ -162,7 +163,8 @@ static bool reads_buffer(const struct access *access)
             storage == SpvStorageClassPhysicalStorageBuffer);
 }
 
-load_group_list load_groups_gather(struct pass *pass, bool (*is_eligible)(struct pass *pass, const struct access *access))
+load_group_list load_groups_gather(struct pass *pass,
+                                   bool (*is_eligible)(struct pass *pass, const struct access *access))
 {
     struct gatherer gatherer = {pass, motion_start(pass)};
     if (has_volatile_buffers(pass->module))

@@ -26,6 +26,7 @@ typedef ARRAY(struct load_group *) load_group_list;
 
 /* Moves the later loads of each group up to its first. The groups are in the module's order, and have at least two
  * members, all of which `is_eligible` accepts. */
-load_group_list load_groups_gather(struct pass *pass, bool (*is_eligible)(struct pass *pass, const struct access *access));
+load_group_list load_groups_gather(struct pass *pass,
+                                   bool (*is_eligible)(struct pass *pass, const struct access *access));
 
 #endif

@@ -42,7 +42,7 @@ static void add_return(struct ir_builder *b, const struct ir_block *block)
         ir_emit_words(b, SpvOpReturn, 0, NULL, 0);
     else
         ir_emit(b, SpvOpReturnValue, 0, ir_zero(b, type));
-    map_put(&module->pieces, ir_emit_words(b, SpvOpLabel, 0, NULL, 0), block->label);
+    ir_continue_block(b);
 }
 
 static void add_edge(struct pass *pass, const struct loop *loop, ir_id leave)
