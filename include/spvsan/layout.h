@@ -157,7 +157,9 @@ typedef struct spvsan_binding_entry {
  *   run  = table[leaf + (address >> SPVSAN_PAGE_BITS) % SPVSAN_LEAF_PAGES]    first << SPVSAN_RUN_COUNT_BITS | count
  *
  * `first` counts spvsan_address_range from the start of the table. The ranges of a run rise in both start and end,
- * so none holds another, and a destroyed one overlaps no other. An unused region leads to a leaf of zeros. */
+ * so none holds another, and a destroyed one overlaps no other. An unused region leads to a leaf of zeros.
+ *
+ * A run's ranges are followed by one spvsan_address_guess for each. */
 enum {
     SPVSAN_PAGE_BITS = 12,
     SPVSAN_REGION_BITS = 24,
@@ -171,6 +173,20 @@ typedef struct spvsan_address_range {
     uint64_t start;
     uint64_t size; /* With SPVSAN_RANGE_DESTROYED, the place of a buffer that is gone. */
 } spvsan_address_range;
+
+/* A range in half the words, since on a GPU each word that is loaded costs as much as the rest of a look-up. An address
+ * on one of the range's pages is in a live buffer if `address >> SPVSAN_GUESS_TAG_BIT`, as a signed number, is the tag,
+ * and its low word minus `start` is below the length. All zeros is always right, but slow. */
+enum {
+    SPVSAN_GUESS_TAG_BIT = 41, /* The lowest that neither level of the table depends on. */
+    SPVSAN_GUESS_SHIFT_AT = 16,
+    SPVSAN_GUESS_TAG_AT = 21,
+};
+
+typedef struct spvsan_address_guess {
+    uint32_t start;
+    uint32_t packed; /* From bit 0: a length, how far to shift it left, and the tag. */
+} spvsan_address_guess;
 
 /* ---- The fault log ----
  *

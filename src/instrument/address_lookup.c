@@ -80,10 +80,25 @@ static ir_id first_window(struct ir_builder *b, ir_id range)
     return make_window(b, start, ir_select(b, ir_compare(b, SpvOpIEqual, length.high, zero), unwrapped, zero), zero);
 }
 
+/* Around an address, as far as its high word stays the same; empty unless `is_live`. */
+static ir_id window_around(struct ir_builder *b, struct wide address, ir_id behind, ir_id ahead, ir_id is_live,
+                           ir_id verdict)
+{
+    ir_id uint = ir_type_uint(b->module);
+    behind = ir_glsl(b, GLSLstd450UMin, uint, behind, address.low);
+    ahead = ir_glsl(b, GLSLstd450UMin, uint, ahead, ir_emit(b, SpvOpNot, uint, address.low));
+    ir_id length = ir_select(b, is_live, ir_binary(b, SpvOpIAdd, behind, ahead), UINT(0));
+    return make_window(b, (struct wide){ir_binary(b, SpvOpISub, address.low, behind), address.high}, length, verdict);
+}
+
+static ir_id saturate(struct ir_builder *b, struct wide value)
+{
+    return ir_select(b, ir_compare(b, SpvOpIEqual, value.high, UINT(0)), value.low, UINT(UINT32_MAX));
+}
+
 /* The verdict in full 64 bits, by the run's last range that starts at or before the address. */
 static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide address, ir_id size)
 {
-    ir_id uint = ir_type_uint(b->module);
     ir_id zero = UINT(0);
     struct wide start = halves(b, range, 0);
     struct wide length = halves(b, range, 2);
@@ -93,17 +108,13 @@ static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide a
     struct wide offset = subtract(b, address, start);
     ir_id has_ranges = ir_compare(b, SpvOpINotEqual, count, zero);
     ir_id is_inside = ir_and(b, has_ranges, is_below(b, offset, length));
-    struct wide left = subtract(b, length, offset);
-    ir_id room = ir_select(b, ir_compare(b, SpvOpIEqual, left.high, zero), left.low, UINT(UINT32_MAX));
+    ir_id room = saturate(b, subtract(b, length, offset));
     ir_id is_live = ir_and(b, is_inside, ir_not(b, is_destroyed));
     ir_id fits = ir_and(b, is_live, ir_compare(b, SpvOpULessThanEqual, size, room));
     ir_id freed = UINT(ADDRESS_FREED);
     ir_id fault = ir_select(b, ir_and(b, is_inside, is_destroyed), freed, UINT(ADDRESS_OUTSIDE));
 
-    ir_id low = ir_select(b, ir_compare(b, SpvOpIEqual, start.high, address.high), start.low, zero);
-    ir_id ahead = ir_glsl(b, GLSLstd450UMin, uint, room, ir_emit(b, SpvOpNot, uint, address.low));
-    ir_id span = ir_select(b, is_live, ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpISub, address.low, low), ahead), zero);
-    return make_window(b, (struct wide){low, address.high}, span, ir_select(b, fits, zero, fault));
+    return window_around(b, address, saturate(b, offset), room, is_live, ir_select(b, fits, zero, fault));
 }
 
 /* Bisects the page's run. Returns the window around the address, empty if there is none, and then the verdict. */
@@ -237,24 +248,38 @@ static ir_id table_address(struct pass *pass, struct ir_builder *b)
 }
 
 /* Small buffers that share a page tend to be of one size, so the address's place in the page says which it is in. */
-static ir_id guess_range(struct pass *pass, struct ir_builder *b, struct wide address)
+static ir_id read_guess(struct pass *pass, struct ir_builder *b, ir_id table, ir_id run, struct wide address)
 {
-    ir_id table = table_address(pass, b);
-    ir_id run = read_run(pass, b, table, address);
     ir_id first = ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS));
     ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
+    ir_id guesses = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpIAdd, first, count),
+                              UINT(sizeof(spvsan_address_range) / sizeof(spvsan_address_guess)));
     ir_id place = ir_binary(b, SpvOpBitwiseAnd, address.low, UINT((1 << SPVSAN_PAGE_BITS) - 1));
     place = ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpIMul, place, count), UINT(SPVSAN_PAGE_BITS));
-    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, first, place), 4);
+    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, guesses, place), 2);
 }
 
 ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                            ir_id size)
 {
     struct wide wide = halves(b, address, 0);
-    ir_id window = first_window(b, guess_range(pass, b, wide));
-    remember(pass, b, pointer, window);
-    return is_outside_window(b, window, wide, size);
+    ir_id table = table_address(pass, b);
+    ir_id run = read_run(pass, b, table, wide);
+    ir_id guess = read_guess(pass, b, table, run, wide);
+    ir_id packed = ir_component(b, guess, 1);
+    ir_id shift = ir_binary(b, SpvOpShiftRightLogical, packed, UINT(SPVSAN_GUESS_SHIFT_AT));
+    ir_id length = ir_binary(b, SpvOpBitwiseAnd, packed, UINT((1 << SPVSAN_GUESS_SHIFT_AT) - 1));
+    length = ir_binary(b, SpvOpShiftLeftLogical, length, ir_binary(b, SpvOpBitwiseAnd, shift, UINT(31)));
+    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(SPVSAN_GUESS_TAG_AT));
+    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, wide.high, UINT(SPVSAN_GUESS_TAG_BIT - 32));
+
+    ir_id offset = ir_binary(b, SpvOpISub, wide.low, ir_component(b, guess, 0));
+    ir_id room = ir_binary(b, SpvOpISub, length, offset);
+    ir_id is_inside = ir_compare(b, SpvOpINotEqual, run, UINT(0)); /* An empty run leads to words that are no guess. */
+    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpIEqual, tag, own_tag));
+    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpULessThan, offset, length));
+    remember(pass, b, pointer, window_around(b, wide, offset, room, is_inside, UINT(0)));
+    return ir_not(b, ir_and(b, is_inside, ir_compare(b, SpvOpULessThanEqual, size, room)));
 }
 
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)

@@ -33,11 +33,35 @@ static uint32_t word_of(const struct run *run)
 
 /* ---- Runs ---- */
 
+static spvsan_address_guess guess_of(spvsan_address_range range)
+{
+    /* An address may be up to a page outside its range, and the shader's distance to it must not wrap back inside. */
+    const uint64_t longest = ((uint64_t)1 << 32) - (2 << SPVSAN_PAGE_BITS);
+    int64_t tag = (int64_t)range.start >> SPVSAN_GUESS_TAG_BIT;
+    uint32_t packed_tag = (uint32_t)tag << SPVSAN_GUESS_TAG_AT;
+    if (range.size > longest /* As a destroyed one's is. */ || (int32_t)packed_tag >> SPVSAN_GUESS_TAG_AT != tag ||
+        (int64_t)(range.start + range.size - 1) >> SPVSAN_GUESS_TAG_BIT != tag)
+        return (spvsan_address_guess){0};
+    uint32_t shift = 0;
+    while (range.size >> shift >> SPVSAN_GUESS_SHIFT_AT)
+        shift++;
+    return (spvsan_address_guess){(uint32_t)range.start,
+                                  packed_tag | shift << SPVSAN_GUESS_SHIFT_AT | (uint32_t)(range.size >> shift)};
+}
+
+static void write_run(uint32_t *words, const spvsan_address_range *ranges, uint32_t count)
+{
+    memcpy(words, ranges, count * sizeof(*ranges));
+    spvsan_address_guess *guesses = (spvsan_address_guess *)(words + (size_t)count * RANGE_WORDS);
+    for (uint32_t i = 0; i < count; i++)
+        guesses[i] = guess_of(ranges[i]);
+}
+
 static void place_run(struct page_map *map, struct run *run)
 {
     run->place = table_memory_take(&map->memory, table_memory_run_class(run->count));
     if (map->memory.current)
-        memcpy(map->memory.words + run->place, run->ranges, run->count * sizeof(*run->ranges));
+        write_run(map->memory.words + run->place, run->ranges, run->count);
 }
 
 /* With a reference. NULL if there is no memory. */
@@ -186,7 +210,7 @@ void page_map_move(struct page_map *map, void *bytes, size_t size)
     memset(map->memory.words + EMPTY_LEAF, 0, SPVSAN_LEAF_PAGES * sizeof(uint32_t));
     /* Written now, so that page_map_accept_all() has only to lead to it. */
     const spvsan_address_range halves[] = {{0, INT64_MAX}, {(uint64_t)INT64_MAX + 1, INT64_MAX}};
-    memcpy(map->memory.words + SPARE_RUN, halves, sizeof(halves));
+    write_run(map->memory.words + SPARE_RUN, halves, COUNT_OF(halves));
 
     map_foreach(entry, &map->runs) {
         struct run *run = entry->value;

@@ -20,7 +20,7 @@ static size_t *usage_of(struct table_memory *memory, uint32_t size_class)
 uint32_t table_memory_run_class(uint32_t range_count)
 {
     uint32_t size_class = 0;
-    while ((size_t)LINE_WORDS << size_class < (size_t)range_count * RANGE_WORDS)
+    while ((size_t)LINE_WORDS << size_class < (size_t)range_count * (RANGE_WORDS + GUESS_WORDS))
         size_class++;
     return size_class;
 }

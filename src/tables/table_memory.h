@@ -9,6 +9,7 @@
 
 enum {
     RANGE_WORDS = sizeof(spvsan_address_range) / sizeof(uint32_t),
+    GUESS_WORDS = sizeof(spvsan_address_guess) / sizeof(uint32_t),
     /* A GPU's caches need not see the host's stores while a shader runs. So no new run shares a cache line with one
      * that may have been read. */
     LINE_WORDS = 128 / sizeof(uint32_t),
@@ -19,7 +20,7 @@ enum {
     RUN_WORD_LIMIT = RANGE_WORDS << (32 - SPVSAN_RUN_COUNT_BITS),
 
     /* A run's block of class N is LINE_WORDS << N long. */
-    LEAF_CLASS = 8,
+    LEAF_CLASS = 9,
 };
 
 struct retired_block {

@@ -21,6 +21,8 @@ layout(set = 1, binding = 7) uniform usamplerBuffer texels;
 layout(set = 1, binding = 8, r32ui) uniform uimageBuffer sum_texels;
 layout(set = 1, binding = 9) buffer Sums { uint sums[]; };
 layout(buffer_reference, buffer_reference_align = 4) readonly buffer Words { uint words[]; };
+struct Record { uint m0, m1, m2, m3, m4; };
+layout(buffer_reference, buffer_reference_align = 4) readonly buffer Records { Record records[]; };
 layout(push_constant) uniform Push { uvec2 address; uint choice; uint table[5]; } push;
 """
 
@@ -64,7 +66,7 @@ def list_of_values(text, values, **options):
     return Place([options.pop("length")], text, read, **options)
 
 
-def block_path(dice, name, whole, safe_items):
+def block_path(dice, name, whole, safe_items, most_indices=2):
     """One way down from a buffer's array to a number."""
     text, start, steps, part = name, 0, [], whole
     while part.members or part.element:
@@ -72,7 +74,7 @@ def block_path(dice, name, whole, safe_items):
             member, offset, part = dice.choice(part.members)
             text, start = f"{text}.{member}", start + offset
             continue
-        if not steps or (len(steps) < 2 and dice.random() < 0.7):
+        if not steps or (len(steps) < most_indices and dice.random() < 0.7):
             text += "[{}]"
             steps.append(part)
         else:
@@ -95,7 +97,7 @@ def block_path(dice, name, whole, safe_items):
 
 
 def block(dice, binding, storage):
-    """Returns the declarations of a buffer that holds an array of a random type, and places in it."""
+    """Returns the declarations of a buffer that holds an array of a random type, places in it, and a family."""
     while True:
         layout = Layout(dice, dice.choice(["std140", "std430", "scalar"]), f"Part{binding}_")
         item = layout.any(2)
@@ -108,7 +110,9 @@ def block(dice, binding, storage):
         whole.length, safe_items, suffix = MASK + 1, fitting, f"[]{item.suffix}"
     head = f"layout(set = 1, binding = {binding}, {layout.qualifiers()}) {storage} Block{binding}"
     declarations = [*layout.declarations, f"{head} {{ {item.name} items{suffix}; }} block{binding};"]
-    return declarations, [block_path(dice, f"block{binding}.items", whole, safe_items) for _ in range(2)]
+    path = dice, f"block{binding}.items", whole, safe_items
+    family = {place.read_text: place for place in (block_path(*path, most_indices=1) for _ in range(6))}
+    return declarations, [block_path(*path) for _ in range(2)], list(family.values())
 
 
 def read_buffers(state, line, element, index):
@@ -174,6 +178,40 @@ RESOURCES = [
     list_of_values("push.table[{}]", lambda state: state["push.table"], length=5, needs_uniform_index=True),
     list_of_values("(uvec3(1, 2, 3) * id)[{}]", lambda state: [k * state["id"] for k in (1, 2, 3)], length=3),
     list_of_values("uint[](2, 3, 5, 7, 11, 13)[{}]", lambda _: [2, 3, 5, 7, 11, 13], length=6),
+]
+
+
+def family(length, text, read, members):
+    """Places with one index, which lie a fixed distance apart. `read` takes the member after the index."""
+    return [Place([length], text.replace("#", str(k)), lambda *given, k=k: read(*given, k)) for k in members]
+
+
+def read_words(stride):
+    return lambda state, line, index, member: read_pointer(state, line, stride * min(index, 99) + member)
+
+
+def read_other_buffer(state, line, index, member):
+    return read_buffers(state, line, min(index, 1) ^ 1, member)
+
+
+def read_size(state, line, element, _):
+    return 4 if read_texture(state, line, element) else 0
+
+
+def read_shifted_texel(state, line, index, member):
+    return read_storage_image(state, line, min(index, 9) + member, 0)
+
+
+FAMILIES = [
+    family(2, "buffers[nonuniformEXT({})].words[#]", read_buffers, range(6)),
+    family(1, "buffers[nonuniformEXT(min(uint({}), 1u) ^ 1u)].words[#]", read_other_buffer, range(3, 10)),
+    family(2, "Records(push.address).records[min(uint({}), 99u)].m#", read_words(5), range(5)),
+    family(8, "Words(push.address + uvec2(4u * min(uint({}), 99u), 0)).words[#]", read_words(1), range(5)),
+    [
+        *family(3, "uint(textureSize(textures[nonuniformEXT({})], 0).x)", read_size, [0]),
+        *family(3, "texelFetch(textures[nonuniformEXT({})], ivec2(#, 0), 0).x", read_texture, range(3)),
+    ],
+    family(3, "imageLoad(storage_image, ivec2(min(uint({}), 9u) + #u, 0)).x", read_shifted_texel, range(3)),
 ]
 
 

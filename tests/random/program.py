@@ -57,9 +57,10 @@ class Program:
     def write_globals(self, writer):
         writer.lines += (HEAD + places.DECLARATIONS).splitlines()
         for binding, storage in enumerate(["uniform", "readonly buffer"]):
-            declarations, inside = places.block(self.dice, binding, storage)
+            declarations, inside, family = places.block(self.dice, binding, storage)
             writer.lines += declarations
             writer.places += inside
+            writer.families += [family] * 2
         writer.scope = [variable("first"), variable("second", True), variable("salt"), variable("id")]
         if self.stage == "comp":
             width = self.dice.choice([f"local_size_x = {SIDE}", "local_size_x_id = 1"])

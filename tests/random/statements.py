@@ -43,6 +43,7 @@ class Writer(Expressions):
         self.depth = 0
         self.names = itertools.count()
         self.places = []
+        self.families = places.FAMILIES[:]
         self.assignable = []
         self.functions = []
         self.jumps = []  # Those that may be taken here.
@@ -133,7 +134,36 @@ class Writer(Expressions):
 
         return sequence([declaration, write(guards)])
 
+    def read_family(self, risky):
+        """Reads that can share a check, unless their index changes between them."""
+        family = self.dice.choice(self.families)
+        length = family[0].lengths[0]
+
+        def read_members(index, may_change):
+            steps = []
+            for place in self.dice.sample(family, min(len(family), self.dice.randint(2, 4))):
+                steps.append(self.read(place, [index]))
+                if may_change and self.chance(0.2):
+                    steps.append(self.assign(index, self.index(length, risky)))
+                elif self.chance(0.2):
+                    steps.append(self.call() if self.functions and self.chance(0.3) else self.mix(self.any(1)))
+            return sequence(steps)
+
+        def with_own_index(_=None):
+            index, declaration = self.declare(self.index(length, risky))
+            return sequence([declaration, read_members(index, True)])
+
+        form = self.dice.randrange(4)
+        if form == 0:
+            return with_own_index()
+        if form == 1:
+            index, declaration = self.declare(self.index(length, risky))
+            return sequence([declaration, self.loop(0, 2, lambda _: read_members(index, False))])
+        return self.loop(0, self.dice.randint(1, 3), with_own_index)
+
     def write_access(self, risky):
+        if self.chance(0.25):
+            return self.read_family(risky)
         place = self.dice.choice(self.places if self.chance(0.5) else [*self.places, *places.RESOURCES])
         axis = self.dice.randrange(len(place.lengths))
         length = place.lengths[axis]

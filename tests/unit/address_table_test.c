@@ -103,6 +103,23 @@ static enum verdict look_up(const struct fixture *f, uint64_t address, uint64_t 
     return bisect(f->words, run_in(f->words, leaf_at(f->words, address), address), address, size);
 }
 
+/* Whether a guess of the address's run, or else the one that a shader would try, says that a buffer holds the bytes. */
+static bool is_guessed(const struct fixture *f, uint64_t address, uint32_t size, bool tries_all)
+{
+    uint32_t run = run_in(f->words, leaf_at(f->words, address), address);
+    uint32_t count = run % (1U << SPVSAN_RUN_COUNT_BITS);
+    const spvsan_address_range *ranges = (const spvsan_address_range *)f->words + (run >> SPVSAN_RUN_COUNT_BITS);
+    const spvsan_address_guess *guesses = (const spvsan_address_guess *)(ranges + count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t packed = guesses[i].packed, offset = (uint32_t)address - guesses[i].start;
+        uint32_t length = packed % (1 << SPVSAN_GUESS_SHIFT_AT) << (packed >> SPVSAN_GUESS_SHIFT_AT) % 32;
+        if ((tries_all || i == address % PAGE * count / PAGE) && offset < length && size <= length - offset &&
+            (int32_t)packed >> SPVSAN_GUESS_TAG_AT == (int64_t)address >> SPVSAN_GUESS_TAG_BIT)
+            return true;
+    }
+    return false;
+}
+
 /* ---- Against a model ---- */
 
 enum {
@@ -220,8 +237,11 @@ static void check_around(const struct fixture *f, struct model *m, spvsan_buffer
     const uint64_t addresses[] = {buffer.address - 1,        buffer.address, end_of(buffer) - size,
                                   end_of(buffer) - size + 1, end_of(buffer), buffer.address + below(m, buffer.size),
                                   buffer.address + ALIAS};
-    for (size_t index = 0; index < COUNT_OF(addresses); index++)
-        assert_int_equal(look_up(f, addresses[index], size), model_look_up(m, addresses[index], size));
+    for (size_t index = 0; index < COUNT_OF(addresses); index++) {
+        enum verdict verdict = model_look_up(m, addresses[index], size);
+        assert_int_equal(look_up(f, addresses[index], size), verdict);
+        assert_true(verdict == GOOD || !is_guessed(f, addresses[index], (uint32_t)size, true));
+    }
     check_nearest(f, m, addresses[below(m, COUNT_OF(addresses))]);
 }
 
@@ -389,10 +409,54 @@ static void gives_up_in_memory_that_is_full(void **state)
     close_table(&f);
 }
 
+static void guesses_find_ordinary_buffers(void **state)
+{
+    (void)state;
+    const uint64_t starts[] = {REGION, 0x7FFF00000000 - PAGE, 0xFFFF800100000000};
+    const uint64_t sizes[] = {24, 65535, 1000 * PAGE, 3 * GIB};
+    for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(sizes); i++) {
+        struct fixture f = open_table(1);
+        spvsan_buffer buffer = {starts[i % COUNT_OF(starts)] + 64, sizes[i / COUNT_OF(starts)]};
+        add(&f, buffer);
+        assert_true(is_guessed(&f, buffer.address, 24, false));
+        assert_true(is_guessed(&f, end_of(buffer) - 8, 8, false));
+        assert_false(is_guessed(&f, end_of(buffer) - 8, 9, true));
+        drop(&f, buffer);
+        assert_false(is_guessed(&f, buffer.address, 1, true));
+        close_table(&f);
+    }
+
+    struct fixture f = open_table(1);
+    for (uint64_t offset = 0; offset < PAGE; offset += 256)
+        add(&f, (spvsan_buffer){REGION + offset, 200});
+    for (uint64_t offset = 0; offset < PAGE; offset += 256)
+        assert_true(is_guessed(&f, REGION + offset + 100, 100, false));
+    close_table(&f);
+}
+
+/* A guess has only the low word of its start, and only some bits of the high one. */
+static void guesses_do_not_wrap(void **state)
+{
+    (void)state;
+    const spvsan_buffer buffers[] = {
+        {REGION + 64, 4 * GIB - 32}, {REGION + 64, 4 * GIB + 64}, {ALIAS - PAGE, 2 * PAGE + 64}, {ALIAS << 12, 64}};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        struct fixture f = open_table(1);
+        add(&f, buffers[i]);
+        const uint64_t outside[] = {buffers[i].address - 48, end_of(buffers[i]), end_of(buffers[i]) - 8 - ALIAS,
+                                    buffers[i].address ^ ALIAS << 12};
+        for (size_t k = 0; k < COUNT_OF(outside); k++)
+            assert_false(is_guessed(&f, outside[k], 1, true));
+        close_table(&f);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_a_list),
+        cmocka_unit_test(guesses_find_ordinary_buffers),
+        cmocka_unit_test(guesses_do_not_wrap),
         cmocka_unit_test(what_running_work_has_read_stays_true),
         cmocka_unit_test(holds_many_buffers),
         cmocka_unit_test(a_huge_buffer_shares_its_leaves),
