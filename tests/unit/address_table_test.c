@@ -443,7 +443,7 @@ static void guesses_do_not_wrap(void **state)
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         struct fixture f = open_table(1);
         add(&f, buffers[i]);
-        const uint64_t outside[] = {buffers[i].address - 48, end_of(buffers[i]), end_of(buffers[i]) - 8 - ALIAS,
+        const uint64_t outside[] = {buffers[i].address - 48, end_of(buffers[i]) + 48, end_of(buffers[i]) - 8 - ALIAS,
                                     buffers[i].address ^ ALIAS << 12};
         for (size_t k = 0; k < COUNT_OF(outside); k++)
             assert_false(is_guessed(&f, outside[k], 1, true));

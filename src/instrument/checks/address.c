@@ -5,6 +5,8 @@
 #include "instrument/checks/checks.h"
 #include "instrument/placement.h"
 
+#include <string.h>
+
 enum {
     ADDRESS_KIND_COUNT = 3
 };
@@ -96,12 +98,19 @@ void check_address_at(struct access_check *check, ir_id address)
         access_skip(check, is_fault(b, judge(check, address, byte_size_of(check->pass, b, check->access))));
 }
 
-/* Of the latest access through one pointer. */
+/* Of the latest access to one member of what a base points at. */
 struct judgement {
     const struct access *access;
     ir_id size;
     ir_id kinds;
 };
+
+/* A compiler may repeat an access chain for the store of `x += 1`. */
+static bool is_same_pointer(const struct ir_inst *a, const struct ir_inst *b)
+{
+    return a == b || (a->op == SpvOpAccessChain && b->op == SpvOpAccessChain && a->count == b->count &&
+                      memcmp(a->operands, b->operands, a->count * sizeof *a->operands) == 0);
+}
 
 void check_address(struct access_check *check)
 {
@@ -112,8 +121,10 @@ void check_address(struct access_check *check)
         return;
     ir_id address = address_of(b, access);
     ir_id size = byte_size_of(pass, b, access);
-    const struct judgement *earlier = map_get(&pass->judged_addresses, access->target);
-    if (earlier && earlier->size == size && earlier->access->alignment == access->alignment &&
+    uint64_t key = access->pointer->offset << 32 | access->pointer->root->offset;
+    const struct judgement *earlier = map_get(&pass->judged_addresses, key);
+    if (earlier && is_same_pointer(ir_def(b->module, earlier->access->target), ir_def(b->module, access->target)) &&
+        earlier->size == size && earlier->access->alignment == access->alignment &&
         place_serves(pass, earlier->access->inst, access->inst)) {
         ir_id is_bad = is_fault(b, earlier->kinds);
         report(check, earlier->kinds, is_bad, address, size);
@@ -123,5 +134,5 @@ void check_address(struct access_check *check)
     struct judgement fresh = {access, size, judge(check, address, size)};
     access_skip(check, is_fault(b, fresh.kinds));
     if (!place_is_guarded(pass, access->inst))
-        map_put(&pass->judged_addresses, access->target, arena_copy(pass->arena, &fresh, 1, sizeof fresh));
+        map_put(&pass->judged_addresses, key, arena_copy(pass->arena, &fresh, 1, sizeof fresh));
 }
