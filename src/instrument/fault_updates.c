@@ -5,7 +5,7 @@
 #include "instrument/faults.h"
 
 enum {
-    MAX_SITES = 32 /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+    MAX_SITES = 16 /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
 };
 
 /* The bits that one condition sets in one word, at the first site that has it. */
