@@ -159,7 +159,7 @@ typedef struct spvsan_binding_entry {
  * `first` counts spvsan_address_range from the start of the table. The ranges of a run rise in both start and end,
  * so none holds another, and a destroyed one overlaps no other. An unused region leads to a leaf of zeros.
  *
- * A run's ranges are followed by one spvsan_address_guess for each. */
+ * A leaf starts on an even word, and is followed by one spvsan_address_guess for each of its pages. */
 enum {
     SPVSAN_PAGE_BITS = 12,
     SPVSAN_REGION_BITS = 24,
@@ -174,9 +174,9 @@ typedef struct spvsan_address_range {
     uint64_t size; /* With SPVSAN_RANGE_DESTROYED, the place of a buffer that is gone. */
 } spvsan_address_range;
 
-/* A range in half the words, since on a GPU each word that is loaded costs as much as the rest of a look-up. An address
- * on one of the range's pages is in a live buffer if `address >> SPVSAN_GUESS_TAG_BIT`, as a signed number, is the tag,
- * and its low word minus `start` is below the length. All zeros is always right, but slow. */
+/* One live range of a page's run, where a GPU finds it with no further cache miss. An address on that page is in the
+ * range if `address >> SPVSAN_GUESS_TAG_BIT`, as a signed number, is the tag, and its low word minus `start` is below
+ * the length. All zeros is always right, but slow. Publish both words with one aligned 8-byte store. */
 enum {
     SPVSAN_GUESS_TAG_BIT = 41, /* The lowest that neither level of the table depends on. */
     SPVSAN_GUESS_SHIFT_AT = 16,

@@ -44,15 +44,31 @@ static struct wide subtract(struct ir_builder *b, struct wide x, struct wide y)
     return (struct wide){ir_binary(b, SpvOpISub, x.low, y.low), high};
 }
 
-static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
+static ir_id read_leaf(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
 {
     ir_id region = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_REGION_BITS));
     region = ir_binary(b, SpvOpBitwiseOr, region,
                        ir_binary(b, SpvOpShiftLeftLogical, address.high, UINT(32 - SPVSAN_REGION_BITS)));
-    ir_id leaf = memory_read(pass, b, table, ir_binary(b, SpvOpBitwiseAnd, region, UINT(SPVSAN_REGION_COUNT - 1)), 1);
+    return memory_read(pass, b, table, ir_binary(b, SpvOpBitwiseAnd, region, UINT(SPVSAN_REGION_COUNT - 1)), 1);
+}
+
+static ir_id page_in_leaf(struct ir_builder *b, struct wide address)
+{
     ir_id page = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_PAGE_BITS));
-    page = ir_binary(b, SpvOpBitwiseAnd, page, UINT(SPVSAN_LEAF_PAGES - 1));
-    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, leaf, page), 1);
+    return ir_binary(b, SpvOpBitwiseAnd, page, UINT(SPVSAN_LEAF_PAGES - 1));
+}
+
+static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
+{
+    ir_id leaf = read_leaf(pass, b, table, address);
+    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, leaf, page_in_leaf(b, address)), 1);
+}
+
+static ir_id read_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
+{
+    ir_id pair = ir_binary(b, SpvOpShiftRightLogical, read_leaf(pass, b, table, address), UINT(1));
+    ir_id place = ir_binary(b, SpvOpIAdd, page_in_leaf(b, address), UINT(SPVSAN_LEAF_PAGES / 2));
+    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, pair, place), 2);
 }
 
 static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide address, ir_id size)
@@ -67,17 +83,6 @@ static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide a
 static ir_id make_window(struct ir_builder *b, struct wide start, ir_id length, ir_id verdict)
 {
     return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), start.low, start.high, length, verdict);
-}
-
-/* The window at the start of a range; empty if the range is destroyed, or 4 GiB or longer. */
-static ir_id first_window(struct ir_builder *b, ir_id range)
-{
-    ir_id uint = ir_type_uint(b->module);
-    ir_id zero = UINT(0);
-    struct wide start = halves(b, range, 0);
-    struct wide length = halves(b, range, 2);
-    ir_id unwrapped = ir_glsl(b, GLSLstd450UMin, uint, length.low, ir_emit(b, SpvOpNot, uint, start.low));
-    return make_window(b, start, ir_select(b, ir_compare(b, SpvOpIEqual, length.high, zero), unwrapped, zero), zero);
 }
 
 /* Around an address, as far as its high word stays the same; empty unless `is_live`. */
@@ -117,13 +122,12 @@ static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide a
     return window_around(b, address, saturate(b, offset), room, is_live, ir_select(b, fits, zero, fault));
 }
 
-/* Bisects the page's run. Returns the window around the address, empty if there is none, and then the verdict. */
-static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+/* Returns the window around the address, empty if there is none, and then the verdict. */
+static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
     ir_id run = read_run(pass, b, table, address);
     ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
     ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
     ir_store(b, first_variable, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
     ir_store(b, count_variable, ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1)));
 
@@ -132,21 +136,46 @@ static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct
     ir_id count = ir_load(b, count_variable);
     ir_id half = ir_binary(b, SpvOpShiftRightLogical, count, UINT(1));
     ir_id middle = ir_binary(b, SpvOpIAdd, first, half);
-    /* An empty run leads to the table's first words, which are not zero and so make an empty window. */
     ir_id range = memory_read(pass, b, table, middle, 4);
-    ir_id window = first_window(b, range);
-    ir_store(b, result, window);
-    ir_break_if(b, &loop, ir_not(b, is_outside_window(b, window, address, size)));
-
-    ir_id is_last = ir_compare(b, SpvOpULessThanEqual, count, UINT(1));
-    struct ir_if last = ir_push_if(b, is_last);
-    ir_store(b, result, judge(b, range, count, address, size));
-    ir_pop_if(b, &last);
-    ir_break_if(b, &loop, is_last);
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, half, UINT(0)));
     ir_store(b, first_variable, ir_select(b, is_below(b, address, halves(b, range, 0)), first, middle));
     ir_store(b, count_variable, ir_binary(b, SpvOpISub, count, half));
     ir_pop_loop(b, &loop);
-    return ir_load(b, result);
+    return judge(b, range, count, address, size);
+}
+
+struct guess {
+    ir_id window;
+    ir_id holds; /* All of the access. */
+};
+
+static struct guess try_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+{
+    ir_id guess = read_guess(pass, b, table, address);
+    ir_id packed = ir_component(b, guess, 1);
+    ir_id shift = ir_binary(b, SpvOpShiftRightLogical, packed, UINT(SPVSAN_GUESS_SHIFT_AT));
+    ir_id length = ir_binary(b, SpvOpBitwiseAnd, packed, UINT((1 << SPVSAN_GUESS_SHIFT_AT) - 1));
+    length = ir_binary(b, SpvOpShiftLeftLogical, length, ir_binary(b, SpvOpBitwiseAnd, shift, UINT(31)));
+    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(SPVSAN_GUESS_TAG_AT));
+    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, address.high, UINT(SPVSAN_GUESS_TAG_BIT - 32));
+
+    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, guess, 0));
+    ir_id room = ir_binary(b, SpvOpISub, length, offset);
+    ir_id is_inside = ir_compare(b, SpvOpIEqual, tag, own_tag);
+    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpULessThan, offset, length));
+    ir_id holds = ir_and(b, is_inside, ir_compare(b, SpvOpULessThanEqual, size, room));
+    return (struct guess){window_around(b, address, offset, room, is_inside, UINT(0)), holds};
+}
+
+static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+{
+    if (pass->params.unoptimized)
+        return bisect(pass, b, table, address, size);
+    struct guess guess = try_guess(pass, b, table, address, size);
+    struct ir_if misses = ir_push_unless(b, guess.holds);
+    ir_id found = bisect(pass, b, table, address, size);
+    ir_pop_if(b, &misses);
+    return ir_if_phi(b, &misses, found, guess.window);
 }
 
 static struct address_lookup *lookup_of(struct pass *pass)
@@ -247,39 +276,12 @@ static ir_id table_address(struct pass *pass, struct ir_builder *b)
     return hoisted(pass, b, ir_type_uvec(pass->module, 2), load_table, 0);
 }
 
-/* Small buffers that share a page tend to be of one size, so the address's place in the page says which it is in. */
-static ir_id read_guess(struct pass *pass, struct ir_builder *b, ir_id table, ir_id run, struct wide address)
-{
-    ir_id first = ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS));
-    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
-    ir_id guesses = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpIAdd, first, count),
-                              UINT(sizeof(spvsan_address_range) / sizeof(spvsan_address_guess)));
-    ir_id place = ir_binary(b, SpvOpBitwiseAnd, address.low, UINT((1 << SPVSAN_PAGE_BITS) - 1));
-    place = ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpIMul, place, count), UINT(SPVSAN_PAGE_BITS));
-    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, guesses, place), 2);
-}
-
 ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                            ir_id size)
 {
-    struct wide wide = halves(b, address, 0);
-    ir_id table = table_address(pass, b);
-    ir_id run = read_run(pass, b, table, wide);
-    ir_id guess = read_guess(pass, b, table, run, wide);
-    ir_id packed = ir_component(b, guess, 1);
-    ir_id shift = ir_binary(b, SpvOpShiftRightLogical, packed, UINT(SPVSAN_GUESS_SHIFT_AT));
-    ir_id length = ir_binary(b, SpvOpBitwiseAnd, packed, UINT((1 << SPVSAN_GUESS_SHIFT_AT) - 1));
-    length = ir_binary(b, SpvOpShiftLeftLogical, length, ir_binary(b, SpvOpBitwiseAnd, shift, UINT(31)));
-    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(SPVSAN_GUESS_TAG_AT));
-    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, wide.high, UINT(SPVSAN_GUESS_TAG_BIT - 32));
-
-    ir_id offset = ir_binary(b, SpvOpISub, wide.low, ir_component(b, guess, 0));
-    ir_id room = ir_binary(b, SpvOpISub, length, offset);
-    ir_id is_inside = ir_compare(b, SpvOpINotEqual, run, UINT(0)); /* An empty run leads to words that are no guess. */
-    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpIEqual, tag, own_tag));
-    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpULessThan, offset, length));
-    remember(pass, b, pointer, window_around(b, wide, offset, room, is_inside, UINT(0)));
-    return ir_not(b, ir_and(b, is_inside, ir_compare(b, SpvOpULessThanEqual, size, room)));
+    struct guess guess = try_guess(pass, b, table_address(pass, b), halves(b, address, 0), size);
+    remember(pass, b, pointer, guess.window);
+    return ir_not(b, guess.holds);
 }
 
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)

@@ -16,7 +16,7 @@ enum address_verdict {
 ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                             ir_id size);
 
-/* False if the buffer that is likeliest to hold the bytes does. That takes three loads and no branch, and the buffer is
+/* False if the buffer that the page's guess names holds the bytes. That takes two loads and no branch, and the buffer is
  * remembered. */
 ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                            ir_id size);

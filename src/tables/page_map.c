@@ -10,6 +10,7 @@ struct run {
     uint32_t references; /* One for each page of a mixed leaf, and one for `uniform`. */
     uint32_t place;
     struct leaf *uniform;
+    spvsan_address_guess guess;
     uint32_t count;
     spvsan_address_range ranges[];
 };
@@ -24,11 +25,6 @@ struct leaf {
 static uint32_t run_word(uint32_t place, uint32_t count)
 {
     return place / RANGE_WORDS << SPVSAN_RUN_COUNT_BITS | count;
-}
-
-static uint32_t word_of(const struct run *run)
-{
-    return run ? run_word(run->place, run->count) : 0;
 }
 
 /* ---- Runs ---- */
@@ -49,19 +45,20 @@ static spvsan_address_guess guess_of(spvsan_address_range range)
                                   packed_tag | shift << SPVSAN_GUESS_SHIFT_AT | (uint32_t)(range.size >> shift)};
 }
 
-static void write_run(uint32_t *words, const spvsan_address_range *ranges, uint32_t count)
+/* Of the last range that can have one. Unless it is alone, it starts in the page, and starts are read the most. */
+static spvsan_address_guess choose_guess(const spvsan_address_range *ranges, uint32_t count)
 {
-    memcpy(words, ranges, count * sizeof(*ranges));
-    spvsan_address_guess *guesses = (spvsan_address_guess *)(words + (size_t)count * RANGE_WORDS);
-    for (uint32_t i = 0; i < count; i++)
-        guesses[i] = guess_of(ranges[i]);
+    spvsan_address_guess guess = {0};
+    while (count-- && !guess.packed)
+        guess = guess_of(ranges[count]);
+    return guess;
 }
 
 static void place_run(struct page_map *map, struct run *run)
 {
     run->place = table_memory_take(&map->memory, table_memory_run_class(run->count));
     if (map->memory.current)
-        write_run(map->memory.words + run->place, run->ranges, run->count);
+        memcpy(map->memory.words + run->place, run->ranges, run->count * sizeof(*run->ranges));
 }
 
 /* With a reference. NULL if there is no memory. */
@@ -80,7 +77,7 @@ static struct run *get_run(struct page_map *map, const spvsan_address_range *ran
         free(run);
         return NULL;
     }
-    *run = (struct run){.key = key, .references = 1, .count = count};
+    *run = (struct run){.key = key, .references = 1, .guess = choose_guess(ranges, count), .count = count};
     memcpy(run->ranges, ranges, size);
     place_run(map, run);
     table_memory_fence();
@@ -98,11 +95,17 @@ static void release_run(struct page_map *map, struct run *run)
 
 /* ---- Leaves ---- */
 
+static void show_page(struct page_map *map, const struct leaf *leaf, size_t page, const struct run *run)
+{
+    table_memory_store(&map->memory, leaf->place + page, run ? run_word(run->place, run->count) : 0);
+    table_memory_store_guess(&map->memory, leaf->place, page, run ? run->guess : (spvsan_address_guess){0});
+}
+
 static void place_leaf(struct page_map *map, struct leaf *leaf)
 {
     leaf->place = table_memory_take(&map->memory, LEAF_CLASS);
     for (size_t page = 0; page < SPVSAN_LEAF_PAGES && map->memory.current; page++)
-        map->memory.words[leaf->place + page] = word_of(leaf->only ? leaf->only : leaf->pages[page]);
+        show_page(map, leaf, page, leaf->only ? leaf->only : leaf->pages[page]);
     table_memory_fence();
 }
 
@@ -179,7 +182,7 @@ static bool set_pages(struct page_map *map, size_t region, size_t first, size_t 
         leaf->pages[page] = run;
         if (run)
             run->references++;
-        table_memory_store(&map->memory, leaf->place + page, word_of(run));
+        show_page(map, leaf, page, run);
         release_run(map, old);
     }
     bool uniform = leaf->pages[0] == run &&
@@ -207,10 +210,10 @@ bool page_map_set(struct page_map *map, uint64_t first, uint64_t last, const spv
 void page_map_move(struct page_map *map, void *bytes, size_t size)
 {
     table_memory_reset(&map->memory, bytes, size);
-    memset(map->memory.words + EMPTY_LEAF, 0, SPVSAN_LEAF_PAGES * sizeof(uint32_t));
+    memset(map->memory.words + EMPTY_LEAF, 0, LEAF_WORDS * sizeof(uint32_t));
     /* Written now, so that page_map_accept_all() has only to lead to it. */
     const spvsan_address_range halves[] = {{0, INT64_MAX}, {(uint64_t)INT64_MAX + 1, INT64_MAX}};
-    write_run(map->memory.words + SPARE_RUN, halves, COUNT_OF(halves));
+    memcpy(map->memory.words + SPARE_RUN, halves, sizeof(halves));
 
     map_foreach(entry, &map->runs) {
         struct run *run = entry->value;

@@ -4,12 +4,12 @@
 #include <string.h>
 
 enum {
-    SPARE_WORDS = 32 * SPVSAN_LEAF_PAGES
+    SPARE_WORDS = 16 * LEAF_WORDS
 };
 
 static size_t words_in(uint32_t size_class)
 {
-    return size_class == LEAF_CLASS ? SPVSAN_LEAF_PAGES : (size_t)LINE_WORDS << size_class;
+    return size_class == LEAF_CLASS ? LEAF_WORDS : (size_t)LINE_WORDS << size_class;
 }
 
 static size_t *usage_of(struct table_memory *memory, uint32_t size_class)
@@ -20,7 +20,7 @@ static size_t *usage_of(struct table_memory *memory, uint32_t size_class)
 uint32_t table_memory_run_class(uint32_t range_count)
 {
     uint32_t size_class = 0;
-    while ((size_t)LINE_WORDS << size_class < (size_t)range_count * (RANGE_WORDS + GUESS_WORDS))
+    while ((size_t)LINE_WORDS << size_class < (size_t)range_count * RANGE_WORDS)
         size_class++;
     return size_class;
 }
@@ -73,6 +73,15 @@ void table_memory_store(struct table_memory *memory, size_t place, uint32_t word
 {
     if (memory->current)
         atomic_store_explicit((_Atomic uint32_t *)&memory->words[place], word, memory_order_release);
+}
+
+void table_memory_store_guess(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess guess)
+{
+    uint64_t bits;
+    memcpy(&bits, &guess, sizeof(bits));
+    if (memory->current)
+        atomic_store_explicit((_Atomic uint64_t *)&memory->words[leaf + SPVSAN_LEAF_PAGES + page * GUESS_WORDS], bits,
+                              memory_order_release);
 }
 
 void table_memory_fence(void)

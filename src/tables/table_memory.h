@@ -9,18 +9,20 @@
 
 enum {
     RANGE_WORDS = sizeof(spvsan_address_range) / sizeof(uint32_t),
-    GUESS_WORDS = sizeof(spvsan_address_guess) / sizeof(uint32_t),
     /* A GPU's caches need not see the host's stores while a shader runs. So no new run shares a cache line with one
      * that may have been read. */
     LINE_WORDS = 128 / sizeof(uint32_t),
 
+    GUESS_WORDS = sizeof(spvsan_address_guess) / sizeof(uint32_t),
+    LEAF_WORDS = SPVSAN_LEAF_PAGES * (1 + GUESS_WORDS),
+
     EMPTY_LEAF = SPVSAN_REGION_COUNT,
-    SPARE_RUN = EMPTY_LEAF + SPVSAN_LEAF_PAGES,
+    SPARE_RUN = EMPTY_LEAF + LEAF_WORDS,
     FIXED_WORDS = SPARE_RUN + LINE_WORDS,
     RUN_WORD_LIMIT = RANGE_WORDS << (32 - SPVSAN_RUN_COUNT_BITS),
 
     /* A run's block of class N is LINE_WORDS << N long. */
-    LEAF_CLASS = 9,
+    LEAF_CLASS = 8,
 };
 
 struct retired_block {
@@ -47,8 +49,9 @@ uint32_t table_memory_take(struct table_memory *memory, uint32_t size_class);
 void table_memory_retire(struct table_memory *memory, uint32_t place, uint32_t size_class);
 void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint64_t finished);
 
-/* One word that shaders may be reading. Call table_memory_fence() first if it leads to something new. */
+/* Of what shaders may be reading. Call table_memory_fence() first if a word leads to something new. */
 void table_memory_store(struct table_memory *memory, size_t place, uint32_t word);
+void table_memory_store_guess(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess guess);
 void table_memory_fence(void);
 
 /* Bytes for what is in use, and for as much again. */

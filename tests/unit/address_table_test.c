@@ -103,21 +103,14 @@ static enum verdict look_up(const struct fixture *f, uint64_t address, uint64_t 
     return bisect(f->words, run_in(f->words, leaf_at(f->words, address), address), address, size);
 }
 
-/* Whether a guess of the address's run, or else the one that a shader would try, says that a buffer holds the bytes. */
-static bool is_guessed(const struct fixture *f, uint64_t address, uint32_t size, bool tries_all)
+static bool is_guessed(const struct fixture *f, uint64_t address, uint32_t size)
 {
-    uint32_t run = run_in(f->words, leaf_at(f->words, address), address);
-    uint32_t count = run % (1U << SPVSAN_RUN_COUNT_BITS);
-    const spvsan_address_range *ranges = (const spvsan_address_range *)f->words + (run >> SPVSAN_RUN_COUNT_BITS);
-    const spvsan_address_guess *guesses = (const spvsan_address_guess *)(ranges + count);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t packed = guesses[i].packed, offset = (uint32_t)address - guesses[i].start;
-        uint32_t length = packed % (1 << SPVSAN_GUESS_SHIFT_AT) << (packed >> SPVSAN_GUESS_SHIFT_AT) % 32;
-        if ((tries_all || i == address % PAGE * count / PAGE) && offset < length && size <= length - offset &&
-            (int32_t)packed >> SPVSAN_GUESS_TAG_AT == (int64_t)address >> SPVSAN_GUESS_TAG_BIT)
-            return true;
-    }
-    return false;
+    const uint32_t *after_leaf = f->words + leaf_at(f->words, address) + SPVSAN_LEAF_PAGES;
+    spvsan_address_guess guess = ((const spvsan_address_guess *)after_leaf)[address / PAGE % SPVSAN_LEAF_PAGES];
+    uint32_t offset = (uint32_t)address - guess.start;
+    uint32_t length = guess.packed % (1 << SPVSAN_GUESS_SHIFT_AT) << (guess.packed >> SPVSAN_GUESS_SHIFT_AT) % 32;
+    return offset < length && size <= length - offset &&
+           (int32_t)guess.packed >> SPVSAN_GUESS_TAG_AT == (int64_t)address >> SPVSAN_GUESS_TAG_BIT;
 }
 
 /* ---- Against a model ---- */
@@ -240,7 +233,7 @@ static void check_around(const struct fixture *f, struct model *m, spvsan_buffer
     for (size_t index = 0; index < COUNT_OF(addresses); index++) {
         enum verdict verdict = model_look_up(m, addresses[index], size);
         assert_int_equal(look_up(f, addresses[index], size), verdict);
-        assert_true(verdict == GOOD || !is_guessed(f, addresses[index], (uint32_t)size, true));
+        assert_true(verdict == GOOD || !is_guessed(f, addresses[index], (uint32_t)size));
     }
     check_nearest(f, m, addresses[below(m, COUNT_OF(addresses))]);
 }
@@ -418,19 +411,20 @@ static void guesses_find_ordinary_buffers(void **state)
         struct fixture f = open_table(1);
         spvsan_buffer buffer = {starts[i % COUNT_OF(starts)] + 64, sizes[i / COUNT_OF(starts)]};
         add(&f, buffer);
-        assert_true(is_guessed(&f, buffer.address, 24, false));
-        assert_true(is_guessed(&f, end_of(buffer) - 8, 8, false));
-        assert_false(is_guessed(&f, end_of(buffer) - 8, 9, true));
+        assert_true(is_guessed(&f, buffer.address, 24));
+        assert_true(is_guessed(&f, end_of(buffer) - 8, 8));
+        assert_false(is_guessed(&f, end_of(buffer) - 8, 9));
         drop(&f, buffer);
-        assert_false(is_guessed(&f, buffer.address, 1, true));
+        assert_false(is_guessed(&f, buffer.address, 1));
         close_table(&f);
     }
 
     struct fixture f = open_table(1);
-    for (uint64_t offset = 0; offset < PAGE; offset += 256)
-        add(&f, (spvsan_buffer){REGION + offset, 200});
-    for (uint64_t offset = 0; offset < PAGE; offset += 256)
-        assert_true(is_guessed(&f, REGION + offset + 100, 100, false));
+    add(&f, (spvsan_buffer){REGION, 200});
+    add(&f, (spvsan_buffer){REGION + 256, 200});
+    assert_true(is_guessed(&f, REGION + 256, 200));
+    drop(&f, (spvsan_buffer){REGION + 256, 200});
+    assert_true(is_guessed(&f, REGION, 200));
     close_table(&f);
 }
 
@@ -446,7 +440,7 @@ static void guesses_do_not_wrap(void **state)
         const uint64_t outside[] = {buffers[i].address - 48, end_of(buffers[i]) + 48, end_of(buffers[i]) - 8 - ALIAS,
                                     buffers[i].address ^ ALIAS << 12};
         for (size_t k = 0; k < COUNT_OF(outside); k++)
-            assert_false(is_guessed(&f, outside[k], 1, true));
+            assert_false(is_guessed(&f, outside[k], 1));
         close_table(&f);
     }
 }
