@@ -40,6 +40,7 @@ void run_stream(struct gpu *gpu);
 void run_matmul(struct gpu *gpu);
 void run_bindless(struct gpu *gpu);
 void run_pointers(struct gpu *gpu);
+void run_lights(struct gpu *gpu);
 void run_uber(struct gpu *gpu);
 void run_compile(struct gpu *gpu);
 void run_draws(struct gpu *gpu);

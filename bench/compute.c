@@ -119,6 +119,15 @@ void run_pointers(struct gpu *gpu)
     time_job(gpu, &job, "pointers.comp", groups, 1, BUFFERS);
 }
 
+void run_lights(struct gpu *gpu)
+{
+    const uint32_t groups = 256 * gpu->scale, lights = 256;
+    const struct buffer buffers[] = {make_buffer(gpu, sizeof(float[4]) * groups * GROUP_SIZE),
+                                     make_random_buffer(gpu, lights * 8, 16, true)};
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    time_job(gpu, &job, "lights.comp", groups, gpu->scale > 1 ? 8 : 1, lights);
+}
+
 enum {
     UBER_RECORDS = 1024
 };

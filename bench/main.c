@@ -11,9 +11,9 @@ static const struct {
     const char *name;
     void (*run)(struct gpu *gpu);
 } workloads[] = {
-    {"stream", run_stream}, {"matmul", run_matmul},   {"bindless", run_bindless}, {"pointers", run_pointers},
-    {"uber", run_uber},     {"compile", run_compile}, {"draws", run_draws},       {"faults", run_faults},
-    {"writes", run_writes}, {"frames", run_frames},
+    {"stream", run_stream}, {"matmul", run_matmul}, {"bindless", run_bindless}, {"pointers", run_pointers},
+    {"lights", run_lights}, {"uber", run_uber},     {"compile", run_compile},   {"draws", run_draws},
+    {"faults", run_faults}, {"writes", run_writes}, {"frames", run_frames},
 };
 
 void must(VkResult result, const char *call)

@@ -122,26 +122,60 @@ static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide a
     return window_around(b, address, saturate(b, offset), room, is_live, ir_select(b, fits, zero, fault));
 }
 
-/* Returns the window around the address, empty if there is none, and then the verdict. */
+/* The window at the start of a range; empty if the range is destroyed, or 4 GiB or longer. */
+static ir_id first_window(struct ir_builder *b, ir_id range)
+{
+    ir_id uint = ir_type_uint(b->module);
+    ir_id zero = UINT(0);
+    struct wide start = halves(b, range, 0);
+    struct wide length = halves(b, range, 2);
+    ir_id unwrapped = ir_glsl(b, GLSLstd450UMin, uint, length.low, ir_emit(b, SpvOpNot, uint, start.low));
+    return make_window(b, start, ir_select(b, ir_compare(b, SpvOpIEqual, length.high, zero), unwrapped, zero), zero);
+}
+
+/* Small buffers that share a page tend to be of one size, so an address's place in the page says which it is in. */
+static ir_id likeliest_of(struct ir_builder *b, ir_id count, struct wide address)
+{
+    ir_id place = ir_binary(b, SpvOpBitwiseAnd, address.low, UINT((1 << SPVSAN_PAGE_BITS) - 1));
+    return ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpIMul, place, count), UINT(SPVSAN_PAGE_BITS));
+}
+
+/* Of the page's run. Returns the window around the address, empty if there is none, and then the verdict. */
 static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
     ir_id run = read_run(pass, b, table, address);
     ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
     ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_id skip_variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
+    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
     ir_store(b, first_variable, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
-    ir_store(b, count_variable, ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1)));
+    ir_store(b, count_variable, count);
+    ir_store(b, skip_variable, likeliest_of(b, count, address));
 
     struct ir_loop loop = ir_push_loop(b);
     ir_id first = ir_load(b, first_variable);
-    ir_id count = ir_load(b, count_variable);
-    ir_id half = ir_binary(b, SpvOpShiftRightLogical, count, UINT(1));
-    ir_id middle = ir_binary(b, SpvOpIAdd, first, half);
-    ir_id range = memory_read(pass, b, table, middle, 4);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, half, UINT(0)));
-    ir_store(b, first_variable, ir_select(b, is_below(b, address, halves(b, range, 0)), first, middle));
-    ir_store(b, count_variable, ir_binary(b, SpvOpISub, count, half));
+    ir_id skip = ir_load(b, skip_variable);
+    count = ir_load(b, count_variable);
+    ir_id tried = ir_binary(b, SpvOpIAdd, first, skip);
+    /* An empty run leads to the table's first words, which are not zero and so make an empty window. */
+    ir_id range = memory_read(pass, b, table, tried, 4);
+    ir_id window = first_window(b, range);
+    ir_store(b, result, window);
+    ir_break_if(b, &loop, ir_not(b, is_outside_window(b, window, address, size)));
+
+    ir_id is_last = ir_compare(b, SpvOpULessThanEqual, count, UINT(1));
+    struct ir_if last = ir_push_if(b, is_last);
+    ir_store(b, result, judge(b, range, count, address, size));
+    ir_pop_if(b, &last);
+    ir_break_if(b, &loop, is_last);
+    ir_id is_earlier = is_below(b, address, halves(b, range, 0));
+    count = ir_select(b, is_earlier, skip, ir_binary(b, SpvOpISub, count, skip));
+    ir_store(b, first_variable, ir_select(b, is_earlier, first, tried));
+    ir_store(b, count_variable, count);
+    ir_store(b, skip_variable, ir_binary(b, SpvOpShiftRightLogical, count, UINT(1)));
     ir_pop_loop(b, &loop);
-    return judge(b, range, count, address, size);
+    return ir_load(b, result);
 }
 
 struct guess {

@@ -148,6 +148,35 @@ CASE(inner_buffer_outlives_the_outer, .needs = ADDRESSES)
 
 /* ---- Scale ---- */
 
+/* Where a buffer lies in its page says little about which it is, so the search's first try is often wrong. */
+CASE(unevenly_packed_buffers, .needs = ADDRESSES)
+{
+    enum {
+        SLOTS = 250
+    };
+    struct buffer *heap = make_heap(g, (VkDeviceSize)SLOTS * STRIDE);
+    uint32_t wanted[2 * SLOTS], count = 0, seed = 1;
+    for (uint32_t slot = 0; slot < SLOTS; slot++) {
+        seed = seed * 1664525 + 1013904223;
+        uint32_t size = seed >> 30 < slot / 16 % 4 ? 0 : 8 + (seed >> 20) % 32 * 4;
+        if (size)
+            place(g, heap, (VkDeviceSize)slot * STRIDE, size);
+        for (uint32_t offset = size ? size - 8 : 0, last = offset + 4; offset <= last; offset += 4) {
+            bool is_inside = offset + 8 <= size;
+            if (!is_inside && !g->faulty)
+                continue;
+            VkDeviceAddress address = heap->address + (VkDeviceSize)slot * STRIDE + offset;
+            memcpy(g->inputs->words + (size_t)2 * count, &address, sizeof address);
+            wanted[count++] = is_inside ? (slot * STRIDE + offset) / 4 + 1 : 0;
+        }
+    }
+    record_reads(g, count);
+    submit(g);
+    expect_words(g->results->words, wanted, count, __FILE__, __LINE__);
+    if (g->faulty)
+        expect_report("address-bounds @access");
+}
+
 CASE(a_hundred_thousand_buffers, .needs = ADDRESSES, .no_validation = true)
 {
     const uint32_t count = 100000;
