@@ -100,14 +100,14 @@ typedef struct spvsan_instrument_params {
 
     uint32_t lacking; /* SPVSAN_LACKS_* bits. */
     /* Set it for a driver that runs on the CPU. lavapipe may run a load that no invocation reaches, so a guard needs
-     * more code there to keep a wild address from crashing the process. The result may then use NonUniform, which
-     * needs Vulkan 1.2 or VK_EXT_descriptor_indexing. */
+     * more code there to keep a wild address from crashing the process. It also picks code that such a driver compiles
+     * faster. The result may then use NonUniform, which needs Vulkan 1.2 or VK_EXT_descriptor_indexing. */
     bool runs_skipped_loads;
     bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
     /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that
      * does not either then keeps its early test, which the log's stores would otherwise cost it. */
     bool early_fragment_tests;
-    bool unoptimized; /* Keep checks that are proven needless. The reports are the same, so tests compare the two. */
+    bool unoptimized; /* Leave out no check, and share none. The reports are the same, so tests compare the two. */
 
     /* How long a loop may run, by spvsan_context's clock; 0 selects SPVSAN_DEFAULT_LOOP_LIMIT_MS. */
     uint32_t loop_limit_ms;

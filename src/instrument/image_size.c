@@ -149,6 +149,8 @@ const struct shared_size *image_shared_size(struct pass *pass, const struct acce
     struct ir_inst *place = may_move ? place_above_loops(pass, access->inst, index) : access->inst;
     struct shared_size *shared = share(pass, access, descriptor, place);
     struct ir_builder b = ir_before(pass->module, place);
+    if (index) /* A driver may fetch the descriptor ahead of the branch. */
+        index = ir_select(&b, shared->has_texels, index, ir_constant(b.module, ir_type_of(b.module, index)->id, 0));
     struct ir_if asks = ir_push_if(&b, shared->has_texels);
     ir_id image = load_image(pass, &b, access, handle_type, index);
     ir_id size = image_query_size(&b, access->place.type, image, ir_uint(pass->module, 0));

@@ -284,6 +284,33 @@ CASE(size_above_loop_without_descriptor_checks, .needs = BINDLESS,
     fetch_in_loops(g);
 }
 
+/* shader size_of_unusable_images.comp
+layout(set = 1, binding = 0, r32ui) uniform uimage2D storage_image;
+layout(set = 1, binding = 1) uniform utextureBuffer texels;
+layout(set = 1, binding = 2) uniform usampler2D textures[];
+void main()
+{
+    results[0] = imageLoad(storage_image, ivec2(0)).x; // FAULT descriptor-unwritten
+    results[1] = texelFetch(texels, 0).x; // FAULT descriptor-destroyed
+    results[2] = texelFetch(textures[inputs[0]], ivec2(0), 0).x; // FAULT descriptor-index
+}
+*/
+CASE(size_of_unusable_images, .needs = BINDLESS, EITHER_BUILD)
+{
+    struct set *set = SET({0, STORAGE_IMAGE, 1, PARTIALLY_BOUND}, {1, UNIFORM_TEXELS, 1, PARTIALLY_BOUND},
+                          {2, COMBINED_IMAGE, 2, PARTIALLY_BOUND});
+    VkBufferView view = make_texel_view(g, make_counting_buffer(g, 16, 20), VK_FORMAT_R32_UINT, 0, VK_WHOLE_SIZE);
+    write_texels(g, set, 1, 0, view);
+    write_image(g, set, 2, 1, IMAGE(.value = 30));
+    if (g->faulty)
+        DESTROY(view);
+    else
+        write_image(g, set, 0, 0, IMAGE(.value = 10));
+    SET_INPUTS(TWIN(1, 50000000));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(10, 0), TWIN(20, 0), TWIN(30, 0));
+}
+
 /* shader size_from_own_query.comp
 layout(set = 1, binding = 0) uniform utexture2D images[2];
 void main()
