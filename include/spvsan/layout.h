@@ -175,17 +175,20 @@ typedef struct spvsan_address_range {
 } spvsan_address_range;
 
 /* One live range of a page's run, where a GPU finds it with no further cache miss. An address on that page is in the
- * range if `address >> SPVSAN_GUESS_TAG_BIT`, as a signed number, is the tag, and its low word minus `start` is below
- * the length. All zeros is always right, but slow. Publish both words with one aligned 8-byte store. */
+ * range if, with signed shifts for the tags,
+ *
+ *   address >> SPVSAN_GUESS_TAG_START == packed >> (32 - SPVSAN_GUESS_TAG_BITS)
+ *   (uint32_t)address - start < packed << SPVSAN_GUESS_TAG_BITS >> packed % 32
+ *
+ * All zeros is always right, but slow. Publish both words with one aligned 8-byte store. */
 enum {
-    SPVSAN_GUESS_TAG_BIT = 41, /* The lowest that neither level of the table depends on. */
-    SPVSAN_GUESS_SHIFT_AT = 16,
-    SPVSAN_GUESS_TAG_AT = 21,
+    SPVSAN_GUESS_TAG_START = 41, /* The lowest bit that neither level of the table depends on. */
+    SPVSAN_GUESS_TAG_BITS = 11,
 };
 
 typedef struct spvsan_address_guess {
     uint32_t start;
-    uint32_t packed; /* From bit 0: a length, how far to shift it left, and the tag. */
+    uint32_t packed; /* From bit 0: a shift of 5 bits, 16 bits of the length, and the tag. */
 } spvsan_address_guess;
 
 /* ---- The fault log ----

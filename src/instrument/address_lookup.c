@@ -179,26 +179,33 @@ static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct
 }
 
 struct guess {
-    ir_id window;
+    struct wide address;
+    ir_id offset;
+    ir_id room;
+    ir_id is_inside;
     ir_id holds; /* All of the access. */
 };
 
 static struct guess try_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
-    ir_id guess = read_guess(pass, b, table, address);
-    ir_id packed = ir_component(b, guess, 1);
-    ir_id shift = ir_binary(b, SpvOpShiftRightLogical, packed, UINT(SPVSAN_GUESS_SHIFT_AT));
-    ir_id length = ir_binary(b, SpvOpBitwiseAnd, packed, UINT((1 << SPVSAN_GUESS_SHIFT_AT) - 1));
-    length = ir_binary(b, SpvOpShiftLeftLogical, length, ir_binary(b, SpvOpBitwiseAnd, shift, UINT(31)));
-    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(SPVSAN_GUESS_TAG_AT));
-    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, address.high, UINT(SPVSAN_GUESS_TAG_BIT - 32));
+    ir_id words = read_guess(pass, b, table, address);
+    ir_id packed = ir_component(b, words, 1);
+    ir_id length = ir_binary(b, SpvOpShiftLeftLogical, packed, UINT(SPVSAN_GUESS_TAG_BITS));
+    length = ir_binary(b, SpvOpShiftRightLogical, length, ir_binary(b, SpvOpBitwiseAnd, packed, UINT(31)));
+    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(32 - SPVSAN_GUESS_TAG_BITS));
+    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, address.high, UINT(SPVSAN_GUESS_TAG_START - 32));
 
-    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, guess, 0));
-    ir_id room = ir_binary(b, SpvOpISub, length, offset);
-    ir_id is_inside = ir_compare(b, SpvOpIEqual, tag, own_tag);
-    is_inside = ir_and(b, is_inside, ir_compare(b, SpvOpULessThan, offset, length));
-    ir_id holds = ir_and(b, is_inside, ir_compare(b, SpvOpULessThanEqual, size, room));
-    return (struct guess){window_around(b, address, offset, room, is_inside, UINT(0)), holds};
+    struct guess guess = {address, ir_binary(b, SpvOpISub, address.low, ir_component(b, words, 0))};
+    guess.room = ir_binary(b, SpvOpISub, length, guess.offset);
+    guess.is_inside = ir_compare(b, SpvOpIEqual, tag, own_tag);
+    guess.is_inside = ir_and(b, guess.is_inside, ir_compare(b, SpvOpULessThan, guess.offset, length));
+    guess.holds = ir_and(b, guess.is_inside, ir_compare(b, SpvOpULessThanEqual, size, guess.room));
+    return guess;
+}
+
+static ir_id guess_window(struct ir_builder *b, const struct guess *guess)
+{
+    return window_around(b, guess->address, guess->offset, guess->room, guess->is_inside, UINT(0));
 }
 
 static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
@@ -206,10 +213,11 @@ static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct
     if (pass->params.unoptimized)
         return bisect(pass, b, table, address, size);
     struct guess guess = try_guess(pass, b, table, address, size);
+    ir_id guessed = guess_window(b, &guess);
     struct ir_if misses = ir_push_unless(b, guess.holds);
     ir_id found = bisect(pass, b, table, address, size);
     ir_pop_if(b, &misses);
-    return ir_if_phi(b, &misses, found, guess.window);
+    return ir_if_phi(b, &misses, found, guessed);
 }
 
 static struct address_lookup *lookup_of(struct pass *pass)
@@ -311,10 +319,10 @@ static ir_id table_address(struct pass *pass, struct ir_builder *b)
 }
 
 ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
-                           ir_id size)
+                           ir_id size, bool remembers)
 {
     struct guess guess = try_guess(pass, b, table_address(pass, b), halves(b, address, 0), size);
-    remember(pass, b, pointer, guess.window);
+    remember(pass, b, pointer, remembers ? guess_window(b, &guess) : ir_null(b->module, ir_type_uvec(b->module, 4)));
     return ir_not(b, guess.holds);
 }
 

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+enum {
+    GUESS_SHIFT_BITS = 5,
+    GUESS_LENGTH_BITS = 32 - SPVSAN_GUESS_TAG_BITS - GUESS_SHIFT_BITS,
+};
+
 /* NULL stands for the run of no ranges. */
 struct run {
     uint64_t key;
@@ -29,20 +34,30 @@ static uint32_t run_word(uint32_t place, uint32_t count)
 
 /* ---- Runs ---- */
 
+static uint32_t guess_length(uint32_t packed)
+{
+    return packed << SPVSAN_GUESS_TAG_BITS >> packed % 32;
+}
+
+/* Exact below 64 KiB, and a little short of the end above. */
 static spvsan_address_guess guess_of(spvsan_address_range range)
 {
-    /* An address may be up to a page outside its range, and the shader's distance to it must not wrap back inside. */
+    /* An address may be up to a page outside its range, and the shader's distance to it must not wrap back inside.
+     * This also leaves out a destroyed range. */
     const uint64_t longest = ((uint64_t)1 << 32) - (2 << SPVSAN_PAGE_BITS);
-    int64_t tag = (int64_t)range.start >> SPVSAN_GUESS_TAG_BIT;
-    uint32_t packed_tag = (uint32_t)tag << SPVSAN_GUESS_TAG_AT;
-    if (range.size > longest /* As a destroyed one's is. */ || (int32_t)packed_tag >> SPVSAN_GUESS_TAG_AT != tag ||
-        (int64_t)(range.start + range.size - 1) >> SPVSAN_GUESS_TAG_BIT != tag)
+    int64_t tag = (int64_t)range.start >> SPVSAN_GUESS_TAG_START;
+    uint32_t packed = (uint32_t)tag << (32 - SPVSAN_GUESS_TAG_BITS);
+    if (range.size > longest || (int32_t)packed >> (32 - SPVSAN_GUESS_TAG_BITS) != tag ||
+        (int64_t)(range.start + range.size - 1) >> SPVSAN_GUESS_TAG_START != tag)
         return (spvsan_address_guess){0};
-    uint32_t shift = 0;
-    while (range.size >> shift >> SPVSAN_GUESS_SHIFT_AT)
-        shift++;
-    return (spvsan_address_guess){(uint32_t)range.start,
-                                  packed_tag | shift << SPVSAN_GUESS_SHIFT_AT | (uint32_t)(range.size >> shift)};
+
+    uint32_t dropped = 0;
+    while (range.size >> dropped >> GUESS_LENGTH_BITS)
+        dropped++;
+    packed |= (uint32_t)(range.size >> dropped) << GUESS_SHIFT_BITS | (32 - GUESS_LENGTH_BITS - dropped);
+    if (guess_length(packed) > range.size) /* The shift's own bits are the length's lowest. */
+        packed -= 1 << GUESS_SHIFT_BITS;
+    return (spvsan_address_guess){(uint32_t)range.start, packed};
 }
 
 /* Of the last range that can have one. Unless it is alone, it starts in the page, and starts are read the most. */

@@ -108,9 +108,9 @@ static bool is_guessed(const struct fixture *f, uint64_t address, uint32_t size)
     const uint32_t *after_leaf = f->words + leaf_at(f->words, address) + SPVSAN_LEAF_PAGES;
     spvsan_address_guess guess = ((const spvsan_address_guess *)after_leaf)[address / PAGE % SPVSAN_LEAF_PAGES];
     uint32_t offset = (uint32_t)address - guess.start;
-    uint32_t length = guess.packed % (1 << SPVSAN_GUESS_SHIFT_AT) << (guess.packed >> SPVSAN_GUESS_SHIFT_AT) % 32;
+    uint32_t length = guess.packed << SPVSAN_GUESS_TAG_BITS >> guess.packed % 32;
     return offset < length && size <= length - offset &&
-           (int32_t)guess.packed >> SPVSAN_GUESS_TAG_AT == (int64_t)address >> SPVSAN_GUESS_TAG_BIT;
+           (int32_t)guess.packed >> (32 - SPVSAN_GUESS_TAG_BITS) == (int64_t)address >> SPVSAN_GUESS_TAG_START;
 }
 
 /* ---- Against a model ---- */
@@ -406,13 +406,13 @@ static void guesses_find_ordinary_buffers(void **state)
 {
     (void)state;
     const uint64_t starts[] = {REGION, 0x7FFF00000000 - PAGE, 0xFFFF800100000000};
-    const uint64_t sizes[] = {24, 65535, 1000 * PAGE, 3 * GIB};
+    const uint64_t sizes[] = {24, 65535, 65536, 1000 * PAGE, 1000003, 3 * GIB};
     for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(sizes); i++) {
         struct fixture f = open_table(1);
         spvsan_buffer buffer = {starts[i % COUNT_OF(starts)] + 64, sizes[i / COUNT_OF(starts)]};
         add(&f, buffer);
         assert_true(is_guessed(&f, buffer.address, 24));
-        assert_true(is_guessed(&f, end_of(buffer) - 8, 8));
+        assert_true(is_guessed(&f, end_of(buffer) - 8 - (buffer.size >> 16 << 1), 8));
         assert_false(is_guessed(&f, end_of(buffer) - 8, 9));
         drop(&f, buffer);
         assert_false(is_guessed(&f, buffer.address, 1));

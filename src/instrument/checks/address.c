@@ -52,13 +52,13 @@ ir_id address_is_in_doubt(struct pass *pass, struct ir_builder *b, const struct 
     ir_id size = ir_uint(b->module, group->farthest.end - group->nearest.start);
     ir_id doubt = test_alignment(pass, b, strictest, strictest == nearest ? address : address_of(b, strictest));
     if (!group->is_indexed) /* As often as not, it is in another buffer than the last. */
-        return ir_or(b, doubt, address_misses_guess(pass, b, nearest->pointer, address, size));
+        return ir_or(b, doubt, address_misses_guess(pass, b, nearest->pointer, address, size, false));
 
     /* A driver may work out an index's offset in 32 bits, which then wrap between two members. */
     ir_id last_high = ir_component(b, address_of(b, group->last.access), 1);
     doubt = ir_or(b, doubt, ir_compare(b, SpvOpINotEqual, last_high, ir_component(b, address, 1)));
     struct ir_if guesses = ir_push_if(b, address_is_unfamiliar(pass, b, nearest->pointer, address, size));
-    ir_id misses = address_misses_guess(pass, b, nearest->pointer, address, size);
+    ir_id misses = address_misses_guess(pass, b, nearest->pointer, address, size, true);
     ir_pop_if(b, &guesses);
     return ir_or(b, ir_if_phi(b, &guesses, misses, ir_bool(b->module, false)), doubt);
 }
