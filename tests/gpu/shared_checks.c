@@ -253,7 +253,7 @@ CASE(read_then_write, .needs = ADDRESSES, EITHER_BUILD)
 /* ---- Images ---- */
 
 /* The size is asked for above the loop, which for the unwritten and the missing image does not run. */
-/* shader size_above_loop.comp
+/* shader fetch_in_loops.comp
 layout(set = 1, binding = 0) uniform utexture2D images[];
 void main()
 {
@@ -269,7 +269,7 @@ static void fetch_in_loops(struct gpu *g)
     write_image(g, set, 0, 0, IMAGE(.size = 4, .value = 10));
     write_image(g, set, 0, 1, IMAGE(.size = 2, .value = 100));
     SET_INPUTS(0, 4, 1, TWIN(2, 3), 2, 0, 1000000, 0);
-    run(g, PIPELINE(.shaders = "size_above_loop.comp", .sets = {set}), 4);
+    run(g, PIPELINE(.shaders = "fetch_in_loops.comp", .sets = {set}), 4);
     EXPECT_RESULTS(41, 201, 1, 1);
 }
 
