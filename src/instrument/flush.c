@@ -5,7 +5,8 @@
  *         probe the log for its bucket, and claim an empty one
  *         if the bucket's count was 0: append a record
  *
- * Addresses are loaded before the loops, since some drivers miscompile reading through one that was loaded inside. */
+ * It is all one loop, with one probe in a turn and its exit last, since lavapipe runs the rest of a turn even when every
+ * invocation has left. Addresses are loaded before it: some drivers miscompile reading through one loaded inside. */
 #include "instrument/flush.h"
 
 #include "analysis/operations.h"
@@ -190,21 +191,17 @@ static ir_id is_saturated(const struct writer *writer, struct ir_builder *b, ir_
                   ir_compare(b, SpvOpUGreaterThanEqual, ir_component(b, bucket, 2), UINT(SPVSAN_LOG_COUNT_LIMIT)));
 }
 
-static void log_entry(const struct writer *writer, struct ir_builder *b, const struct entry *entry)
+/* Tries the entry's bucket of that number. Returns whether the entry is dealt with. */
+static ir_id probe_log(const struct writer *writer, struct ir_builder *b, const struct entry *entry, ir_id probe)
 {
     struct pass *pass = writer->pass;
     ir_id shader = UINT(pass->params.shader_id);
     ir_id hash = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpIAdd, entry->key, shader), UINT(0x9E3779B1));
     hash = ir_binary(b, SpvOpBitwiseXor, hash, ir_binary(b, SpvOpShiftRightLogical, hash, UINT(16)));
-    ir_id probes = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, probes, UINT(0));
-
-    struct ir_loop loop = ir_push_loop(b);
-    ir_id probe = ir_load(b, probes);
     ir_id mask = ir_binary(b, SpvOpISub, writer->capacity, UINT(1));
     ir_id bucket = ir_binary(b, SpvOpBitwiseAnd, ir_binary(b, SpvOpIAdd, hash, probe), mask);
     ir_id row = ir_binary(b, SpvOpIAdd, bucket, UINT(1));
-    ir_break_if(b, &loop, is_saturated(writer, b, row, shader, entry->key));
+    struct ir_if counts = ir_push_unless(b, is_saturated(writer, b, row, shader, entry->key));
 
     struct ir_if is_our_shader =
         ir_push_if(b, claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, shader, 1), shader));
@@ -222,10 +219,8 @@ static void log_entry(const struct writer *writer, struct ir_builder *b, const s
     append_record(writer, b, entry, bucket);
     ir_pop_if(b, &is_first);
     ir_pop_if(b, &done);
-
-    ir_break_if(b, &loop, is_done);
-    ir_store(b, probes, ir_binary(b, SpvOpIAdd, probe, UINT(1)));
-    ir_pop_loop(b, &loop);
+    ir_pop_if(b, &counts);
+    return ir_if_phi(b, &counts, is_done, ir_bool(b->module, true));
 }
 
 static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
@@ -247,36 +242,60 @@ static struct writer open_log(struct pass *pass, struct ir_builder *b, const str
     return writer;
 }
 
-static void log_word(const struct writer *writer, struct ir_builder *b, ir_id word, ir_id first_site)
+/* Of the walk over the sites. */
+struct cursor {
+    ir_id bits;  /* A variable: what is left of the current word. */
+    ir_id probe; /* A variable: how many buckets its lowest site has tried. */
+};
+
+static ir_id add_variable(struct ir_builder *b, ir_id start)
 {
-    ir_id uint = ir_type_uint(b->module);
-    ir_id rest = ir_add_local(b, uint);
-    ir_store(b, rest, word);
+    ir_id variable = ir_add_local(b, ir_type_uint(b->module));
+    ir_store(b, variable, start);
+    return variable;
+}
+
+static ir_id is_word_done(struct ir_builder *b, struct cursor cursor)
+{
+    return ir_compare(b, SpvOpIEqual, ir_load(b, cursor.bits), UINT(0));
+}
+
+static void step_in_word(const struct writer *writer, struct ir_builder *b, struct cursor cursor, ir_id first_site)
+{
+    ir_id bits = ir_load(b, cursor.bits);
+    ir_id probe = ir_load(b, cursor.probe);
+    ir_id lowest = ir_glsl(b, GLSLstd450FindILsb, ir_type_uint(b->module), bits);
+    struct entry entry = describe(writer, b, ir_binary(b, SpvOpIAdd, lowest, first_site));
+    ir_id is_done = probe_log(writer, b, &entry, probe);
+    ir_id higher = ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, UINT(1)));
+    ir_store(b, cursor.bits, ir_select(b, is_done, higher, bits));
+    ir_store(b, cursor.probe, ir_select(b, is_done, UINT(0), ir_binary(b, SpvOpIAdd, probe, UINT(1))));
+}
+
+static void log_only_word(const struct writer *writer, struct ir_builder *b, struct cursor cursor)
+{
     struct ir_loop loop = ir_push_loop(b);
-    ir_id bits = ir_load(b, rest);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, bits, UINT(0)));
-    ir_store(b, rest, ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, UINT(1))));
-    struct entry entry =
-        describe(writer, b, ir_binary(b, SpvOpIAdd, ir_glsl(b, GLSLstd450FindILsb, uint, bits), first_site));
-    log_entry(writer, b, &entry);
+    step_in_word(writer, b, cursor, UINT(0));
+    ir_break_if(b, &loop, is_word_done(b, cursor));
     ir_pop_loop(b, &loop);
 }
 
-static void log_words(const struct writer *writer, struct ir_builder *b)
+static void log_words(const struct writer *writer, struct ir_builder *b, struct cursor cursor)
 {
-    const struct faults *faults = writer->pass->faults;
-    if (faults->words.count == 1) {
-        log_word(writer, b, load_word(faults, b, 0), UINT(0));
-        return;
-    }
-    ir_id next = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, next, UINT(0));
+    struct state_row words = writer->pass->faults->words;
+    ir_id word_variable = add_variable(b, UINT(0));
     struct ir_loop loop = ir_push_loop(b);
-    ir_id index = ir_load(b, next);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, index, UINT(faults->words.count)));
-    ir_store(b, next, ir_binary(b, SpvOpIAdd, index, UINT(1)));
-    ir_id word = state_pick(&writer->state, b, faults->words, index);
-    log_word(writer, b, word, ir_binary(b, SpvOpIMul, index, UINT(32)));
+    ir_id word = ir_load(b, word_variable);
+    struct ir_if has_site = ir_push_unless(b, is_word_done(b, cursor));
+    step_in_word(writer, b, cursor, ir_binary(b, SpvOpIMul, word, UINT(32)));
+    ir_pop_if(b, &has_site);
+
+    ir_id moves_on = is_word_done(b, cursor);
+    word = ir_select(b, moves_on, ir_binary(b, SpvOpIAdd, word, UINT(1)), word);
+    ir_store(b, word_variable, word);
+    ir_id next_bits = state_pick(&writer->state, b, words, word);
+    ir_store(b, cursor.bits, ir_select(b, moves_on, next_bits, ir_load(b, cursor.bits)));
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, word, UINT(words.count)));
     ir_pop_loop(b, &loop);
 }
 
@@ -288,7 +307,9 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
         any = ir_binary(b, SpvOpBitwiseOr, load_word(faults, b, i), any);
     struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
     struct writer writer = open_log(pass, b, flush);
-    log_words(&writer, b);
+    struct cursor cursor = {add_variable(b, load_word(faults, b, 0))};
+    cursor.probe = add_variable(b, UINT(0));
+    (faults->words.count == 1 ? log_only_word : log_words)(&writer, b, cursor);
     state_clear(&faults->state, b, faults->words); /* The invocation may go on to another way out. */
     ir_pop_if(b, &faulted);
 }
