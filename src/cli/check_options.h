@@ -42,7 +42,7 @@ enum check_option {
     [OPTION_STAGE] = {"stage", "STAGE", "Its stage, where entry points share a name"},                                 \
     [OPTION_CONSTANT] = {"constant", "ID=VALUE", "Fix a specialization constant; implies --specialize"},               \
     [OPTION_SPECIALIZE] = {"specialize", NULL, "Fix the other constants at their defaults"},                           \
-    [OPTION_UNOPTIMIZED] = {"unoptimized", NULL, "Keep the checks that are proven needless"},                          \
+    [OPTION_UNOPTIMIZED] = {"unoptimized", NULL, "Leave out no check, and share none"},                                \
     [OPTION_VOTING_STAGE] = {"voting-stage", "STAGE", "A stage with subgroup votes, which nonuniform-index needs"}
 
 /* How the checked shader meets its host. */

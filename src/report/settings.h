@@ -25,7 +25,7 @@
     X(STOP_ON_ERROR, "stop-on-error", SWITCH, NULL, "End the program at the first error")                              \
     X(FAIL_ON_UNCHECKED, "fail-on-unchecked", SWITCH, NULL, "Exit with 1 if anything ran unchecked, or nothing ran")   \
     X(DUMP_SHADERS, "dump-shaders", FOLDER, "DIR", "Save each module before and after instrumenting")                  \
-    X(UNOPTIMIZED, "unoptimized", SWITCH, NULL, "Keep the checks that are proven needless")                            \
+    X(UNOPTIMIZED, "unoptimized", SWITCH, NULL, "Leave out no check, and share none")                                  \
     X(COLOR, "color", WHEN, "WHEN", "Use colour: auto, always or never")
 
 enum setting {
