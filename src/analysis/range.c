@@ -14,6 +14,12 @@ enum {
 
 #define NOT_NEGATIVE ((struct range){0, INT32_MAX})
 
+/* The latest answer for a value. Unrolled code asks for the same few at every access. */
+struct answer {
+    const struct flow_node *where;
+    struct range range;
+};
+
 struct ranges {
     struct ir_module *module;
     const struct constants *constants;
@@ -21,6 +27,7 @@ struct ranges {
     size_t bound;
     ir_id *original;            /* By id; 0 where the value is its own. */
     bool *is_compared;          /* By id. No branch says anything of the others. */
+    struct answer *answers;     /* By id. */
     uint32_t workgroup_size[3]; /* The largest of any entry point; UINT32_MAX if unknown. */
 };
 
@@ -306,11 +313,23 @@ static struct range evaluate(struct query *query, ir_id value, const struct ir_b
     uint64_t constant;
     if (constant_value(ranges->constants, value, &constant))
         return between(constant, constant);
+    if (value >= ranges->bound)
+        return RANGE_ANY;
+    struct answer *answer = &ranges->answers[value];
+    const struct flow_node *where = flow_of(ranges->flow, block);
+    if (answer->where == where)
+        return answer->range;
     if (query->budget-- <= 0)
         return RANGE_ANY;
+
     const struct ir_inst *def = ir_def(ranges->module, value);
     struct range range = is_as_written(ranges, def) ? of_definition(query, def, block) : RANGE_ANY;
-    return value < ranges->bound && ranges->is_compared[value] ? apply_branches(query, range, value, block) : range;
+    if (ranges->is_compared[value])
+        range = apply_branches(query, range, value, block);
+    /* An assumption may yet fail, and a later query may have more budget left. */
+    if (!query->assumptions && query->budget > 0)
+        *answer = (struct answer){where, range};
+    return range;
 }
 
 struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_block *block)
@@ -374,6 +393,7 @@ struct ranges *ranges_build(struct ir_module *module, const struct constants *co
     *ranges = (struct ranges){module, constants, flow, module->ids.count};
     ranges->original = arena_new(module->arena, ir_id, ranges->bound);
     ranges->is_compared = arena_new(module->arena, bool, ranges->bound);
+    ranges->answers = arena_new(module->arena, struct answer, ranges->bound);
     find_copies(ranges);
     array_foreach(entry, &module->entry_points) {
         for (uint32_t axis = 0; axis < 3; axis++) {

@@ -257,7 +257,8 @@ static const struct ir_block *run_block(struct machine *m, const struct ir_block
         else if (inst->id)
             m->values[inst->id] = inst->op == SpvOpVariable ? roll_edge(&m->dice) : execute(m, inst);
     }
-    check_ranges(m, block);
+    if (!one_in(&m->dice, 4)) /* Answers are remembered, so some values are first asked for inside a branch. */
+        check_ranges(m, block);
     const uint32_t *branch = block->terminator->operands;
     if (block->terminator->op == SpvOpBranchConditional)
         return ir_block_of(m->module, branch[m->values[branch[0]] ? 1 : 2]);
