@@ -4,6 +4,8 @@ from commands import CommandTest
 
 HEAD = """#version 460
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_control_flow_attributes2 : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
 struct Pair { uint first, second; };
 layout(buffer_reference) buffer Node;
@@ -27,6 +29,10 @@ class OptimizationTest(CommandTest):
         """Only there do two phis follow each other."""
         opcodes = [line.split()[2:3] for line in self.checked_main(body, *options, **head).splitlines()]
         return any(pair == (["OpPhi"], ["OpPhi"]) for pair in zip(opcodes, opcodes[1:]))
+
+    def loop_hints(self, body, *options):
+        lines = self.checked_main(body, *options).splitlines()
+        return [line.split()[3] for line in lines if "OpLoopMerge" in line]
 
     def test_members_of_a_struct_get_a_fast_path(self):
         in_buffer = "for (uint i = 0; i < count; i++) sum += pairs[i].first * pairs[i].second;"
@@ -53,3 +59,20 @@ class OptimizationTest(CommandTest):
                   for (int i = 0; i < 9; i++) if (element == i) sum += imageLoad(images[element], ivec2(0)).x;"""
         above, _, inside = self.checked_main(body).partition("OpLoopMerge")
         self.assertEqual((above.count("OpImageQuerySize"), inside.count("OpImageQuerySize")), (0, 1))
+
+    def test_a_cpu_driver_is_not_told_to_unroll_checks(self):
+        body = """[[unroll]] for (uint i = 0; i < 4; i++) {
+                      [[unroll]] for (uint j = 0; j < 4; j++) sum += pairs[i + j].first;
+                      [[unroll]] for (uint j = 0; j < 4; j++) sum *= i + j;
+                      [[dont_unroll]] for (uint j = 0; j < 4; j++) sum += pairs[j].second;
+                  }
+                  for (uint i = 0; i < 4; i++) for (uint j = 0; j < 4; j++) sum += pairs[i * j].first;"""
+        rest = ["Unroll", "DontUnroll", "None", "None"]
+        self.assertEqual(self.loop_hints(body, "--cpu-driver"), ["DontUnroll", "None", *rest])
+        self.assertEqual(self.loop_hints(body), ["Unroll", "Unroll", *rest])
+        self.assertEqual(self.loop_hints(body, "--cpu-driver", "--unoptimized"), ["Unroll", "Unroll", *rest])
+
+    def test_a_peeled_loop_keeps_its_count(self):
+        body = """[[unroll, peel_count(2)]] for (uint i = 0; i < 4; i++)
+                      for (uint j = 0; j < 4; j++) sum += pairs[i + j].first;"""
+        self.assertEqual(self.loop_hints(body, "--cpu-driver"), ["PeelCount", "None"])

@@ -9,6 +9,7 @@
 #include "instrument/entry.h"
 #include "instrument/hoist.h"
 #include "instrument/loops/loop_exit.h"
+#include "instrument/loops/unrolling.h"
 #include "instrument/memory.h"
 #include "instrument/root.h"
 #include "instrument/small_types.h"
@@ -72,6 +73,7 @@ static bool run_passes(struct pass *pass)
     carry_finish(pass);
     if (!pass->faults->pending.count && !memory_is_used(pass) && !pass->moved_push_bytes)
         return false;
+    limit_unrolling(pass);
     faults_finish(pass);
     faults_emit_updates(pass);
     loop_exits_finish(pass);

@@ -10,6 +10,7 @@ from model import INVOCATIONS, MASK, SIDE, Discarded, Invocation
 from statements import Writer, sequence
 
 HEAD = """#version 460
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_scalar_block_layout : require
 #extension GL_EXT_buffer_reference : require

@@ -218,7 +218,8 @@ class Writer(Expressions):
         if shape != "for":
             self.emit(f"{declaration};")
         head = heads.get(shape, f"for ({declaration}; {test.text}; {advance})")
-        with self.braces(head, f" while ({test.text});" if shape == "do" else ""):
+        hint = "[[unroll]] " if count % 2 == 0 else ""
+        with self.braces(hint + head, f" while ({test.text});" if shape == "do" else ""):
             advances_in_head = shape in ("for", "endless")
             self.jumps = [BREAK, CONTINUE] if advances_in_head else [BREAK]
             self.scope.append(counter)
