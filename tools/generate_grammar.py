@@ -31,23 +31,17 @@ def enumerant_value(enumerant: Json) -> int:
     return int(str(enumerant["value"]), 0)
 
 
-class OperandLists:
-    """Every distinct operand list, once, in one array."""
+def without_results(operands: list[Json]) -> list[Json]:
+    return [operand for operand in operands if operand["kind"] not in RESULT_KINDS]
 
-    def __init__(self) -> None:
-        self.rows: list[str] = []
-        self.starts: dict[tuple[str, ...], int] = {}
 
-    def add(self, operands: list[Json]) -> str:
-        rows = tuple(
-            f"{{{constant('KIND_', operand['kind'])}, {QUANTIFIERS[operand.get('quantifier', '')]}}}"
-            for operand in operands
-            if operand["kind"] not in RESULT_KINDS
-        )
-        if rows not in self.starts:
-            self.starts[rows] = len(self.rows)
-            self.rows += rows
-        return f"operands + {self.starts[rows]}, {len(rows)}"
+def operand_list(operands: list[Json]) -> str:
+    """Their count, and then their array."""
+    rows = [
+        f"{{{constant('KIND_', operand['kind'])}, {QUANTIFIERS[operand.get('quantifier', '')]}}}"
+        for operand in without_results(operands)
+    ]
+    return f"{len(rows)}, {{{', '.join(rows) or '{0}'}}}"
 
 
 def table(declaration: str, rows: list[str]) -> str:
@@ -58,28 +52,40 @@ def enumeration(name: str, members: list[str]) -> str:
     return f"enum {name} {{\n" + "".join(f"    {member},\n" for member in members) + "};\n"
 
 
+def array_sizes(grammar: Json) -> list[str]:
+    instructions = grammar["instructions"]
+    enumerants = [member for kind in grammar["operand_kinds"] for member in kind.get("enumerants", [])]
+    names = [*(each["opname"] for each in instructions), *(each["enumerant"] for each in enumerants)]
+    return [
+        f"GRAMMAR_NAME_SIZE = {max(map(len, names)) + 1}",
+        f"GRAMMAR_MAX_OPERANDS = {max(len(without_results(each.get('operands', []))) for each in instructions)}",
+        f"GRAMMAR_MAX_PARAMETERS = {max(len(each.get('parameters', [])) for each in enumerants)}",
+    ]
+
+
 def header(grammar: Json) -> str:
     kinds = [constant("KIND_", kind["kind"]) for kind in grammar["operand_kinds"]]
     classes = [constant("CLASS_", group["tag"]) for group in grammar["instruction_printing_class"]]
-    return "#pragma once\n" + enumeration("grammar_kind", kinds) + enumeration("grammar_class", classes)
+    sizes = enumeration("grammar_size", array_sizes(grammar))
+    return "#pragma once\n" + enumeration("grammar_kind", kinds) + enumeration("grammar_class", classes) + sizes
 
 
 def operand_counts(operands: list[Json]) -> str:
     """The members required_count and leading_ids."""
-    operands = [operand for operand in operands if operand["kind"] not in RESULT_KINDS]
+    operands = without_results(operands)
     ids = list(takewhile(lambda operand: operand["kind"].startswith("Id"), operands))
     repeats = any(operand.get("quantifier") == "*" for operand in ids)
     return f"{sum('quantifier' not in operand for operand in operands)}, {'UINT16_MAX' if repeats else len(ids)}"
 
 
-def opcode_tables(grammar: Json, lists: OperandLists) -> str:
+def opcode_tables(grammar: Json) -> str:
     rows, positions = [], []
     for instruction in grammar["instructions"]:
         operands = instruction.get("operands", [])
         flags = ", ".join(str(int(any(operand["kind"] == kind for operand in operands))) for kind in RESULT_KINDS)
         group = constant("CLASS_", instruction["class"])
         counts = operand_counts(operands)
-        rows.append(f'{{"{instruction["opname"]}", {lists.add(operands)}, {flags}, {group}, {counts}}}')
+        rows.append(f'{{{flags}, {group}, {counts}, {operand_list(operands)}, "{instruction["opname"]}"}}')
         positions.append(f"[{instruction['opcode']}] = {len(rows)}")
     return (
         table("const struct grammar_opcode grammar_opcodes", rows)
@@ -88,7 +94,7 @@ def opcode_tables(grammar: Json, lists: OperandLists) -> str:
     )
 
 
-def kind_tables(grammar: Json, lists: OperandLists) -> str:
+def kind_tables(grammar: Json) -> str:
     enumerants: list[str] = []
     kinds = []
     for kind in grammar["operand_kinds"]:
@@ -96,7 +102,7 @@ def kind_tables(grammar: Json, lists: OperandLists) -> str:
         category = constant("CATEGORY_", kind["category"])
         kinds.append(f'{{"{kind["kind"]}", {category}, enumerants + {len(enumerants)}, {len(members)}}}')
         enumerants += [
-            f'{{"{member["enumerant"]}", {lists.add(member.get("parameters", []))}, {enumerant_value(member)}u}}'
+            f'{{{enumerant_value(member)}u, {operand_list(member.get("parameters", []))}, "{member["enumerant"]}"}}'
             for member in members
         ]
     return table("static const struct grammar_enumerant enumerants", enumerants) + table(
@@ -116,12 +122,10 @@ def extended_table(folder: Path) -> str:
 def main() -> None:
     folder, output = map(Path, sys.argv[1:])
     grammar = json.loads((folder / "spirv.core.grammar.json").read_text())
-    lists = OperandLists()
-    tables = opcode_tables(grammar, lists) + kind_tables(grammar, lists) + extended_table(folder)
-    operands = table("static const struct grammar_operand operands", lists.rows)
+    tables = opcode_tables(grammar) + kind_tables(grammar) + extended_table(folder)
     output.mkdir(parents=True, exist_ok=True)
     (output / "grammar_enums.h").write_text(header(grammar))
-    (output / "grammar_tables.c").write_text('#include "spirv/grammar.h"\n' + operands + tables)
+    (output / "grammar_tables.c").write_text('#include "spirv/grammar.h"\n' + tables)
 
 
 if __name__ == "__main__":

@@ -28,22 +28,23 @@ struct grammar_operand {
     uint8_t quantifier; /* enum grammar_quantifier */
 };
 
+/* These two hold no pointers, since relocating thousands of them would slow every process's start. */
 struct grammar_opcode {
-    const char *name;
-    const struct grammar_operand *operands; /* Those after the result type and the result. */
-    uint8_t operand_count;
     bool has_type;
     bool has_result;
     uint8_t group; /* enum grammar_class */
     uint8_t required_count;
     uint16_t leading_ids; /* The most operand words that can all be ids. */
+    uint8_t operand_count;
+    struct grammar_operand operands[GRAMMAR_MAX_OPERANDS]; /* Those after the result type and the result. */
+    char name[GRAMMAR_NAME_SIZE];
 };
 
 struct grammar_enumerant {
-    const char *name;
-    const struct grammar_operand *parameters;
-    uint8_t parameter_count;
     uint32_t value;
+    uint8_t parameter_count;
+    struct grammar_operand parameters[GRAMMAR_MAX_PARAMETERS];
+    char name[GRAMMAR_NAME_SIZE];
 };
 
 struct grammar_kind_info {
