@@ -189,6 +189,7 @@ struct machine {
     struct dice dice;
     uint32_t *values; /* By id; a variable's is what it holds. */
     size_t bounded;   /* Queries whose answer said something. */
+    bool skips_blocks;
 };
 
 static uint32_t extreme(uint32_t x, uint32_t y, bool is_signed, bool wants_greater)
@@ -257,7 +258,7 @@ static const struct ir_block *run_block(struct machine *m, const struct ir_block
         else if (inst->id)
             m->values[inst->id] = inst->op == SpvOpVariable ? roll_edge(&m->dice) : execute(m, inst);
     }
-    if (!one_in(&m->dice, 4)) /* Answers are remembered, so some values are first asked for inside a branch. */
+    if (!m->skips_blocks || one_in(&m->dice, 2))
         check_ranges(m, block);
     const uint32_t *branch = block->terminator->operands;
     if (block->terminator->op == SpvOpBranchConditional)
@@ -275,7 +276,9 @@ static void run_functions(struct ir_module *module, void *data)
     ir_foreach_in_section(inst, module, IR_GLOBALS)
         m.values[inst->id] = inst->op == SpvOpConstant ? inst->operands[0] : 0;
     array_foreach(function, &module->functions) {
-        for (int run = 0; run < RUNS; run++) {
+        for (int run = 0; run < 1 + RUNS; run++) {
+            /* Answers are remembered, so an extra run asks for some values first inside a branch. */
+            m.skips_blocks = run == 0;
             for (struct ir_inst *parameter = (*function)->begin->next; !parameter->block; parameter = parameter->next)
                 m.values[parameter->id] = roll_edge(&m.dice);
             const struct ir_block *block = (*function)->blocks.items[0];
