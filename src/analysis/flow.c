@@ -102,10 +102,8 @@ static void inherit_from_dominator(struct flow_node *nodes, struct ir_block *blo
         if (node->loop && node->loop->merge->operands[0] == block->label->id) {
             /* An endless loop is left while its condition holds, so its exit tests say nothing below it. */
             node->guarded = nodes[node->loop->index].guarded;
-            const struct ir_block *before_loop = nodes[node->loop->index].dominator;
             node->ends_loop = true;
-            node->guarded = nodes[node->loop->index].guarded;
-            node->loop = before_loop ? nodes[before_loop->index].loop : NULL;
+            node->loop = flow_outer_loop(&(struct flow){nodes}, node->loop);
         }
     }
     if (block->merge && block->merge->op == SpvOpLoopMerge)

@@ -37,6 +37,13 @@ static inline const struct flow_node *flow_of(const struct flow *flow, const str
     return &flow->nodes[block->index];
 }
 
+/* The header of the loop around the one that `header` heads; NULL if there is none. */
+static inline struct ir_block *flow_outer_loop(const struct flow *flow, const struct ir_block *header)
+{
+    const struct ir_block *before = flow_of(flow, header)->dominator;
+    return before ? flow_of(flow, before)->loop : NULL;
+}
+
 /* For blocks of one function. A block dominates itself. */
 bool flow_dominates(const struct flow *flow, const struct ir_block *dominator, const struct ir_block *block);
 

@@ -144,14 +144,11 @@ static ir_id likeliest_of(struct ir_builder *b, ir_id count, struct wide address
 static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
     ir_id run = read_run(pass, b, table, address);
-    ir_id first_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_id count_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_id skip_variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
     ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
-    ir_store(b, first_variable, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
-    ir_store(b, count_variable, count);
-    ir_store(b, skip_variable, likeliest_of(b, count, address));
+    ir_id first_variable = ir_add_local_with(b, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
+    ir_id count_variable = ir_add_local_with(b, count);
+    ir_id skip_variable = ir_add_local_with(b, likeliest_of(b, count, address));
+    ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
 
     struct ir_loop loop = ir_push_loop(b);
     ir_id first = ir_load(b, first_variable);

@@ -248,13 +248,6 @@ struct cursor {
     ir_id probe; /* A variable: how many buckets its lowest site has tried. */
 };
 
-static ir_id add_variable(struct ir_builder *b, ir_id start)
-{
-    ir_id variable = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, variable, start);
-    return variable;
-}
-
 static ir_id is_word_done(struct ir_builder *b, struct cursor cursor)
 {
     return ir_compare(b, SpvOpIEqual, ir_load(b, cursor.bits), UINT(0));
@@ -283,7 +276,7 @@ static void log_only_word(const struct writer *writer, struct ir_builder *b, str
 static void log_words(const struct writer *writer, struct ir_builder *b, struct cursor cursor)
 {
     struct state_row words = writer->pass->faults->words;
-    ir_id word_variable = add_variable(b, UINT(0));
+    ir_id word_variable = ir_add_local_with(b, UINT(0));
     struct ir_loop loop = ir_push_loop(b);
     ir_id word = ir_load(b, word_variable);
     struct ir_if has_site = ir_push_unless(b, is_word_done(b, cursor));
@@ -307,9 +300,12 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
         any = ir_binary(b, SpvOpBitwiseOr, load_word(faults, b, i), any);
     struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
     struct writer writer = open_log(pass, b, flush);
-    struct cursor cursor = {add_variable(b, load_word(faults, b, 0))};
-    cursor.probe = add_variable(b, UINT(0));
-    (faults->words.count == 1 ? log_only_word : log_words)(&writer, b, cursor);
+    struct cursor cursor = {ir_add_local_with(b, load_word(faults, b, 0))};
+    cursor.probe = ir_add_local_with(b, UINT(0));
+    if (faults->words.count == 1)
+        log_only_word(&writer, b, cursor);
+    else
+        log_words(&writer, b, cursor);
     state_clear(&faults->state, b, faults->words); /* The invocation may go on to another way out. */
     ir_pop_if(b, &faulted);
 }

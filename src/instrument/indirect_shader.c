@@ -116,8 +116,7 @@ static void judge_draws(struct judge *judge, ir_id count)
     ir_id arguments = ADDRESS(arguments);
     ir_id stride = WORD(stride);
     ir_id last_word = WORD(last_word);
-    ir_id next = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, next, judge->lane);
+    ir_id next = ir_add_local_with(b, judge->lane);
 
     struct ir_loop loop = ir_push_loop(b);
     ir_id draw = ir_load(b, next);

@@ -111,6 +111,8 @@ struct ir_function *ir_add_function(struct ir_builder *b, ir_id result_type, con
 void ir_set_return_value(struct ir_builder *b, const struct ir_function *function, ir_id value);
 /* A variable of the function that holds the cursor. */
 ir_id ir_add_local(struct ir_builder *b, ir_id type);
+/* The same, given `value` at the cursor. */
+ir_id ir_add_local_with(struct ir_builder *b, ir_id value);
 
 /* The label that began an instruction's block before it was split. The body of an added branch is a block apart. */
 ir_id ir_first_label(const struct ir_module *module, const struct ir_inst *inst);

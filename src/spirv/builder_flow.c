@@ -146,3 +146,10 @@ ir_id ir_add_local(struct ir_builder *b, ir_id type)
     ir_id pointer = ir_type_pointer(b->module, SpvStorageClassFunction, type);
     return ir_emit(&top, SpvOpVariable, pointer, SpvStorageClassFunction);
 }
+
+ir_id ir_add_local_with(struct ir_builder *b, ir_id value)
+{
+    ir_id variable = ir_add_local(b, ir_type_of(b->module, value)->id);
+    ir_store(b, variable, value);
+    return variable;
+}

@@ -145,11 +145,9 @@ static ir_id note_span(struct shared_check *check, struct ir_builder *b, const s
     bool is_shared_out = access->kind == ACCESS_MATRIX;
     ir_id step = is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupSize, 1) : UINT(1);
     ir_id count = ir_binary(b, SpvOpIMul, span.length, span.lines);
-    ir_id position = ir_add_local(b, ir_type_uint(b->module));
-    ir_id greatest = ir_add_local(b, pair);
-    ir_store(b, position,
-             is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : UINT(0));
-    ir_store(b, greatest, found);
+    ir_id position = ir_add_local_with(
+        b, is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : UINT(0));
+    ir_id greatest = ir_add_local_with(b, found);
     struct ir_loop loop = ir_push_loop(b);
     ir_id at = ir_load(b, position);
     ir_break_if(b, &loop, ir_compare(b, SpvOpUGreaterThanEqual, at, count));

@@ -38,8 +38,7 @@ void limit_unrolling(struct pass *pass)
             if (holdings[header->index] == HOLDS_NO_CHECK)
                 arena_push(pass->arena, &headers, header);
             holdings[header->index] = holding;
-            const struct ir_block *above = flow_of(pass->flow, header)->dominator;
-            header = above ? flow_of(pass->flow, above)->loop : NULL;
+            header = flow_outer_loop(pass->flow, header);
         }
     }
     array_foreach(header, &headers)

@@ -82,8 +82,7 @@ static void meet(const struct shadow *shadow, struct ir_builder *b)
 void shadow_sweep(const struct shadow *shadow, struct ir_builder *b, bool erases)
 {
     ir_id end = slot_words(shadow, b);
-    ir_id position = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, position, UINT(0));
+    ir_id position = ir_add_local_with(b, UINT(0));
     struct ir_loop loop = ir_push_loop(b);
     struct ir_if draws = ir_push_if(b, ir_not(b, ir_has_bits(b, ir_load(b, position), SWEEP_CHUNK - 1)));
     ir_store(b, position, shadow_atomic(shadow, b, SpvOpAtomicIAdd, UINT(SLOT_CURSOR), UINT(SWEEP_CHUNK)));
@@ -141,10 +140,8 @@ static struct part find_part(const struct shadow *shadow, struct ir_builder *b)
 
 static ir_id draw_ticket(struct pass *pass, struct ir_builder *b, const struct part *part, ir_id first, ir_id is_leader)
 {
-    ir_id ticket = ir_add_local(b, ir_type_uint(b->module));
-    ir_id attempts = ir_add_local(b, ir_type_uint(b->module));
-    ir_store(b, ticket, UINT(0));
-    ir_store(b, attempts, UINT(0));
+    ir_id ticket = ir_add_local_with(b, UINT(0));
+    ir_id attempts = ir_add_local_with(b, UINT(0));
 
     struct ir_if seeks = ir_push_if(b, ir_and(b, is_leader, ir_compare(b, SpvOpINotEqual, part->slot_count, UINT(0))));
     struct ir_loop loop = ir_push_loop(b);
