@@ -60,6 +60,15 @@ class OptimizationTest(CommandTest):
         above, _, inside = self.checked_main(body).partition("OpLoopMerge")
         self.assertEqual((above.count("OpImageQuerySize"), inside.count("OpImageQuerySize")), (0, 1))
 
+    def test_much_bookkeeping_goes_into_a_branch(self):
+        def branches(loads, *options):
+            body = "".join(f"sum += pairs[count + {i}].first;" for i in range(loads))
+            return self.checked_main(body, *options).count("DontFlatten")
+
+        self.assertEqual([branches(loads, "--cpu-driver") for loads in (1, 4, 24)], [0, 1, 2])
+        self.assertEqual([branches(loads) for loads in (4, 14)], [0, 1])
+        self.assertEqual([branches(14, "--unoptimized"), branches(14, "--cpu-driver", "--unoptimized")], [0, 0])
+
     def test_a_cpu_driver_is_not_told_to_unroll_checks(self):
         body = """[[unroll]] for (uint i = 0; i < 4; i++) {
                       [[unroll]] for (uint j = 0; j < 4; j++) sum += pairs[i + j].first;

@@ -16,9 +16,7 @@ static ir_id array_type(struct ir_module *module, const struct fault_state *stat
 
 void state_declare(struct pass *pass, struct fault_state *state)
 {
-    /* lavapipe follows a heap mapping above our guard, and moves that back inside only if no store is in the way. */
-    bool is_in_memory = pass->params.runs_skipped_loads && !pass->params.heaps && !pass->params.unoptimized;
-    if (state->count && is_in_memory) {
+    if (state->count && pass_tunes_for_cpu(pass)) {
         state->array = pass_add_private(pass, array_type(pass->module, state));
         return;
     }

@@ -1,11 +1,15 @@
 /* The code with which sites update the private state. A driver's time grows with every instruction of it, so the sites
  * of a stretch of straight code share one load and one store of each variable, and those with one condition share one
- * select. */
+ * select. Where that is still much work, it all goes into one branch at the stretch's last site. */
 #include "analysis/operations.h"
 #include "instrument/faults.h"
 
 enum {
-    MAX_SITES = 16 /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+    MAX_SITES = 16, /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+    /* The selects that a branch must save. On a CPU each also costs a load and a store. On a GPU the branch only saves
+     * compile time, and slows a short stretch down. */
+    BRANCH_COST_ON_CPU = 5,
+    BRANCH_COST_ON_GPU = 24,
 };
 
 /* The bits that one condition sets in one word, at the first site that has it. */
@@ -72,20 +76,62 @@ static void keep_operands(struct stretch *stretch, struct ir_builder *b, const s
     }
 }
 
-static void end_stretch(struct stretch *stretch)
+static void store_held(struct stretch *stretch, struct ir_builder *b)
+{
+    array_foreach(held, &stretch->loaded) {
+        ir_store(b, (*held)->pointer, (*held)->value);
+        (*held)->value = 0;
+    }
+    stretch->loaded.count = 0;
+}
+
+static void apply(struct stretch *stretch, struct ir_builder *b, const struct update *update)
+{
+    if (update->setting)
+        set_bits(stretch, b, update);
+    keep_operands(stretch, b, update->pending);
+}
+
+static void update_at_each_site(struct stretch *stretch)
 {
     struct ir_builder b = {stretch->pass->module};
     array_foreach(update, &stretch->updates) {
         b.cursor = update->place;
+        apply(stretch, &b, update);
+    }
+    store_held(stretch, &b);
+}
+
+static void update_in_branch(struct stretch *stretch)
+{
+    struct ir_builder b = ir_before(stretch->pass->module, stretch->updates.items[stretch->updates.count - 1].place);
+    ir_id any = ir_bool(b.module, false);
+    array_foreach(update, &stretch->updates) {
         if (update->setting)
-            set_bits(stretch, &b, update);
-        keep_operands(stretch, &b, update->pending);
+            any = ir_or(&b, any, update->pending->fault.when);
     }
-    array_foreach(held, &stretch->loaded) {
-        ir_store(&b, (*held)->pointer, (*held)->value);
-        (*held)->value = 0;
-    }
-    stretch->updates.count = stretch->loaded.count = 0;
+    struct ir_if faulted = ir_push_rare_if(&b, any);
+    array_foreach(update, &stretch->updates)
+        apply(stretch, &b, update);
+    store_held(stretch, &b);
+    ir_pop_if(&b, &faulted);
+}
+
+static bool is_worth_a_branch(const struct stretch *stretch)
+{
+    const struct pass *pass = stretch->pass;
+    int selects = 0;
+    array_foreach(update, &stretch->updates)
+        selects += (update->setting != NULL) + __builtin_popcount(update->pending->fault.site.logged_operands);
+    if (pass->params.runs_skipped_loads)
+        return pass_tunes_for_cpu(pass) && selects >= BRANCH_COST_ON_CPU;
+    return !pass->params.unoptimized && selects >= BRANCH_COST_ON_GPU;
+}
+
+static void end_stretch(struct stretch *stretch)
+{
+    (is_worth_a_branch(stretch) ? update_in_branch : update_at_each_site)(stretch);
+    stretch->updates.count = 0;
     stretch->number++;
 }
 

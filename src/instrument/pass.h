@@ -56,6 +56,13 @@ static inline bool pass_checks(const struct pass *pass, spvsan_kind kind)
     return pass->params.checks & SPVSAN_KIND_BIT(kind);
 }
 
+/* Whether to put stores and branches of our own above a guard, for a CPU driver's speed. Not with heaps: lavapipe
+ * follows a mapping above the guard, and moves that back inside only if nothing is in the way. */
+static inline bool pass_tunes_for_cpu(const struct pass *pass)
+{
+    return pass->params.runs_skipped_loads && !pass->params.heaps && !pass->params.unoptimized;
+}
+
 /* STAGE_BITs of the entry points that can run `inst`; 0 if none can, or spvsan added it. */
 uint32_t pass_stages(const struct pass *pass, const struct ir_inst *inst);
 

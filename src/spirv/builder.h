@@ -88,6 +88,8 @@ struct ir_if {
 
 struct ir_if ir_push_if(struct ir_builder *b, ir_id condition);
 struct ir_if ir_push_unless(struct ir_builder *b, ir_id condition);
+/* Asks the driver to jump over the branch rather than flatten it. */
+struct ir_if ir_push_rare_if(struct ir_builder *b, ir_id condition);
 void ir_push_else(struct ir_builder *b, struct ir_if *branch);
 void ir_pop_if(struct ir_builder *b, const struct ir_if *branch);
 /* Straight after ir_pop_if(). */

@@ -36,11 +36,11 @@ static void continue_at(struct ir_builder *b, ir_id target, ir_id next_label)
     emit_label(b, next_label);
 }
 
-static struct ir_if push_branch(struct ir_builder *b, ir_id condition, bool holds)
+static struct ir_if push_branch(struct ir_builder *b, ir_id condition, bool holds, SpvSelectionControlMask control)
 {
     struct ir_if branch = {.then_label = ir_new_id(b->module)};
     branch.merge_label = new_piece(b);
-    ir_emit(b, SpvOpSelectionMerge, 0, branch.merge_label, SpvSelectionControlMaskNone);
+    ir_emit(b, SpvOpSelectionMerge, 0, branch.merge_label, control);
     ir_emit(b, SpvOpBranchConditional, 0, condition, branch.then_label, branch.then_label);
     branch.other_way = &b->cursor->prev->operands[holds ? 2 : 1];
     *branch.other_way = branch.merge_label;
@@ -50,12 +50,17 @@ static struct ir_if push_branch(struct ir_builder *b, ir_id condition, bool hold
 
 struct ir_if ir_push_if(struct ir_builder *b, ir_id condition)
 {
-    return push_branch(b, condition, true);
+    return push_branch(b, condition, true, SpvSelectionControlMaskNone);
+}
+
+struct ir_if ir_push_rare_if(struct ir_builder *b, ir_id condition)
+{
+    return push_branch(b, condition, true, SpvSelectionControlDontFlattenMask);
 }
 
 struct ir_if ir_push_unless(struct ir_builder *b, ir_id condition)
 {
-    return push_branch(b, condition, false);
+    return push_branch(b, condition, false, SpvSelectionControlMaskNone);
 }
 
 void ir_push_else(struct ir_builder *b, struct ir_if *branch)

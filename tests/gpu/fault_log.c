@@ -184,6 +184,30 @@ CASE(many_faults)
     EXPECT_RESULTS(TWIN(71, 11), TWIN(71, 11));
 }
 
+/* These sites share one branch to their bookkeeping, and each invocation takes it for another of them. */
+/* shader neighbours_fault_in_turn.comp
+layout(local_size_x = 4) in;
+void main()
+{
+    uint sum = 0;
+    uvec4 bad = uvec4(equal(uvec4(ID), uvec4(0, 1, 2, 9))) * inputs[0];
+    for (uint i = 0; i < inputs[1]; i++) {
+        uvec4 at = bad * uint(i == ID) + uvec4(2, 3, 4, 5);
+        sum += inputs[at.x]; // FAULT buffer-bounds count=1 index=8008
+        sum += inputs[at.y]; // FAULT buffer-bounds count=1 index=8012
+        sum += inputs[at.z]; // FAULT buffer-bounds count=1 index=8016
+        sum += inputs[at.w];
+    }
+    results[ID] = sum;
+}
+*/
+CASE(neighbours_fault_in_turn, ALL_BUILDS)
+{
+    SET_INPUTS(TWIN(0, 2000), 4, 1, 10, 100, 1000);
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(TWIN(4444, 4443), TWIN(4444, 4434), TWIN(4444, 4344), 4444);
+}
+
 /* shader million_hits.comp
 layout(local_size_x = 64) in;
 void main()
