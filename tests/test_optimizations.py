@@ -69,6 +69,14 @@ class OptimizationTest(CommandTest):
         self.assertEqual([branches(loads) for loads in (4, 14)], [0, 1])
         self.assertEqual([branches(14, "--unoptimized"), branches(14, "--cpu-driver", "--unoptimized")], [0, 0])
 
+    def test_a_cpu_driver_gets_loops_between_guards_of_chosen_descriptors(self):
+        def loads(index):
+            return "".join(f"sum += imageLoad(images[{index}], ivec2({x})).x;" for x in range(8))
+
+        self.assertEqual(len(self.loop_hints(loads("count"), "--cpu-driver")), 2)
+        self.assertEqual(self.loop_hints(loads("count")), [])
+        self.assertEqual(self.loop_hints(loads("3"), "--cpu-driver"), [])
+
     def test_a_cpu_driver_is_not_told_to_unroll_checks(self):
         body = """[[unroll]] for (uint i = 0; i < 4; i++) {
                       [[unroll]] for (uint j = 0; j < 4; j++) sum += pairs[i + j].first;

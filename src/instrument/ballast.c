@@ -4,12 +4,14 @@
 #include "instrument/memory.h"
 
 enum {
-    BALLAST_INSTRUCTIONS = 6 /* With the load and its result, as many as lavapipe jumps over. */
+    BALLAST_INSTRUCTIONS = 6, /* With the load and its result, as many as lavapipe jumps over. */
+    GUARDS_PER_PIN = 4,
 };
 
 struct ballast {
     struct variance *variance;
     ir_id variable;
+    uint32_t pinnable_guards;
 };
 
 void ballast_init(struct pass *pass)
@@ -19,19 +21,38 @@ void ballast_init(struct pass *pass)
         pass->ballast->variance = variance_find(pass->module, pass->constants, pass->ranges);
 }
 
+static ir_id load_zero(struct pass *pass, struct ir_builder *b)
+{
+    if (!pass->ballast->variable)
+        pass->ballast->variable = pass_add_private(pass, ir_type_uint(pass->module));
+    return ir_load(b, pass->ballast->variable);
+}
+
 void ballast_add(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst)
 {
     struct ballast *ballast = pass->ballast;
     if (!ballast->variance || (inst->op != SpvOpLoad && inst->op != SpvOpAtomicLoad) ||
         variance_is_plain(ballast->variance, inst->operands[0]))
         return;
-    if (!ballast->variable)
-        ballast->variable = pass_add_private(pass, ir_type_uint(pass->module));
-    ir_id zero = ir_load(b, ballast->variable);
+    ir_id zero = load_zero(pass, b);
     ir_id value = zero;
     for (int i = 0; i < BALLAST_INSTRUCTIONS; i++)
         value = ir_binary(b, i % 2 ? SpvOpBitwiseXor : SpvOpIAdd, value, zero);
     ir_store(b, ballast->variable, value);
+}
+
+void ballast_pin(struct pass *pass, struct ir_inst *inst)
+{
+    if (!pass_tunes_for_cpu(pass) || flow_of(pass->flow, inst->block)->loop ||
+        ++pass->ballast->pinnable_guards % GUARDS_PER_PIN)
+        return;
+    struct ir_builder b = ir_before(pass->module, inst);
+    struct ir_loop loop = ir_push_loop(&b);
+    ir_id zero = load_zero(pass, &b);
+    zero = ir_binary(&b, SpvOpIAdd, zero, zero);
+    ir_store(&b, pass->ballast->variable, zero);
+    ir_break_if(&b, &loop, ir_compare(&b, SpvOpIEqual, zero, ir_uint(pass->module, 0)));
+    ir_pop_loop(&b, &loop);
 }
 
 void ballast_clear(struct pass *pass, struct ir_builder *b)

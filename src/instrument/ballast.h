@@ -11,6 +11,11 @@ void ballast_init(struct pass *pass);
 /* Inside the guard of `inst`. Adds nothing unless the driver needs it there. */
 void ballast_add(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst);
 
+/* Above the guard of an access whose descriptor is chosen at run time. lavapipe makes such an access a loop, and LLVM
+ * sinks no code past a loop. A guard opens a way round it, and sinking then takes time that grows with the square of
+ * the shader. So every few guards get a loop of ballast, which runs once. */
+void ballast_pin(struct pass *pass, struct ir_inst *inst);
+
 /* At entry. */
 void ballast_clear(struct pass *pass, struct ir_builder *b);
 

@@ -208,6 +208,31 @@ CASE(neighbours_fault_in_turn, ALL_BUILDS)
     EXPECT_RESULTS(TWIN(4444, 4443), TWIN(4444, 4434), TWIN(4444, 4344), 4444);
 }
 
+/* On a CPU driver, loops of ballast lie between these samples. */
+/* shader long_row_of_samples.comp
+layout(local_size_x = 2) in;
+layout(set = 1, binding = 0) uniform usampler2D images[];
+#define ONE(n) sum += textureLod(images[nonuniformEXT(inputs[n] * ID)], vec2(0), 0).x;
+void main()
+{
+    uint sum = 0;
+    ONE(0) ONE(1) ONE(2)
+    ONE(3) // FAULT descriptor-index index=7 count=1
+    ONE(4) ONE(5) ONE(6) ONE(7)
+    ONE(8) // FAULT descriptor-unwritten index=2 count=1
+    results[ID] = sum;
+}
+*/
+CASE(long_row_of_samples, .needs = BINDLESS, ALL_BUILDS)
+{
+    struct set *set = SET({0, COMBINED_IMAGE, 3, PARTIALLY_BOUND});
+    write_image(g, set, 0, 0, IMAGE(.value = 1));
+    write_image(g, set, 0, 1, IMAGE(.value = 10));
+    SET_INPUTS(1, 1, 1, TWIN(1, 7), 1, 1, 1, 1, TWIN(1, 2));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(9, TWIN(90, 70));
+}
+
 /* shader million_hits.comp
 layout(local_size_x = 64) in;
 void main()
