@@ -36,16 +36,23 @@ ir_id state_word(const struct fault_state *state, struct ir_builder *b, struct s
     return state->array ? element(state, b, UINT(row.first + index)) : state->variables[row.first + index];
 }
 
+struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, uint32_t count)
+{
+    struct fault_state state = {count};
+    state.array = ir_add_local(b, array_type(b->module, &state));
+    for (uint32_t i = 0; i < count; i++)
+        ir_store(b, element(&state, b, UINT(i)), values[i]);
+    return state;
+}
+
 struct fault_state state_as_array(const struct fault_state *state, struct ir_builder *b)
 {
     if (state->array)
         return *state;
-    struct fault_state copy = {state->count, ir_add_local(b, array_type(b->module, state))};
-    for (uint32_t i = 0; i < state->count; i++) {
-        ir_id value = ir_load(b, state->variables[i]);
-        ir_store(b, element(&copy, b, UINT(i)), value);
-    }
-    return copy;
+    ir_id *values = arena_new(b->module->arena, ir_id, state->count);
+    for (uint32_t i = 0; i < state->count; i++)
+        values[i] = ir_load(b, state->variables[i]);
+    return state_of_values(b, values, state->count);
 }
 
 ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index)

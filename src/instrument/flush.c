@@ -12,6 +12,7 @@
 #include "analysis/operations.h"
 #include "instrument/ballast.h"
 #include "instrument/faults.h"
+#include "instrument/log_writer.h"
 #include "instrument/memory.h"
 
 #define UINT(value) ir_uint(b->module, value)
@@ -27,25 +28,9 @@ struct writer {
     struct fault_state state; /* A copy that can be indexed. */
     struct overlay wide;
     struct overlay narrow;
-    ir_id invocation;
-    ir_id command;
-    ir_id log;
-    ir_id capacity;
+    struct log_writer log;
     ir_id tables[SPVSAN_MAX_SETS];
 };
-
-/* One fault on its way to the log. */
-struct entry {
-    ir_id key;
-    ir_id has_operands;
-    ir_id operands[SPVSAN_RECORD_OPERANDS];
-    ir_id descriptor; /* State, size, count, 0. */
-};
-
-static ir_id uvec4(struct ir_builder *b, const ir_id components[4])
-{
-    return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), components, 4);
-}
 
 static ir_id load_word(const struct faults *faults, struct ir_builder *b, uint32_t index)
 {
@@ -79,7 +64,7 @@ static ir_id count_faults(struct ir_builder *b, ir_id count, struct overlay over
     return count;
 }
 
-static void find_operands(const struct writer *writer, struct ir_builder *b, ir_id site, struct entry *entry)
+static void find_operands(const struct writer *writer, struct ir_builder *b, ir_id site, struct log_entry *entry)
 {
     const struct faults *faults = writer->pass->faults;
     ir_id is_wide =
@@ -116,7 +101,8 @@ static ir_id read_descriptor(const struct writer *writer, struct ir_builder *b, 
     return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), descriptor, count, UINT(0));
 }
 
-static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, ir_id site, const struct entry *entry)
+static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, ir_id site,
+                             const struct log_entry *entry)
 {
     const struct faults *faults = writer->pass->faults;
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 4));
@@ -137,9 +123,9 @@ static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, 
     return ir_if_phi(b, &is_in_table, descriptor, none);
 }
 
-static struct entry describe(const struct writer *writer, struct ir_builder *b, ir_id site)
+static struct log_entry describe(const struct writer *writer, struct ir_builder *b, ir_id site)
 {
-    struct entry entry;
+    struct log_entry entry;
     find_operands(writer, b, site, &entry);
     entry.descriptor = find_descriptor(writer, b, site, &entry);
     ir_id state = ir_binary(b, SpvOpBitwiseAnd, ir_component(b, entry.descriptor, 0), UINT(SPVSAN_KEY_STATE_MASK));
@@ -151,90 +137,13 @@ static struct entry describe(const struct writer *writer, struct ir_builder *b, 
     return entry;
 }
 
-/* The log is counted in rows of four words: the header, a row for each bucket, four rows for each record. */
-static void append_record(const struct writer *writer, struct ir_builder *b, const struct entry *entry, ir_id bucket)
-{
-    struct pass *pass = writer->pass;
-    ir_id rows[4] = {0, writer->invocation, uvec4(b, entry->operands), entry->descriptor};
-    ir_id sums = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIAdd, rows[1], rows[2]), rows[3]);
-    ir_id head[4] = {bucket, entry->key, writer->command, UINT(SPVSAN_RECORD_SEAL)};
-    sums = ir_binary(b, SpvOpIAdd, sums, uvec4(b, head));
-    head[3] = ir_component(b, sums, 0);
-    for (uint32_t i = 1; i < 4; i++)
-        head[3] = ir_binary(b, SpvOpIAdd, head[3], ir_component(b, sums, i));
-    rows[0] = uvec4(b, head);
-
-    ir_id counter = UINT(MEMORY_INDEX(spvsan_log_header, record_count, 1));
-    ir_id number = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, UINT(1));
-    number = ir_binary(b, SpvOpBitwiseAnd, number, ir_binary(b, SpvOpISub, writer->capacity, UINT(1)));
-    ir_id first_row = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, number, UINT(4)), writer->capacity);
-    for (uint32_t i = 0; i < 4; i++)
-        memory_write(pass, b, writer->log, ir_binary(b, SpvOpIAdd, first_row, UINT(1 + i)), rows[i]);
-}
-
-/* Whether the bucket's word now holds `value`. */
-static ir_id claim(const struct writer *writer, struct ir_builder *b, ir_id row, uint32_t word, ir_id value)
-{
-    ir_id index = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, row, UINT(4)), UINT(word));
-    ir_id held = memory_claim_if_zero(writer->pass, b, writer->log, index, value);
-    ir_id was_free = ir_compare(b, SpvOpIEqual, held, UINT(0));
-    return ir_or(b, was_free, ir_compare(b, SpvOpIEqual, held, value));
-}
-
-/* A plain read spares a flood of faults all the atomics. */
-static ir_id is_saturated(const struct writer *writer, struct ir_builder *b, ir_id row, ir_id shader, ir_id key)
-{
-    ir_id bucket = memory_read_live(writer->pass, b, writer->log, row, 4);
-    ir_id is_ours = ir_compare(b, SpvOpIEqual, ir_component(b, bucket, 0), shader);
-    is_ours = ir_and(b, is_ours, ir_compare(b, SpvOpIEqual, ir_component(b, bucket, 1), key));
-    return ir_and(b, is_ours,
-                  ir_compare(b, SpvOpUGreaterThanEqual, ir_component(b, bucket, 2), UINT(SPVSAN_LOG_COUNT_LIMIT)));
-}
-
-/* Tries the entry's bucket of that number. Returns whether the entry is dealt with. */
-static ir_id probe_log(const struct writer *writer, struct ir_builder *b, const struct entry *entry, ir_id probe)
-{
-    struct pass *pass = writer->pass;
-    ir_id shader = UINT(pass->params.shader_id);
-    ir_id hash = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpIAdd, entry->key, shader), UINT(0x9E3779B1));
-    hash = ir_binary(b, SpvOpBitwiseXor, hash, ir_binary(b, SpvOpShiftRightLogical, hash, UINT(16)));
-    ir_id mask = ir_binary(b, SpvOpISub, writer->capacity, UINT(1));
-    ir_id bucket = ir_binary(b, SpvOpBitwiseAnd, ir_binary(b, SpvOpIAdd, hash, probe), mask);
-    ir_id row = ir_binary(b, SpvOpIAdd, bucket, UINT(1));
-    struct ir_if counts = ir_push_unless(b, is_saturated(writer, b, row, shader, entry->key));
-
-    struct ir_if is_our_shader =
-        ir_push_if(b, claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, shader, 1), shader));
-    ir_id is_ours = claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, key, 1), entry->key);
-    ir_pop_if(b, &is_our_shader);
-    is_ours = ir_if_phi(b, &is_our_shader, is_ours, ir_bool(b->module, false));
-    ir_id is_done = ir_or(b, is_ours, ir_compare(b, SpvOpIEqual, probe, UINT(SPVSAN_LOG_PROBE_LIMIT - 1)));
-
-    struct ir_if done = ir_push_if(b, is_done);
-    ir_id count =
-        ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, row, UINT(4)), UINT(MEMORY_INDEX(spvsan_log_bucket, count, 1)));
-    ir_id counter = ir_select(b, is_ours, count, UINT(MEMORY_INDEX(spvsan_log_header, overflowed, 1)));
-    ir_id earlier = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, UINT(1));
-    struct ir_if is_first = ir_push_if(b, ir_and(b, is_ours, ir_compare(b, SpvOpIEqual, earlier, UINT(0))));
-    append_record(writer, b, entry, bucket);
-    ir_pop_if(b, &is_first);
-    ir_pop_if(b, &done);
-    ir_pop_if(b, &counts);
-    return ir_if_phi(b, &counts, is_done, ir_bool(b->module, true));
-}
-
 static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
     const struct faults *faults = pass->faults;
     struct writer writer = {pass, state_as_array(&faults->state, b)};
     writer.wide = overlay_sites(faults, b, 0, faults->wide_end);
     writer.narrow = overlay_sites(faults, b, faults->wide_end, faults->operands_end);
-    writer.invocation = ir_load(b, flush->invocation);
-    ir_id record = memory_command_record(pass, b);
-    writer.command = memory_read(pass, b, record, UINT(MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
-    ir_id context = memory_context(pass, b);
-    writer.log = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, log, 2)), 2);
-    writer.capacity = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, log_capacity, 1)), 1);
+    writer.log = log_writer_open(pass, b, ir_load(b, flush->invocation));
     for (uint32_t set = 0; set < SPVSAN_MAX_SETS; set++) {
         if (pass->tracked_sets >> set & 1)
             writer.tables[set] = memory_set_table(pass, b, set);
@@ -258,8 +167,8 @@ static void step_in_word(const struct writer *writer, struct ir_builder *b, stru
     ir_id bits = ir_load(b, cursor.bits);
     ir_id probe = ir_load(b, cursor.probe);
     ir_id lowest = ir_glsl(b, GLSLstd450FindILsb, ir_type_uint(b->module), bits);
-    struct entry entry = describe(writer, b, ir_binary(b, SpvOpIAdd, lowest, first_site));
-    ir_id is_done = probe_log(writer, b, &entry, probe);
+    struct log_entry entry = describe(writer, b, ir_binary(b, SpvOpIAdd, lowest, first_site));
+    ir_id is_done = log_writer_probe(&writer->log, b, &entry, probe);
     ir_id higher = ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, UINT(1)));
     ir_store(b, cursor.bits, ir_select(b, is_done, higher, bits));
     ir_store(b, cursor.probe, ir_select(b, is_done, UINT(0), ir_binary(b, SpvOpIAdd, probe, UINT(1))));
