@@ -6,10 +6,10 @@
 
 enum {
     MAX_SITES = 16, /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
-    /* The selects that a branch must save. On a CPU each also costs a load and a store. On a GPU the branch only saves
-     * compile time, and slows a short stretch down. */
-    BRANCH_COST_ON_CPU = 5,
-    BRANCH_COST_ON_GPU = 24,
+    /* The selects that a branch must save. The speed of code that runs once follows its size, which a branch adds to. In
+     * a loop on a CPU, each select also costs a load and a store in every turn. */
+    BRANCH_COST = 24,
+    BRANCH_COST_IN_CPU_LOOP = 5,
 };
 
 /* The bits that one condition sets in one word, at the first site that has it. */
@@ -120,12 +120,15 @@ static void update_in_branch(struct stretch *stretch)
 static bool is_worth_a_branch(const struct stretch *stretch)
 {
     const struct pass *pass = stretch->pass;
+    bool is_on_cpu = pass->params.runs_skipped_loads;
+    if (!stretch->updates.count || (is_on_cpu ? !pass_tunes_for_cpu(pass) : pass->params.unoptimized))
+        return false;
     int selects = 0;
     array_foreach(update, &stretch->updates)
         selects += (update->setting != NULL) + __builtin_popcount(update->pending->fault.site.logged_operands);
-    if (pass->params.runs_skipped_loads)
-        return pass_tunes_for_cpu(pass) && selects >= BRANCH_COST_ON_CPU;
-    return !pass->params.unoptimized && selects >= BRANCH_COST_ON_GPU;
+    const struct ir_block *block = stretch->updates.items[0].pending->fault.inst->block;
+    bool repeats = block && flow_of(pass->flow, block)->loop;
+    return selects >= (is_on_cpu && repeats ? BRANCH_COST_IN_CPU_LOOP : BRANCH_COST);
 }
 
 static void end_stretch(struct stretch *stretch)
