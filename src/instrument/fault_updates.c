@@ -121,7 +121,7 @@ static bool is_worth_a_branch(const struct stretch *stretch)
 {
     const struct pass *pass = stretch->pass;
     bool is_on_cpu = pass->params.runs_skipped_loads;
-    if (!stretch->updates.count || (is_on_cpu ? !pass_tunes_for_cpu(pass) : pass->params.unoptimized))
+    if (is_on_cpu ? !pass_tunes_for_cpu(pass) : pass->params.unoptimized)
         return false;
     int selects = 0;
     array_foreach(update, &stretch->updates)
@@ -133,7 +133,12 @@ static bool is_worth_a_branch(const struct stretch *stretch)
 
 static void end_stretch(struct stretch *stretch)
 {
-    (is_worth_a_branch(stretch) ? update_in_branch : update_at_each_site)(stretch);
+    if (!stretch->updates.count)
+        return;
+    if (is_worth_a_branch(stretch))
+        update_in_branch(stretch);
+    else
+        update_at_each_site(stretch);
     stretch->updates.count = 0;
     stretch->number++;
 }
