@@ -5,8 +5,9 @@
  *         probe the log for its bucket, and claim an empty one
  *         if the bucket's count was 0: append a record
  *
- * It is all one loop, with one probe in a turn and its exit last, since lavapipe runs the rest of a turn even when every
- * invocation has left. Addresses are loaded before it: some drivers miscompile reading through one loaded inside. */
+ * Sites and probes share one loop, with one probe in a turn and its exit last, since lavapipe runs the rest of a turn
+ * even when every invocation has left. Addresses are loaded before it: some drivers miscompile reading through one
+ * loaded inside. */
 #include "instrument/flush.h"
 
 #include "analysis/operations.h"

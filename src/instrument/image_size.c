@@ -18,8 +18,7 @@ ir_id image_texel_operand(const struct access *access, uint32_t index)
 static bool query_needs_mark(const struct pass *pass, const struct access *access)
 {
     const struct pointer *pointer = access->pointer;
-    uint64_t constant;
-    bool is_computed = pointer->element ? !constant_value(pass->constants, pointer->element->index, &constant)
+    bool is_computed = pointer->element ? pass_computes_element(pass, pointer)
                                         : pointer->origin == ORIGIN_JOIN && pointer->join->has_element;
     return is_computed && pass->params.runs_skipped_loads && access->place.type->operands[IMAGE_SAMPLED] == 2;
 }

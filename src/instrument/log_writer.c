@@ -1,6 +1,7 @@
 #include "instrument/log_writer.h"
 
 #include "instrument/fault_state.h"
+#include "instrument/loops/counter.h"
 #include "instrument/memory.h"
 
 #define UINT(value) ir_uint(b->module, value)
@@ -35,9 +36,8 @@ static void write_in_loop(const struct log_writer *writer, struct ir_builder *b,
     ir_id index = ir_load(b, counter);
     ir_id word = state_pick(&record, b, (struct state_row){0, record.count}, index);
     memory_write(writer->pass, b, writer->log, ir_binary(b, SpvOpIAdd, first, index), word);
-    index = ir_binary(b, SpvOpIAdd, index, UINT(1));
-    ir_store(b, counter, index);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, index, UINT(record.count)));
+    ir_id written = counter_advance(b, counter, UINT(1));
+    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, written, UINT(record.count)));
     ir_pop_loop(b, &loop);
 }
 

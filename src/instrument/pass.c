@@ -32,6 +32,12 @@ bool pass_is_signed(const struct pass *pass, ir_id value)
     return type->op == SpvOpTypeInt && type->operands[1];
 }
 
+bool pass_computes_element(const struct pass *pass, const struct pointer *pointer)
+{
+    uint64_t constant;
+    return pointer->element && !constant_value(pass->constants, pointer->element->index, &constant);
+}
+
 ir_id pass_index(const struct pass *pass, struct ir_builder *b, ir_id value)
 {
     uint64_t constant;

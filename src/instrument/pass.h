@@ -76,6 +76,8 @@ struct range pass_range(const struct pass *pass, ir_id value, const struct ir_in
 /* An integer as 32 unsigned bits, like ir_to_index(), but a literal if specialization decides it. */
 ir_id pass_index(const struct pass *pass, struct ir_builder *b, ir_id value);
 bool pass_is_signed(const struct pass *pass, ir_id value);
+/* Whether the pointer picks its descriptor by an index that is known only at run time. */
+bool pass_computes_element(const struct pass *pass, const struct pointer *pointer);
 
 /* A variable of each invocation's own, with no initial value. */
 ir_id pass_add_private(struct pass *pass, ir_id type);

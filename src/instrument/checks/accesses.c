@@ -45,16 +45,10 @@ void access_warn(struct access_check *check, struct fault *fault, ir_id when)
     check->verdict.faulted = ir_or(&check->b, check->verdict.faulted, when);
 }
 
-static bool chooses_at_run_time(const struct access_check *check)
-{
-    const struct index_step *element = check->descriptor ? check->access->pointer->element : NULL;
-    uint64_t index;
-    return element && !constant_value(check->pass->constants, element->index, &index);
-}
-
 void access_guard(struct access_check *check)
 {
-    if (chooses_at_run_time(check) && !ir_is_false(check->pass->module, check->verdict.skip))
+    if (check->descriptor && pass_computes_element(check->pass, check->access->pointer) &&
+        !ir_is_false(check->pass->module, check->verdict.skip))
         ballast_pin(check->pass, check->access->inst);
     guard_instruction(check->pass, check->access->inst, check->verdict.skip, check->verdict.discard);
     check->verdict = no_verdict(check->pass->module);

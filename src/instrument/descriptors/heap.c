@@ -142,11 +142,10 @@ static void steer_chain(struct pass *pass, struct ir_builder *b, struct ir_inst 
     if (!pointer || pointer->origin != ORIGIN_VARIABLE)
         return;
     enum heap heap = heap_of_variable(pass->module, pointer->root);
-    uint64_t constant;
     if (heap != HEAP_NONE && pointer->steps && pointer->steps->chain == inst)
         steer_in_heap(pass, b, pointer, heap);
     else if (pointer->element && pointer->element->chain == inst && !pointer->element->length &&
-             !constant_value(pass->constants, pointer->element->index, &constant))
+             pass_computes_element(pass, pointer))
         steer_mapped(pass, b, pointer);
 }
 
