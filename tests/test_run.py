@@ -80,7 +80,7 @@ class CommandLine(RunTest):
         self.assertIn("vk_layer_settings.txt:2: unknown setting 'stict'; did you mean 'strict'", self.refused())
 
     def test_bad_values(self):
-        for option in ["--loop-limit=0", "--loop-limit=1s", "--loop-limit=99999999999", "--color=blue", "--report="]:
+        for option in ["--loop-limit=-1", "--loop-limit=1s", "--loop-limit=99999999999", "--color=blue", "--report="]:
             self.assertIn(option.partition("=")[0], self.refused(option))
         self.assertIn("name the program", self.spvsan("run", "--strict", status=2).errors)
 

@@ -49,9 +49,9 @@ static void write_type(struct json *json, enum setting_type type)
         json_raw(json, "default", types[type].default_value);
         return;
     }
-    json_uint(json, "default", DEFAULT_LOOP_LIMIT_MS);
+    json_uint(json, "default", 0);
     json_begin_object(json, "range");
-    json_uint(json, "min", 1);
+    json_uint(json, "min", 0);
     json_uint(json, "max", MAX_LOOP_LIMIT_MS);
     json_end_object(json);
 }

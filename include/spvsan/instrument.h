@@ -37,7 +37,7 @@ enum {
 };
 
 enum {
-    SPVSAN_DEFAULT_LOOP_LIMIT_MS = 1000
+    SPVSAN_DEFAULT_LOOP_LIMIT_MS = 0 /* None. */
 };
 
 /* What some rules must know of the pipeline. */
@@ -109,7 +109,7 @@ typedef struct spvsan_instrument_params {
     bool early_fragment_tests;
     bool unoptimized; /* Leave out no check, and share none. The reports are the same, so tests compare the two. */
 
-    /* How long a loop may run, by spvsan_context's clock; 0 selects SPVSAN_DEFAULT_LOOP_LIMIT_MS. */
+    /* If not 0, a loop that is not known to end is left after this long by spvsan_context's clock, even if correct. */
     uint32_t loop_limit_ms;
     /* Bit N: the spvsan_stage N has VK_SUBGROUP_FEATURE_VOTE_BIT, which nonuniform-index needs. A module older than
      * SPIR-V 1.3 is raised to that version if it gets this check, so leave it 0 under Vulkan 1.0. */

@@ -53,10 +53,11 @@ typedef struct spvsan_heap_range {
 /* ---- One for each device ---- */
 
 enum {
-    SPVSAN_HANG_COUNT = 16
+    SPVSAN_HANG_COUNT = 16,
+    SPVSAN_LONG_LOOP_COUNT = 64,
 };
 
-/* A loop that was left as endless, so that other invocations need not wait as long. */
+/* A loop that was left at its time limit, so that other invocations need not wait as long. */
 typedef struct spvsan_hang {
     uint32_t loop;
     uint32_t command;
@@ -64,10 +65,18 @@ typedef struct spvsan_hang {
     uint32_t iterations;
 } spvsan_hang;
 
+/* A loop that is not known to end writes one of these each time that its count doubles, from 4,096 on. */
+typedef struct spvsan_long_loop {
+    uint32_t shader;
+    uint32_t instruction; /* Word offset in the original module. */
+    uint32_t command;
+    uint32_t iterations;
+} spvsan_long_loop;
+
 typedef struct spvsan_context {
     uint64_t log;          /* Address of a spvsan_log_header. */
     uint32_t log_capacity; /* Buckets, and records, in the log: a power of two. */
-    uint32_t clock_ms;     /* Advanced by the host while work runs. */
+    uint32_t clock_ms;     /* Advanced by the host while work runs, if a shader has a loop limit. */
     uint64_t addresses;    /* Address of the address table; read only by shaders that use device addresses. */
     uint64_t printf_log;   /* Address of the printf log; read only by shaders that print. */
 
@@ -75,9 +84,8 @@ typedef struct spvsan_context {
     uint64_t shadow;        /* Address of `shadow_size` bytes with any contents. */
     uint32_t shadow_size;   /* 0 if there is none. */
 
-    /* The rest starts as zeros, and is the shaders' to write. */
-    uint32_t last_hang_ms;
-    uint32_t reserved[2];
+    uint32_t last_hang_ms; /* This and `hangs` start as zeros, and are the shaders' to write. */
+    uint64_t long_loops;   /* Address of SPVSAN_LONG_LOOP_COUNT spvsan_long_loop, zero at first; or 0. */
     spvsan_hang hangs[SPVSAN_HANG_COUNT];
 } spvsan_context;
 

@@ -3,10 +3,6 @@
 #include "analysis/operations.h"
 #include "spirv/types.h"
 
-enum {
-    INVARIANCE_BUDGET = 48 /* Values visited. */
-};
-
 struct loop *loop_around(const struct loops *loops, const struct ir_block *block)
 {
     const struct ir_block *header = flow_of(loops->flow, block)->loop;
@@ -23,6 +19,26 @@ bool loop_latch_sees(const struct loops *loops, const struct loop *loop, ir_id v
 {
     const struct ir_block *block = ir_def(loops->module, value)->block;
     return !block || flow_dominates(loops->flow, block, loop->latch);
+}
+
+access_list loop_accesses_of(const struct loops *loops, const struct ir_inst *inst)
+{
+    const access_list *all = loops->accesses;
+    size_t first = 0;
+    for (size_t end = all->count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (all->items[middle].inst->offset < inst->offset)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    /* The parts of a copy that was split share its offset. */
+    access_list own = {0};
+    for (size_t i = first; i < all->count && all->items[i].inst->offset == inst->offset; i++) {
+        if (all->items[i].inst == inst && own.count++ == 0)
+            own.items = &all->items[i];
+    }
+    return own;
 }
 
 /* ---- Variables ---- */
@@ -45,43 +61,16 @@ static void note_write(struct loops *loops, struct ir_inst *inst, const struct p
     }
 }
 
+bool loop_writes_variable(const struct loops *loops, const struct loop *loop, ir_id variable)
+{
+    return map_get(&loops->writes, write_key(loop, variable));
+}
+
 const struct ir_inst *loop_only_store(const struct loops *loops, const struct loop *loop, ir_id variable)
 {
     const struct ir_inst *write = map_get(&loops->writes, write_key(loop, variable));
     bool is_whole = write && write->op == SpvOpStore && write->operands[0] == variable;
     return is_whole && ir_storage_class(loops->module, variable) == SpvStorageClassFunction ? write : NULL;
-}
-
-static bool keeps_memory(const struct loops *loops, const struct loop *loop, const struct pointer *pointer)
-{
-    if (!pointer)
-        return false;
-    if (pointer->storage == SpvStorageClassFunction ||
-        (pointer->storage == SpvStorageClassPrivate && !(loop->body.traits & HOLDS_CALL)))
-        return !map_get(&loops->writes, write_key(loop, pointer->root->id));
-    return pointer->storage == SpvStorageClassInput || is_constant_memory(loops->module, pointer);
-}
-
-static bool keeps(const struct loops *loops, const struct loop *loop, ir_id value, int *budget)
-{
-    const struct ir_inst *def = ir_def(loops->module, range_original(loops->ranges, value));
-    if (!loop_contains(loops, loop, def->block))
-        return true;
-    if (--*budget < 0)
-        return false;
-    struct operand_span inputs = pure_inputs(loops->module, def);
-    if (def->op == SpvOpLoad && keeps_memory(loops, loop, pointer_of(loops->pointers, def->operands[0])))
-        inputs = (struct operand_span){0, 1};
-    for (uint32_t i = inputs.first; i < inputs.end; i++) {
-        if (!keeps(loops, loop, def->operands[i], budget))
-            return false;
-    }
-    return inputs.end != 0;
-}
-
-bool loop_keeps(const struct loops *loops, const struct loop *loop, ir_id value)
-{
-    return keeps(loops, loop, value, &(int){INVARIANCE_BUDGET});
 }
 
 /* ---- Bodies ---- */
@@ -125,15 +114,23 @@ static void add_barriers(const struct loops *loops, const struct body *body, ins
     }
 }
 
+struct ir_inst *loop_regular_barrier(const struct loops *loops, const struct loop *loop)
+{
+    array_foreach(inst, &loop->body.barriers) {
+        if ((*inst)->op != SpvOpFunctionCall && flow_dominates(loops->flow, (*inst)->block, loop->latch))
+            return *inst;
+    }
+    return NULL;
+}
+
 inst_list loop_barriers(const struct loops *loops, const struct loop *loop)
 {
     struct arena *arena = loops->module->arena;
     inst_list found = {0};
-    array_foreach(inst, &loop->body.barriers) {
-        if ((*inst)->op != SpvOpFunctionCall && flow_dominates(loops->flow, (*inst)->block, loop->latch)) {
-            arena_push(arena, &found, *inst);
-            return found;
-        }
+    struct ir_inst *regular = loop_regular_barrier(loops, loop);
+    if (regular) {
+        arena_push(arena, &found, regular);
+        return found;
     }
     inst_list reached = {0};
     struct map seen = {.arena = arena};
@@ -203,8 +200,9 @@ struct loops *loops_find(const struct call_graph *calls, const struct constants 
 {
     struct ir_module *module = calls->module;
     struct loops *loops = arena_new(module->arena, struct loops, 1);
-    *loops = (struct loops){module, constants, flow, ranges, pointers, .writes.arena = module->arena};
+    *loops = (struct loops){module, constants, flow, ranges, pointers, accesses, .writes.arena = module->arena};
     loops->by_header = arena_new(module->arena, struct loop *, module->block_count);
+    loops->effects = arena_new(module->arena, struct loop_effects *, module->block_count);
     loops->functions = arena_new(module->arena, struct body, calls->count);
 
     inst_list notable = {0};

@@ -1,4 +1,4 @@
-/* Each loop's shape, what runs inside it, and which values stay the same throughout it. */
+/* Each loop's shape, and what runs inside it. */
 #ifndef ANALYSIS_LOOPS_H
 #define ANALYSIS_LOOPS_H
 
@@ -34,10 +34,12 @@ struct loops {
     const struct flow *flow;
     const struct ranges *ranges;
     const struct pointers *pointers;
-    ARRAY(struct loop *) list; /* Those that an entry point can reach, each before the loops inside it. */
-    struct loop **by_header;   /* By block index. */
-    struct body *functions;    /* By function index. */
-    struct map writes;         /* By loop and variable: the only write, or else the variable itself. */
+    const access_list *accesses;
+    ARRAY(struct loop *) list;     /* Those that an entry point can reach, each before the loops inside it. */
+    struct loop **by_header;       /* By block index. */
+    struct body *functions;        /* By function index. */
+    struct loop_effects **effects; /* By the header's index, once asked for. */
+    struct map writes;             /* By loop and variable: the only write, or else the variable itself. */
 };
 
 struct loops *loops_find(const struct call_graph *calls, const struct constants *constants, const struct flow *flow,
@@ -48,12 +50,18 @@ struct loop *loop_around(const struct loops *loops, const struct ir_block *block
 bool loop_contains(const struct loops *loops, const struct loop *loop, const struct ir_block *block);
 /* Whether a value is defined in every iteration, by the time that it ends. */
 bool loop_latch_sees(const struct loops *loops, const struct loop *loop, ir_id value);
-bool loop_keeps(const struct loops *loops, const struct loop *loop, ir_id value);
+/* Of a Function or Private variable: by an instruction of the loop's own, or by passing it to a function. */
+bool loop_writes_variable(const struct loops *loops, const struct loop *loop, ir_id variable);
 
 /* The one instruction in the loop that changes a Function variable, if it is a store of all of it; else NULL. */
 const struct ir_inst *loop_only_store(const struct loops *loops, const struct loop *loop, ir_id variable);
 
-/* One barrier that every iteration passes, if there is one; else every barrier that the loop can reach. */
+/* The accesses of one instruction, as a part of the module's list. */
+access_list loop_accesses_of(const struct loops *loops, const struct ir_inst *inst);
+
+/* A workgroup barrier that every iteration passes; NULL if there is none. */
+struct ir_inst *loop_regular_barrier(const struct loops *loops, const struct loop *loop);
+/* That barrier, if there is one; else every barrier that the loop can reach. */
 inst_list loop_barriers(const struct loops *loops, const struct loop *loop);
 
 #endif

@@ -36,6 +36,11 @@ bool is_plain_load(const struct ir_inst *load)
     return load->count < 2 || !(load->operands[1] & ~(SpvMemoryAccessAlignedMask | SpvMemoryAccessNontemporalMask));
 }
 
+bool is_invocation_memory(const struct pointer *pointer)
+{
+    return pointer->storage == SpvStorageClassFunction || pointer->storage == SpvStorageClassPrivate;
+}
+
 bool is_constant_memory(const struct ir_module *module, const struct pointer *pointer)
 {
     if (pointer->storage != SpvStorageClassUniform || pointer->origin != ORIGIN_VARIABLE)

@@ -15,6 +15,8 @@ struct operand_span pure_inputs(const struct ir_module *module, const struct ir_
 /* Whether an OpLoad has no memory operand that orders it or makes it volatile. */
 bool is_plain_load(const struct ir_inst *load);
 
+/* Function and Private variables. */
+bool is_invocation_memory(const struct pointer *pointer);
 /* Push constants and uniform buffers, which are the same for a whole command. */
 bool is_constant_memory(const struct ir_module *module, const struct pointer *pointer);
 

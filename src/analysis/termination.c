@@ -1,5 +1,7 @@
 #include "analysis/termination.h"
 
+#include "analysis/exit_slice.h"
+#include "analysis/loop_effects.h"
 #include "analysis/operations.h"
 #include "spirv/types.h"
 
@@ -13,6 +15,8 @@ struct search {
     const struct loop *loop;
     struct ir_module *module;
     struct ir_inst *branch;
+    bool has_own_exit; /* No other branch leads into the blocks by which it leaves. */
+    bool is_whole;     /* The condition in hand is all that it tests. */
     struct termination best;
 };
 
@@ -125,8 +129,6 @@ static struct sum sum_in(const struct search *search, ir_id value, const struct 
 struct test {
     struct termination result;
     uint64_t all_bits;
-    bool is_inequality; /* `tested` != `bound` */
-    bool is_whole;      /* It is all that the branch tests. */
 };
 
 struct interval {
@@ -149,20 +151,30 @@ static struct interval flipped(const struct search *search, const struct test *t
     return (struct interval){MIN(range.min ^ flip, range.max ^ flip), MAX(range.min ^ flip, range.max ^ flip)};
 }
 
+/* The test leads to some exit, so if there is one alone, nothing else does. */
 static bool is_only_way_out(const struct search *search)
 {
-    const block_list *exits = &flow_of(search->loops->flow, search->loop->merge)->predecessors;
-    return exits->count == 1 && exits->items[0] == search->branch->block && !(search->loop->body.traits & HOLDS_RETURN);
+    const struct loop_effects *effects = loop_effects_of(search->loops, search->loop);
+    return effects->budget >= 0 && effects->exits.count == 1 &&
+           (effects->exits.items[0] == search->branch || search->has_own_exit);
 }
 
-/* Steps of one meet the bound, if they start on the right side of it. */
-static enum ending judge_inequality(const struct search *search, const struct test *test, struct sum tested,
-                                    struct sum next)
+static bool is_decided_by_residue(const struct search *search, const struct test *test, struct sum next)
+{
+    const struct loops *loops = search->loops;
+    return search->is_whole && is_only_way_out(search) &&
+           slice_is_invariant(loops, search->loop, test->result.bound, search->branch) &&
+           (!next.term || (!next.constant && slice_is_invariant(loops, search->loop, next.term, search->branch) &&
+                           loop_latch_sees(loops, search->loop, next.term)));
+}
+
+/* Steps of one meet the bound without wrapping round, if they start on the right side of it. */
+static bool meets_bound(const struct search *search, const struct test *test, struct sum tested, struct sum next)
 {
     uint64_t step = next.constant & test->all_bits;
     if (next.term || tested.term || (step != 1 && step != test->all_bits) ||
         !loop_keeps(search->loops, search->loop, test->result.bound))
-        return ENDING_UNKNOWN;
+        return false;
     uint64_t flip = step == 1 ? 0 : test->all_bits;
     struct interval start = flipped(search, test, first_value(search, tested.counter), flip);
     struct interval bound = flipped(search, test, test->result.bound, flip);
@@ -172,8 +184,16 @@ static enum ending judge_inequality(const struct search *search, const struct te
             : tested.constant == 0 && source_of(search, test->result.tested)->offset <
                                           source_of(search, next_value(search, tested.counter))->offset;
     bool is_one_ahead = (tested.constant & test->all_bits) == step && tested.counter->op == SpvOpPhi;
-    return (is_tested_first && start.max <= bound.min) || (is_one_ahead && start.max < bound.min) ? ENDING_CERTAIN
-                                                                                                  : ENDING_UNKNOWN;
+    return (is_tested_first && start.max <= bound.min) || (is_one_ahead && start.max < bound.min);
+}
+
+static enum ending judge_inequality(const struct search *search, struct test *test, struct sum tested, struct sum next)
+{
+    if (meets_bound(search, test, tested, next))
+        return ENDING_CERTAIN;
+    test->result.step = next.constant & test->all_bits;
+    test->result.step_value = next.term;
+    return is_decided_by_residue(search, test, next) ? ENDING_BY_RESIDUE : ENDING_UNKNOWN;
 }
 
 static enum ending judge_steps(const struct search *search, struct test *test, struct sum tested, struct sum next)
@@ -190,14 +210,17 @@ static enum ending judge_steps(const struct search *search, struct test *test, s
     uint64_t room = test->all_bits - flipped(search, test, result->bound, result->flip).max;
     if (step.min && step.max - result->strict <= room)
         return ENDING_CERTAIN;
+    bool is_decided = is_decided_by_residue(search, test, next);
     if (!next.term && (result->step == 0 || result->step > test->all_bits / 2))
         return ENDING_UNKNOWN;
 
     result->start = first_value(search, tested.counter);
     result->offset = tested.constant;
-    if (!next.term && !tested.term && result->start && (result->step & (result->step - 1)) == 0 && test->is_whole &&
-        is_only_way_out(search) && loop_keeps(search->loops, search->loop, result->bound))
+    if (is_decided && loop_effects_of(search->loops, search->loop)->exits.items[0] == search->branch && !next.term &&
+        !tested.term && result->start && (result->step & (result->step - 1)) == 0)
         return ENDING_BY_BOUND;
+    if (is_decided)
+        return ENDING_BY_RESIDUE;
     bool is_at_hand = loop_latch_sees(search->loops, search->loop, result->bound) &&
                       (!next.term || loop_latch_sees(search->loops, search->loop, next.term));
     return is_at_hand ? ENDING_BY_STEP : ENDING_UNKNOWN;
@@ -235,7 +258,7 @@ static bool fails_at(const struct search *search, const struct test *test, uint6
 {
     const struct termination *result = &test->result;
     struct interval bound = flipped(search, test, result->bound, result->flip);
-    if (test->is_inequality)
+    if (test->result.is_inequality)
         return bound.min == value && bound.max == value;
     return result->strict ? (value ^ result->flip) >= bound.max : (value ^ result->flip) > bound.max;
 }
@@ -255,7 +278,7 @@ static bool ends_by_scaling(const struct search *search, const struct test *test
 
     uint64_t most = (test->all_bits >> test->result.is_signed) / factor;
     struct interval start = flipped(search, test, first_value(search, counter), 0);
-    return !test->is_inequality && !test->result.descends && start.min >= 1 && start.max <= most &&
+    return !test->result.is_inequality && !test->result.descends && start.min >= 1 && start.max <= most &&
            flipped(search, test, test->result.bound, 0).max <= most + test->result.strict;
 }
 
@@ -276,11 +299,12 @@ static enum ending judge(const struct search *search, struct test *test)
     struct sum next = sum_in(search, next_value(search, tested.counter), tested.counter, 0);
     if (!next.counter)
         return ENDING_UNKNOWN;
-    return test->is_inequality ? judge_inequality(search, test, tested, next) : judge_steps(search, test, tested, next);
+    return test->result.is_inequality ? judge_inequality(search, test, tested, next)
+                                      : judge_steps(search, test, tested, next);
 }
 
 /* The loop goes on only while the comparison's result is `holds`. */
-static void try_comparison(struct search *search, const struct ir_inst *inst, bool holds, bool is_whole)
+static void try_comparison(struct search *search, const struct ir_inst *inst, bool holds)
 {
     const struct ir_inst *type = ir_type_of(search->module, inst->operands[0]);
     struct ordering comparison = {0};
@@ -289,7 +313,7 @@ static void try_comparison(struct search *search, const struct ir_inst *inst, bo
         type->operands[0] > 64)
         return;
     for (uint32_t side = 0; side < 2; side++) {
-        struct test test = {.all_bits = UINT64_MAX >> (64 - type->operands[0]), is_inequality, is_whole};
+        struct test test = {.all_bits = UINT64_MAX >> (64 - type->operands[0])};
         bool descends = !is_inequality && comparison.below == ((side == 0) != holds);
         test.result = (struct termination){
             .branch = search->branch,
@@ -299,6 +323,7 @@ static void try_comparison(struct search *search, const struct ir_inst *inst, bo
             .strict = comparison.strict == holds,
             .descends = descends,
             .is_signed = comparison.is_signed,
+            .is_inequality = is_inequality,
         };
         test.result.ending = judge(search, &test);
         if (test.result.ending > search->best.ending)
@@ -341,21 +366,27 @@ static void try_condition(struct search *search, ir_id condition, bool holds, in
     } else if (def->op == SpvOpLogicalNot) {
         try_condition(search, def->operands[0], !holds, depth + 1);
     } else if (def->op == (holds ? SpvOpLogicalAnd : SpvOpLogicalOr)) {
+        search->is_whole = false;
         try_condition(search, def->operands[0], holds, depth + 1);
         try_condition(search, def->operands[1], holds, depth + 1);
     } else if (def->op == SpvOpPhi) {
+        search->is_whole = false;
         try_short_circuit(search, def, holds, depth + 1);
     } else if (grammar_opcode(def->op)->group == CLASS_RELATIONAL_AND_LOGICAL) {
-        try_comparison(search, def, holds, depth == 0);
+        try_comparison(search, def, holds);
     }
 }
 
-static bool leads_out(const struct search *search, ir_id label)
+static bool leads_out(struct search *search, ir_id label)
 {
+    search->has_own_exit = search->is_whole = true;
     const struct ir_block *block = ir_block_of(search->module, label);
     for (int i = 0; i < MAX_EXIT_BLOCKS && block != search->loop->header; i++) {
         const block_list *successors = &flow_of(search->loops->flow, block)->successors;
-        if (block == search->loop->merge || successors->count == 0)
+        if (block == search->loop->merge)
+            return true;
+        search->has_own_exit &= flow_of(search->loops->flow, block)->predecessors.count == 1;
+        if (successors->count == 0)
             return true;
         if (successors->count > 1)
             return false;

@@ -9,8 +9,10 @@ enum ending {
     ENDING_UNKNOWN,
     /* An iteration comes nearer the end if its step is not 0 and cannot carry the counter round. */
     ENDING_BY_STEP,
-    /* The test is the only way out and the step is a power of two, so the counter's low bits never change: the loop
-     * ends if and only if some value with those bits fails the test. */
+    /* The test is the only way out, and neither the step nor the bound changes. The counter keeps the bits below the
+     * step's lowest, and takes every value that has them: the loop ends if and only if one of those fails the test. */
+    ENDING_BY_RESIDUE,
+    /* The same, with a constant step that is a power of two and a known start, so that the first test can tell. */
     ENDING_BY_BOUND,
     ENDING_CERTAIN,
 };
@@ -26,6 +28,7 @@ struct termination {
     bool strict;
     bool descends;
     bool is_signed;
+    bool is_inequality; /* It goes on while the two differ, instead. */
 
     /* Each iteration adds `step` to the flipped value. If `step_value` is not 0, it adds that instead, or subtracts it
      * if `step_is_negated`. */

@@ -144,8 +144,6 @@ static void read_interface(struct check_options *options, const struct arguments
         break;
     case OPTION_LOOP_LIMIT:
         params->loop_limit_ms = (uint32_t)option_number(arguments, option, INT32_MAX);
-        if (!params->loop_limit_ms)
-            usage_error(arguments->command, "--loop-limit needs at least 1 millisecond");
         break;
     case OPTION_UNTRACKED_SET:
         options->sets[option_number(arguments, option, SPVSAN_MAX_SETS - 1)].untracked = true;

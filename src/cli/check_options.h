@@ -57,7 +57,7 @@ enum check_option {
     [OPTION_EARLY_FRAGMENT_TESTS] = {"early-fragment-tests", NULL,                                                     \
                                      "No pipeline state forbids keeping the early depth test"},                        \
     [OPTION_CPU_DRIVER] = {"cpu-driver", NULL, "The result will run on a CPU driver, such as lavapipe"},               \
-    [OPTION_LOOP_LIMIT] = {"loop-limit", "MS", "Leave an endless loop after this long (default: 1000)"}
+    [OPTION_LOOP_LIMIT] = {"loop-limit", "MS", "Also leave loops that run longer than this (default: none)"}
 
 struct check_options {
     spvsan_instrument_params params; /* Without the words. It points into the members below. */

@@ -168,8 +168,7 @@ static void instrument(struct arena *arena, void *data)
     info->hash = hash_bytes(module->words, module->word_count * sizeof(uint32_t), 0);
     params->checks = params->checks ? params->checks : SPVSAN_KINDS_DEFAULT;
     params->root_offset = params->root_offset ? params->root_offset : DEFAULT_ROOT_OFFSET;
-    params->loop_limit_ms =
-        params->loop_limit_ms ? MIN(params->loop_limit_ms, INT32_MAX) : SPVSAN_DEFAULT_LOOP_LIMIT_MS;
+    params->loop_limit_ms = MIN(params->loop_limit_ms, INT32_MAX);
     params->shader_id = params->shader_id ? params->shader_id : hash_job(params, info->hash);
     info->needs_root = run_passes(&pass);
     keep_results(&pass, job->shader);

@@ -43,7 +43,7 @@ static void resolve(struct settings *settings)
     settings->fail_on_unchecked = is_one_of(values[SETTING_FAIL_ON_UNCHECKED], true_words);
     settings->unoptimized = is_one_of(values[SETTING_UNOPTIMIZED], true_words);
     const char *limit = values[SETTING_LOOP_LIMIT];
-    settings->loop_limit_ms = limit ? (uint32_t)strtoul(limit, NULL, 10) : DEFAULT_LOOP_LIMIT_MS;
+    settings->loop_limit_ms = limit ? (uint32_t)strtoul(limit, NULL, 10) : 0;
 }
 
 void settings_init(struct settings *settings)
@@ -90,8 +90,8 @@ static spvsan_status validate(enum setting_type type, const char *value, spvsan_
         return error_set(error, SPVSAN_ERROR_ARGUMENT, "expected auto, always or never, not '%.63s'", value);
     if (type == SETTING_IS_NUMBER) {
         unsigned long long number = strtoull(value, NULL, 10);
-        if (value[strspn(value, "0123456789")] || number < 1 || number > MAX_LOOP_LIMIT_MS)
-            return error_set(error, SPVSAN_ERROR_ARGUMENT, "expected a number from 1 to %d, not '%.63s'",
+        if (value[strspn(value, "0123456789")] || number > MAX_LOOP_LIMIT_MS)
+            return error_set(error, SPVSAN_ERROR_ARGUMENT, "expected a number from 0 to %d, not '%.63s'",
                              MAX_LOOP_LIMIT_MS, value);
     }
     return SPVSAN_OK;

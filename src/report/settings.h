@@ -19,7 +19,7 @@
     X(DISABLE, "disable", KINDS, "KIND,...", "Turn these checks off, or all")                                          \
     X(STRICT, "strict", SWITCH, NULL, "Warn of overruns that Vulkan defines")                                          \
     X(LEGALIZE, "legalize", SWITCH, NULL, "Replace instructions that are illegal in their stage")                      \
-    X(LOOP_LIMIT, "loop-limit", NUMBER, "MS", "Leave an endless loop after this many milliseconds")                    \
+    X(LOOP_LIMIT, "loop-limit", NUMBER, "MS", "Also leave loops that run longer than this many milliseconds")          \
     X(ONLY_SHADERS, "only-shaders", PATTERNS, "NAME,...", "Check only the shaders with these names or hashes")         \
     X(SKIP_SHADERS, "skip-shaders", PATTERNS, "NAME,...", "Do not check the shaders with these names or hashes")       \
     X(STOP_ON_ERROR, "stop-on-error", SWITCH, NULL, "End the program at the first error")                              \
@@ -55,7 +55,6 @@ struct setting_spec {
 extern const struct setting_spec setting_specs[SETTING_COUNT];
 
 enum {
-    DEFAULT_LOOP_LIMIT_MS = 1000,
     MAX_LOOP_LIMIT_MS = INT32_MAX,
 };
 

@@ -3,37 +3,25 @@
 
 #include <time.h>
 
-#define HANGS .lavapipe_only = true, .options = "--loop-limit 100"
-#define NO_PATIENCE .lavapipe_only = true, .options = "--loop-limit 1"
-
-static double timed_run(struct gpu *g, const struct pipeline *pipeline, uint32_t count)
-{
-    struct timespec start;
-    struct timespec end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    run(g, pipeline, count);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    return (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
-}
+#define HANGS .lavapipe_only = true
 
 /* ---- Leaving a loop ---- */
 
-/* shader default_limit.comp
+/* shader odd_goal.comp
 layout(local_size_x = 4) in;
 void main()
 {
     uint steps = 0;
-    for (uint at = 0; at != inputs[ID]; at += 2) // FAULT endless-loop count=1 "1000 ms" vuid~07288
+    for (uint at = 0; at != inputs[ID]; at += 2) // FAULT endless-loop count=1 "never takes a value" vuid~07288
         steps++;
     results[ID] = ID == 3 ? 77 : steps;
 }
 */
-CASE(default_limit, .lavapipe_only = true)
+CASE(odd_goal, HANGS, ALL_BUILDS)
 {
     SET_INPUTS(10, 400000, 0, TWIN(20, 21));
-    double seconds = timed_run(g, PIPELINE(0), 1);
+    run(g, PIPELINE(0), 1);
     EXPECT_RESULTS(5, 200000, 0, 77);
-    EXPECT(!g->faulty || seconds > 0.95);
 }
 
 /* shader every_shape.comp
@@ -52,7 +40,7 @@ void main()
     results[0] = 1;
     uint chosen = 0;
     while (true) { // FAULT endless-loop
-        at += 2;
+        at = (at + 2) % 100;
         if (at % 2 == goal % 2) {
             chosen = inputs[1] + goal;
             break;
@@ -94,7 +82,8 @@ OpBranch %merge
 %go_on = OpLabel
 OpBranch %latch
 %latch = OpLabel
-%next = OpIAdd %uint %at %u2
+%sum = OpIAdd %uint %at %u2
+%next = OpUMod %uint %sum %u4
 OpBranch %header
 %merge = OpLabel
 OpStore %pointer %value
@@ -163,7 +152,7 @@ layout(push_constant) uniform Push { uint count, stride, last; int floor; };
 void main()
 {
     uint sum = 0;
-    for (uint i = 0; i < 10; i += stride) sum++; // FAULT endless-loop "did not end"
+    for (uint i = 0; i < 10; i += stride) sum++; // FAULT endless-loop "cannot end"
     results[0] = stride == 0 ? 0 : sum;
     sum = 0;
     for (uint i = 0; i < count; i += 16) sum++; // FAULT endless-loop "cannot end"
@@ -225,106 +214,196 @@ TRAP(bounds_are_exact, HANGS, ALL_BUILDS, .needs = "shaderInt8")
         expect_report("endless-loop @%c \"cannot end\"", label);
 }
 
-/* shader long_loops_are_spared.comp
-uint churn(uint x) { return x * 1664525 + 1013904223; }
+/* Every start, goal and step of an 8-bit counter, sampled. A loop is left if and only if it would never end. */
+/* shader residues_are_exact.comp
+#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+layout(local_size_x = 256) in;
+layout(set = 1, binding = 0) buffer Counts { uvec4 counts[]; };
 void main()
 {
-    uint x = 1, count = inputs[0];
-    for (uint i = 0; i < count; i++) x = churn(x);
-    for (uint i = 0; i < count; i += inputs[1]) x = churn(x);
-    for (int i = int(count); i > 0; i -= int(inputs[1])) x = churn(x);
-    results[0] = x;
+    uint8_t stride = uint8_t(gl_LocalInvocationIndex), bound = uint8_t(gl_WorkGroupID.x), start = uint8_t(ID * 37 / 16);
+    uvec4 n = uvec4(0);
+    for (uint8_t i = start; i != bound; i += stride) n.x++; // @a
+    for (uint8_t i = start; i < bound; i += stride) n.y++; // @b
+    for (int8_t i = int8_t(start); i >= int8_t(bound); i -= int8_t(stride)) n.z++; // @c
+    for (uint8_t i = start; i + uint8_t(5) != bound; i -= uint8_t(12)) n.w++; // @d
+    counts[ID] = n;
 }
 */
-TRAP(long_loops_are_spared, NO_PATIENCE, ALL_BUILDS)
+TRAP(residues_are_exact, HANGS, ALL_BUILDS, .needs = "shaderInt8")
 {
-    const uint32_t count = 30000000;
-    SET_INPUTS(count, 1);
-    run(g, PIPELINE(0), 1);
-    uint32_t x = 1;
-    for (uint32_t i = 0; i < 3 * count; i++)
-        x = x * 1664525 + 1013904223;
-    EXPECT_RESULTS(x);
-}
-
-/* shader few_slow_iterations.comp
-void main()
-{
-    uint x = 1, rounds = 0;
-    for (; rounds != inputs[0]; rounds += 2) {
-        for (uint i = 0; i < inputs[1]; i++)
-            x = x * x + inputs[2];
+    struct buffer *counts = make_buffer(g, 256 * 256 * 16);
+    struct set *set = SET({0, STORAGE_BUFFER});
+    write_buffer(g, set, 0, 0, counts);
+    run(g, PIPELINE(.sets = {set}), 256);
+    uint32_t wrong = 0;
+    for (uint32_t word = 0; word < 256 * 256 * 4; word++) {
+        uint8_t stride = (uint8_t)(word / 4), bound = (uint8_t)(word / 1024), i = (uint8_t)(word / 4 * 37 / 16);
+        uint32_t count = 0;
+        for (; count <= 256; count++, i += (int[]){stride, stride, -stride, -12}[word % 4]) {
+            if (!(bool[]){i != bound, i < bound, (int8_t)i >= (int8_t)bound, (uint8_t)(i + 5) != bound}[word % 4])
+                break;
+        }
+        wrong += count <= 256 && counts->words[word] != count;
     }
-    results[0] = rounds * x;
+    EXPECT(wrong == 0);
+    for (int label = 'a'; label <= 'd'; label++)
+        expect_report("endless-loop @%c \"never takes a value\"", label);
 }
-*/
-TRAP(few_slow_iterations, NO_PATIENCE)
+
+/* ---- Repeated state ---- */
+
+enum {
+    LIST_LENGTH = 50000
+};
+
+/* Node N leads to N + 1, and the last to node 0, which ends the list, or in the faulty twin back into it. */
+static struct buffer *make_list(struct gpu *g)
 {
-    SET_INPUTS(2000, 20000);
-    run(g, PIPELINE(0), 1);
-    EXPECT_RESULTS(2000);
+    struct buffer *list = make_counting_buffer(g, LIST_LENGTH * 4, 1);
+    list->words[LIST_LENGTH - 1] = TWIN(0, 777);
+    return list;
 }
 
-/* ---- Many hangs ---- */
-
-/* The outer loop is correct, though its timer runs while the inner one hangs. */
-/* shader nested.comp
-layout(local_size_x = 2) in;
+/* The sums never repeat, and the loops write memory, but neither has a say in the exit. */
+/* shader cycle_in_a_list.comp
+layout(set = 1, binding = 0) buffer List { uint next[]; };
+uint current;
+uint after(uint node) { return next[node]; }
+void advance() { current = after(current); }
 void main()
 {
-    uint rounds = 0;
-    for (; rounds != inputs[2]; rounds += 2) {
-        for (uint at = 0; at != (rounds > 1000 ? inputs[ID] : 0); at += 2) {} // FAULT endless-loop count=1
+    uint sum = 0;
+    for (uint node = 1; node != 0; node = next[node]) // FAULT endless-loop "has repeated" count=1
+        results[4] = sum++;
+    results[0] = min(sum, 49999);
+    for (current = 1; current != 0; advance()) // FAULT endless-loop "has repeated"
+        atomicAdd(results[5], 1);
+    uvec2 pair = uvec2(1, 2);
+    while (pair != uvec2(0)) { // FAULT endless-loop "has repeated"
+        for (uint i = 0; i < 2; i++)
+            pair[i] = pair[i] == 0 ? 0 : next[pair[i]];
+        sum++;
     }
-    results[ID] = rounds;
+    results[1] = min(sum, 6);
 }
 */
-CASE(nested, .lavapipe_only = true, .options = "--loop-limit 400")
+CASE(cycle_in_a_list, HANGS, ALL_BUILDS)
 {
-    SET_INPUTS(2, TWIN(2, 3), 6000);
-    EXPECT(timed_run(g, PIPELINE(0), 1) < 20);
-    EXPECT_RESULTS(6000, 6000);
+    struct set *set = SET({0, STORAGE_BUFFER});
+    write_buffer(g, set, 0, 0, make_list(g));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(49999, 6);
 }
 
-/* shader spin.comp
-layout(local_size_x = 8) in;
+/* shader cycle_of_pointers.comp
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+layout(buffer_reference) buffer Node;
+layout(buffer_reference, buffer_reference_align = 8) buffer Node { Node next; };
 void main()
 {
-    uint steps = 0;
-    for (uint at = 0; at != inputs[min(gl_WorkGroupID.x, 1)]; at += 2) // FAULT endless-loop
-        steps++;
-    atomicAdd(results[0], 1);
-    atomicMax(results[1], steps);
+    uint count = 0;
+    for (Node node = Node(uvec2(inputs[0], inputs[1])); uvec2(node) != uvec2(0); node = node.next) // FAULT endless-loop
+        count++;
+    results[0] = min(count, 300);
 }
 */
-CASE(many_workgroups, HANGS)
+CASE(cycle_of_pointers, HANGS, .builds = "plain optimized", .needs = "bufferDeviceAddress")
 {
-    SET_INPUTS(TWIN(2, 3), TWIN(2, 3));
-    g->results->words[0] = 0;
-    EXPECT(timed_run(g, PIPELINE("spin.comp"), 2000) < 20); /* Two hundred seconds, if each waited in full. */
-    EXPECT_RESULTS(16000);
+    struct buffer *nodes = make_buffer(g, 300 * 8);
+    for (uint64_t i = 0; i < 300; i++)
+        ((uint64_t *)nodes->words)[i] = i < 299 ? nodes->address + 8 * i + 8 : TWIN(0, nodes->address + 80);
+    SET_INPUTS(ADDRESS(nodes->address));
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(300);
 }
 
-CASE(later_command_is_spared, .lavapipe_only = true, .options = "--loop-limit 500")
+/* In each of these, some values repeat for thousands of iterations while the loop gets on elsewhere. */
+/* shader progress_is_elsewhere.comp
+layout(local_size_x = 1) in;
+layout(set = 1, binding = 0) buffer One { uint counter, other; uint cells[]; } one;
+layout(set = 1, binding = 0) buffer Same { uint counter; } same;
+shared uint in_workgroup;
+uint hidden;
+void bump() { hidden++; }
+void bump_argument(inout uint value) { value++; }
+bool is_late() { return hidden > 9000; }
+void main()
 {
-    struct pipeline *pipeline = PIPELINE("spin.comp");
+    const uint N = inputs[0];
+    while (one.counter < N) one.counter++;
+    while (one.counter < 2 * N) same.counter++;
+    while (atomicAdd(one.other, 1) < N) {}
+    in_workgroup = 0;
+    while (in_workgroup < N) in_workgroup++;
+    hidden = 0;
+    while (!is_late()) bump();
+    uint passed = 0;
+    while (passed != N) bump_argument(passed);
+    uint at = 0, turns = 0;
+    bool done = false;
+    while (!done) {
+        at ^= 1;
+        switch (at) {
+        case 0:
+            if (turns++ * turns < N * N) break;
+            done = true;
+        }
+    }
+    uint slots[4] = uint[](0, 0, 0, 0);
+    for (at = 0; slots[3] < N; at = (at + 1) % 4) slots[at]++;
+    uint skipped = 0;
+    for (done = false; !done;) {
+        if ((skipped += inputs[1]) < N) continue;
+        done = true;
+    }
+    uint previous = 0, fresh = 0;
+    for (done = false; !done;) {
+        done = previous >= N;
+        previous = fresh;
+        fresh = previous + inputs[1];
+    }
+    results[0] = one.counter;
+    results[1] = one.other + in_workgroup + hidden + passed + turns + slots[3] + skipped + previous;
+}
+*/
+TRAP(progress_is_elsewhere, ALL_BUILDS)
+{
+    struct set *set = SET({0, STORAGE_BUFFER});
+    write_buffer(g, set, 0, 0, make_buffer(g, 64));
+    SET_INPUTS(5000, 1);
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(10000, 5001 + 5000 + 9001 + 5000 + 5001 + 5000 + 5000 + 5001);
+}
+
+/* shader waits_for_the_host.comp
+layout(set = 1, binding = 0) volatile buffer Flags { uint started, go; };
+void main()
+{
+    started = 1;
+    while (go == 0) results[1]++;
+    results[0] = go;
+}
+*/
+TRAP(waits_for_the_host, HANGS, ALL_BUILDS)
+{
+    struct set *set = SET({0, STORAGE_BUFFER});
+    struct buffer *flags = make_buffer(g, 8);
+    write_buffer(g, set, 0, 0, flags);
+    struct pipeline *pipeline = PIPELINE(.sets = {set});
     bind_pipeline(g, pipeline);
-    SET_INPUTS(TWIN(2, 3), TWIN(2, 3));
-    launch(g, pipeline, 200);
-    submit(g);
-    SET_INPUTS(100000);
-    g->results->words[0] = g->results->words[1] = 0;
-    run(g, pipeline, 1);
-    EXPECT_RESULTS(8, 50000);
-}
-
-/* The newer lavapipe miscompiles a read through an address that was loaded in the same loop. */
-CASE(newer_driver, HANGS, .heaps_driver = true)
-{
-    SET_INPUTS(TWIN(2, 3), TWIN(2, 3));
-    g->results->words[0] = 0;
-    run(g, PIPELINE("spin.comp"), 2);
-    EXPECT_RESULTS(16);
+    launch(g, pipeline, 1);
+    VkCommandBuffer buffer = end_commands(g);
+    VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffer};
+    CHECK(vkQueueSubmit(g->queue, 1, &info, VK_NULL_HANDLE));
+    volatile uint32_t *words = flags->words;
+    while (!words[0])
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    words[1] = 9;
+    CHECK(vkQueueWaitIdle(g->queue));
+    EXPECT_RESULTS(9);
 }
 
 /* ---- Barriers ---- */

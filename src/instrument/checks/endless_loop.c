@@ -1,19 +1,25 @@
-/* endless-loop: every loop must end. One that is proven to costs nothing; one whose bound alone decides is judged by
- * that bound; any other has a timer. */
+/* endless-loop: every loop must end. One is left only on proof that it cannot, from its counter's arithmetic or because
+ * its state has repeated; or if the user has set a time limit. Any other leaves a note of how long it has run. */
+#include "analysis/exit_slice.h"
 #include "analysis/termination.h"
 #include "instrument/checks/checks.h"
+#include "instrument/hoist.h"
 #include "instrument/loops/counter.h"
+#include "instrument/loops/cycle_detector.h"
 #include "instrument/loops/loop_exit.h"
 #include "instrument/loops/loop_timer.h"
+#include "instrument/memory.h"
 #include "instrument/workgroup.h"
 
 #define UINT(value) ir_uint(b->module, value)
 
 enum {
-    LIGHT_PERIOD = 1024, /* Iterations between polls. */
+    PROOF_PERIOD = 64,   /* A shorter loop only counts. A longer one is left at a multiple of this. */
+    LONG_LOOP = 4096,    /* From here on, a loop notes in the host's memory each time that its count doubles. */
+    LIGHT_PERIOD = 1024, /* Iterations between polls of the clock. */
     HEAVY_PERIOD = 256,  /* For a loop that holds another, or a barrier. */
     VOTE_PERIOD = 256,   /* Barriers between votes. */
-    MAX_IDLE_POLLS = 64, /* Of an expired loop that meets none of its barriers. */
+    MAX_IDLE_POLLS = 64, /* Of a loop that is to be left, and meets none of its barriers. */
 };
 
 struct loop_check {
@@ -22,6 +28,7 @@ struct loop_check {
     const struct loop *loop;
     uint32_t number;
     struct termination end;
+    struct exit_slice slice;   /* Closed only if the state is to be compared. */
     struct mailbox *mailboxes; /* By function, once sought. */
 };
 
@@ -85,12 +92,29 @@ static bool is_decided_by_bound(const struct loop_check *check)
             uniformity_at(all, end->start, end->branch->block) == UNIFORM_IN_WORKGROUP);
 }
 
-/* ---- Timed loops ---- */
+/* ---- Watching a loop as it runs ---- */
+
+struct watch {
+    ir_id count;             /* A variable. */
+    ir_id is_proven;         /* A variable; 0 if no proof is sought. */
+    struct loop_timer timer; /* All zeros without a time limit. */
+};
+
+/* As ENDING_BY_RESIDUE describes it. */
+static ir_id misses_bound(struct ir_builder *b, const struct termination *end)
+{
+    ir_id step = end->step_value ? end->step_value : like_bound(b, end, end->step);
+    ir_id changing_bits = ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpISub, like_bound(b, end, 0), step), step);
+    ir_id furthest = ir_binary(b, SpvOpBitwiseOr, changing_bits, flip(b, end, end->tested));
+    if (end->is_inequality)
+        return ir_compare(b, SpvOpINotEqual, furthest, ir_binary(b, SpvOpBitwiseOr, changing_bits, end->bound));
+    return ir_compare(b, end->strict ? SpvOpULessThan : SpvOpULessThanEqual, furthest, flip(b, end, end->bound));
+}
 
 /* Such an iteration need not count, so a correct loop is spared however long it takes. */
 static ir_id comes_nearer(struct ir_builder *b, const struct termination *end)
 {
-    if (end->ending == ENDING_UNKNOWN)
+    if (end->ending == ENDING_UNKNOWN || end->is_inequality)
         return ir_bool(b->module, false);
     ir_id step = end->step_value ? end->step_value : like_bound(b, end, end->step);
     if (end->step_value && end->step_is_negated)
@@ -99,56 +123,146 @@ static ir_id comes_nearer(struct ir_builder *b, const struct termination *end)
     return ir_compare(b, SpvOpULessThan, ir_binary(b, SpvOpISub, step, like_bound(b, end, 1)), room);
 }
 
-/* At the end of an iteration: whether the timer has just been found expired. */
-static ir_id tick(const struct loop_check *check, struct ir_builder *b, const struct loop_timer *timer)
+static ir_id load_loop_notes(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    return memory_read(pass, b, memory_context(pass, b), UINT(MEMORY_INDEX(spvsan_context, long_loops, 2)), 2);
+}
+
+static ir_id load_command(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    ir_id index = UINT(MEMORY_INDEX(spvsan_command_record, command, 1));
+    return memory_read(pass, b, memory_command_record(pass, b), index, 1);
+}
+
+/* Writes a spvsan_long_loop, by which the host names the loop if its work never finishes. */
+static void note_progress(const struct loop_check *check, struct ir_builder *b, ir_id count, ir_id has_doubled)
+{
+    struct pass *pass = check->pass;
+    ir_id notes = hoisted(pass, b, ir_type_uvec(b->module, 2), load_loop_notes, 0);
+    ir_id command = hoisted(pass, b, ir_type_uint(b->module), load_command, 0);
+    ir_id has_notes = ir_any(b, ir_compare(b, SpvOpINotEqual, notes, ir_null(b->module, ir_type_uvec(b->module, 2))));
+    ir_id is_long = ir_compare(b, SpvOpUGreaterThanEqual, count, UINT(LONG_LOOP));
+    struct ir_if writes = ir_push_rare_if(b, ir_and(b, ir_and(b, has_doubled, is_long), has_notes));
+    uint32_t shader = pass->params.shader_id;
+    ir_id note = ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), UINT(shader),
+                         UINT(check->loop->header->merge->offset), command, count);
+    memory_write(pass, b, notes, UINT((shader + check->number) % SPVSAN_LONG_LOOP_COUNT), note);
+    ir_pop_if(b, &writes);
+}
+
+/* Counts an iteration. Returns whether the loop is proven endless and is at a multiple of PROOF_PERIOD. */
+static ir_id seek_proof(const struct loop_check *check, struct ir_builder *b, const struct watch *watch)
+{
+    ir_id count = counter_advance(b, watch->count, UINT(1));
+    ir_id is_due = ir_not(b, ir_has_bits(b, count, PROOF_PERIOD - 1));
+    ir_id is_under_way = ir_compare(b, SpvOpUGreaterThanEqual, count, UINT(PROOF_PERIOD));
+    struct ir_if looks = ir_push_rare_if(b, check->slice.is_closed ? is_under_way : is_due);
+    ir_id lower_bits = ir_binary(b, SpvOpBitwiseAnd, count, ir_binary(b, SpvOpISub, count, UINT(1)));
+    ir_id has_doubled = ir_compare(b, SpvOpIEqual, lower_bits, UINT(0));
+    note_progress(check, b, count, has_doubled);
+
+    ir_id leave = ir_bool(b->module, false);
+    if (watch->is_proven) {
+        ir_id is_proven = check->slice.is_closed ? ir_and(b, state_repeats(check->pass, b, &check->slice, has_doubled),
+                                                          ir_compare(b, SpvOpINotEqual, count, UINT(PROOF_PERIOD)))
+                                                 : misses_bound(b, &check->end);
+        is_proven = ir_or(b, is_proven, ir_load(b, watch->is_proven));
+        ir_store(b, watch->is_proven, is_proven);
+        leave = ir_and(b, is_proven, is_due);
+    }
+    ir_pop_if(b, &looks);
+    return watch->is_proven ? ir_if_phi(b, &looks, leave, ir_bool(b->module, false)) : leave;
+}
+
+/* At the end of an iteration: whether to leave. Once that is so, it holds again every so many iterations. */
+static ir_id tick(const struct loop_check *check, struct ir_builder *b, const struct watch *watch)
 {
     ir_id is_spared = comes_nearer(b, &check->end);
-    if (ir_is_false(b->module, is_spared))
-        return timer_tick(check->pass, b, timer);
-    struct ir_if counts = ir_push_if(b, ir_not(b, is_spared));
-    ir_id has_expired = timer_tick(check->pass, b, timer);
+    bool may_be_spared = !ir_is_false(b->module, is_spared);
+    struct ir_if counts = may_be_spared ? ir_push_unless(b, is_spared) : (struct ir_if){0};
+    ir_id leave = seek_proof(check, b, watch);
+    if (watch->timer.count)
+        leave = ir_or(b, leave, timer_tick(check->pass, b, &watch->timer));
+    if (!may_be_spared)
+        return leave;
     ir_pop_if(b, &counts);
-    return ir_if_phi(b, &counts, has_expired, ir_bool(b->module, false));
+    return ir_if_phi(b, &counts, leave, ir_bool(b->module, false));
 }
 
-static struct ir_builder before_loop(const struct loop_check *check)
+static bool can_be_proven(const struct loop_check *check)
 {
-    return ir_at_end(check->pass->module, flow_of(check->pass->flow, check->loop->header)->dominator);
+    return check->end.ending >= ENDING_BY_RESIDUE || check->slice.is_closed;
 }
 
-static void report_timeout(const struct loop_check *check, struct ir_builder *b, ir_id when)
-{
-    struct fault fault = {.site.message = "this loop did not end within the limit of {1} ms; it was left"};
-    fault.operands[OPERAND_DETAIL] = UINT(check->pass->params.loop_limit_ms);
-    report_loop(check, b, when, fault);
-}
-
-static void time_loop(const struct loop_check *check)
+static struct watch start_watch(const struct loop_check *check, bool may_leave)
 {
     struct pass *pass = check->pass;
-    struct ir_builder b = before_loop(check);
-    struct loop_timer timer =
-        timer_start(pass, &b, check->number, check->loop->body.traits & HOLDS_LOOP ? HEAVY_PERIOD : LIGHT_PERIOD);
-    b = ir_at_end(pass->module, check->loop->latch);
-    ir_id leave = tick(check, &b, &timer);
-    b = ir_at_start(pass->module, check->loop->merge);
-    report_timeout(check, &b, timer_has_expired(&b, &timer));
-    loop_leave_if(pass, check->loop, leave, &b);
+    struct ir_builder b = ir_at_end(pass->module, flow_of(pass->flow, check->loop->header)->dominator);
+    struct watch watch = {ir_add_local_with(&b, ir_uint(pass->module, 0))};
+    if (may_leave && can_be_proven(check)) {
+        watch.is_proven = counter_add(pass, ir_type_bool(pass->module));
+        ir_store(&b, watch.is_proven, ir_bool(pass->module, false));
+    }
+    bool is_heavy = check->loop->body.traits & (HOLDS_LOOP | HOLDS_BARRIER);
+    if (may_leave && pass->params.loop_limit_ms)
+        watch.timer = timer_start(pass, &b, check->number, is_heavy ? HEAVY_PERIOD : LIGHT_PERIOD);
+    return watch;
 }
 
-/* ---- Timed loops with barriers ---- */
-
-/* The workgroup must leave in one iteration, and its timers differ. So it votes, and only straight after one of its own
- * barriers, since nothing else shows that all of it is there. */
-static void time_loop_together(const struct loop_check *check, const struct mailbox *mailbox)
+static ir_id is_proven(struct ir_builder *b, const struct watch *watch)
 {
-    struct pass *pass = check->pass;
-    struct ir_builder builder = before_loop(check);
+    return watch->is_proven ? ir_load(b, watch->is_proven) : ir_bool(b->module, false);
+}
+
+static ir_id has_expired(struct ir_builder *b, const struct watch *watch)
+{
+    return watch->timer.count ? timer_has_expired(b, &watch->timer) : ir_bool(b->module, false);
+}
+
+static void leave_and_report(const struct loop_check *check, const struct watch *watch, ir_id leave)
+{
+    struct ir_builder builder = ir_at_start(check->pass->module, check->loop->merge);
     struct ir_builder *b = &builder;
-    struct loop_timer timer = timer_start(pass, b, check->number, HEAVY_PERIOD);
+    ir_id proven = is_proven(b, watch);
+    const char *message =
+        check->slice.is_closed
+            ? "this loop cannot end, because all that its exit depends on has repeated; it was left"
+            : "this loop cannot end, because its counter never takes a value that ends it; it was left";
+    report_loop(check, b, proven, (struct fault){.site.message = message});
+
+    struct fault timeout = {.site.message = "this loop did not end within the limit of {1} ms; it was left"};
+    timeout.operands[OPERAND_DETAIL] = UINT(check->pass->params.loop_limit_ms);
+    report_loop(check, b, ir_and(b, has_expired(b, watch), ir_not(b, proven)), timeout);
+    loop_leave_if(check->pass, check->loop, leave, b);
+}
+
+static void watch_loop(const struct loop_check *check, bool may_leave)
+{
+    struct watch watch = start_watch(check, may_leave);
+    struct ir_builder b = ir_at_end(check->pass->module, check->loop->latch);
+    ir_id leave = tick(check, &b, &watch);
+    if (may_leave)
+        leave_and_report(check, &watch, leave);
+}
+
+/* ---- Loops with barriers ---- */
+
+/* The workgroup must leave in one iteration, and its invocations decide at different times. So it votes, and only
+ * straight after one of its own barriers, since nothing else shows that all of it is there. */
+static void watch_loop_together(const struct loop_check *check, const struct mailbox *mailbox)
+{
+    struct pass *pass = check->pass;
+    struct watch watch = start_watch(check, true);
+    struct ir_builder builder = ir_at_end(pass->module, flow_of(pass->flow, check->loop->header)->dominator);
+    struct ir_builder *b = &builder;
     ir_id passed = counter_add(pass, ir_type_uint(b->module));
     ir_id agreed = counter_add(pass, ir_type_bool(b->module));
     ir_id idle_polls = counter_add(pass, ir_type_uint(b->module));
+    /* A later run of the loop, or a barrier that it shares with other code, owes nothing to an earlier one. */
+    ir_store(b, agreed, ir_bool(b->module, false));
+    ir_store(b, idle_polls, UINT(0));
 
     inst_list barriers = loop_barriers(check->loops, check->loop);
     array_foreach(barrier, &barriers) {
@@ -156,16 +270,14 @@ static void time_loop_together(const struct loop_check *check, const struct mail
         ir_store(b, idle_polls, UINT(0));
         struct ir_if votes =
             ir_push_if(b, ir_not(b, ir_has_bits(b, counter_advance(b, passed, UINT(1)), VOTE_PERIOD - 1)));
-        ir_store(b, agreed, workgroup_any(pass, b, mailbox, timer_has_expired(b, &timer)));
+        ir_store(b, agreed, workgroup_any(pass, b, mailbox, ir_or(b, is_proven(b, &watch), has_expired(b, &watch))));
         ir_pop_if(b, &votes);
     }
 
     builder = ir_at_end(pass->module, check->loop->latch);
-    ir_id idle = counter_advance(b, idle_polls, ir_select(b, tick(check, b, &timer), UINT(1), UINT(0)));
-    ir_id leave = ir_or(b, ir_load(b, agreed), ir_compare(b, SpvOpUGreaterThan, idle, UINT(MAX_IDLE_POLLS)));
-    builder = ir_at_start(pass->module, check->loop->merge);
-    report_timeout(check, b, timer_has_expired(b, &timer));
-    loop_leave_if(pass, check->loop, leave, b);
+    ir_id idle = counter_advance(b, idle_polls, ir_select(b, tick(check, b, &watch), UINT(1), UINT(0)));
+    ir_id is_alone = ir_compare(b, SpvOpUGreaterThan, idle, UINT(MAX_IDLE_POLLS));
+    leave_and_report(check, &watch, ir_or(b, ir_load(b, agreed), is_alone));
 }
 
 static const struct mailbox *find_mailbox(const struct loop_check *check)
@@ -188,17 +300,21 @@ static void check_loop(const struct loop_check *check)
     const struct ir_inst *inst = check->loop->header->merge;
     bool has_barrier = check->loop->body.traits & HOLDS_BARRIER;
     const struct mailbox *mailbox = NULL;
-    if (is_decided_by_bound(check))
+    if (is_decided_by_bound(check)) {
         check_bound(check);
-    else if (!loop_can_be_left(pass, check->loop))
+    } else if (!can_be_proven(check) && !pass->params.loop_limit_ms) {
+        watch_loop(check, false);
+    } else if (!loop_can_be_left(pass, check->loop)) {
         pass_note_gap(pass, inst, "its loop does not end its iterations in a plain branch");
-    else if (!has_barrier)
-        time_loop(check);
-    else if (!(pass_stages(pass, inst) & ~WORKGROUP_STAGES) && (mailbox = find_mailbox(check)))
-        time_loop_together(check, mailbox);
-    else
-        pass_note_blind_spot(pass, inst,
-                             "a loop with a barrier is not timed where there is no workgroup memory to use");
+        watch_loop(check, false);
+    } else if (!has_barrier) {
+        watch_loop(check, true);
+    } else if (!(pass_stages(pass, inst) & ~WORKGROUP_STAGES) && (mailbox = find_mailbox(check))) {
+        watch_loop_together(check, mailbox);
+    } else {
+        pass_note_blind_spot(pass, inst, "a loop with a barrier is not left where there is no workgroup memory to use");
+        watch_loop(check, false);
+    }
 }
 
 void check_loops(struct pass *pass)
@@ -212,7 +328,9 @@ void check_loops(struct pass *pass)
     struct loop_check *checks = arena_new(pass->arena, struct loop_check, loops->list.count);
     for (uint32_t i = 0; i < loops->list.count; i++) {
         const struct loop *loop = loops->list.items[i];
-        checks[i] = (struct loop_check){pass, loops, loop, i, termination_of(loops, loop), mailboxes};
+        checks[i] = (struct loop_check){pass, loops, loop, i, termination_of(loops, loop), .mailboxes = mailboxes};
+        if (checks[i].end.ending < ENDING_BY_RESIDUE)
+            checks[i].slice = exit_slice_of(loops, loop);
     }
     for (uint32_t i = 0; i < loops->list.count; i++) {
         if (checks[i].end.ending != ENDING_CERTAIN)

@@ -13,6 +13,11 @@
 enum {
     MAX_COUNT = 1 << 29,
     EXPIRED = 1 << 30, /* In place of a count. */
+    /* Vulkan does not promise that a running shader sees the host's clock move. One that claims over 2^21 iterations in
+     * a millisecond has stopped, and the loop is then given 2^16 for each, but at least 2^27. */
+    FASTEST_SHIFT = 21,
+    ASSUMED_SHIFT = 16,
+    LEAST_BUDGET = 1 << 27,
     NEXT_ITERATIONS_SHIFT = 2,
     NEXT_TIME_SHIFT = 3,
 };
@@ -71,6 +76,10 @@ static ir_id emit_poll(struct pass *pass, struct ir_builder *b, const ir_id *in)
     ir_id quiet = ir_binary(b, SpvOpISub, now, last_hang);
     ir_id is_late =
         ir_and(b, ir_compare(b, SpvOpUGreaterThan, elapsed, limit), ir_compare(b, SpvOpUGreaterThan, quiet, limit));
+    uint64_t budget = MIN(MAX((uint64_t)pass->params.loop_limit_ms << ASSUMED_SHIFT, LEAST_BUDGET), MAX_COUNT);
+    ir_id least_time = ir_binary(b, SpvOpShiftRightLogical, count, UINT(FASTEST_SHIFT));
+    ir_id has_stopped = ir_compare(b, SpvOpULessThan, elapsed, least_time);
+    is_late = ir_or(b, is_late, ir_and(b, has_stopped, at_least(b, count, UINT((uint32_t)budget))));
     ir_id hang = memory_read_live(pass, b, context, hang_index, 4);
     is_late = ir_or(b, is_late, repeats_hang(pass, b, in, hang, now, elapsed, command));
 

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     settings_parse_file(&settings, contents, "vk_layer_settings.txt", &problems);
     free(contents);
 
-    REQUIRE(settings.checks && settings.loop_limit_ms >= 1 && settings.loop_limit_ms <= MAX_LOOP_LIMIT_MS);
+    REQUIRE(settings.checks && settings.loop_limit_ms <= MAX_LOOP_LIMIT_MS);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         touch(settings.values[setting]);
     settings_free(&settings);
