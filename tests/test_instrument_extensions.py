@@ -189,3 +189,14 @@ class ExtensionTest(CommandTest):
     def test_data_in_a_heap(self):
         self.assertEqual(self.check(self.assemble(HEAP_DATA), "vulkan1.1"), (["OpLoad"], []))
         self.assert_compares(2004)
+
+    def test_tensor_of_arm(self):
+        source = """#version 460
+#extension GL_ARM_tensors : require
+layout(binding = 0) uniform tensorARM<float, 1> weights[2];
+layout(binding = 1) buffer Result { uint slot; float value; };
+void main() { float read; tensorReadARM(weights[slot], uint[](0), read); value = read; }
+"""
+        sites, gaps = self.check_source(source)
+        self.assertIn("OpTensorReadARM", sites)
+        self.assertEqual(gaps, [])

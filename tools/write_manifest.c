@@ -85,7 +85,7 @@ static void write_extension(struct json *json, const char *name, uint32_t versio
     json_end_object(json);
 }
 
-static void write_layer(struct json *json, const char *library_path)
+static void write_layer(struct json *json, const char *library_path, bool is_implicit)
 {
     struct text scratch = {0};
     text_printf(&scratch, "%u.%u.%u", VK_API_VERSION_MAJOR(VK_HEADER_VERSION_COMPLETE),
@@ -97,6 +97,8 @@ static void write_layer(struct json *json, const char *library_path)
     json_string(json, "implementation_version", "1");
     json_string(json, "description", "spvsan " SPVSAN_VERSION ", a sanitizer for shaders");
     json_raw(json, "platforms", "[\"LINUX\"]");
+    if (is_implicit)
+        json_raw(json, "disable_environment", "{\"SPVSAN_DISABLE_IMPLICIT_LAYER\": \"1\"}");
     json_begin_array(json, "instance_extensions");
     write_extension(json, VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_DEBUG_UTILS_SPEC_VERSION);
     write_extension(json, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME, VK_EXT_LAYER_SETTINGS_SPEC_VERSION);
@@ -109,8 +111,8 @@ static void write_layer(struct json *json, const char *library_path)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) {
-        fputs("usage: write_manifest LIBRARY_PATH OUT.json\n", stderr);
+    if (argc != 4) {
+        fputs("usage: write_manifest LIBRARY_PATH OUT.json explicit|implicit\n", stderr);
         return 2;
     }
     struct text text = {0};
@@ -118,7 +120,7 @@ int main(int argc, char **argv)
     json_begin_object(&json, NULL);
     json_string(&json, "file_format_version", "1.2.0");
     json_begin_object(&json, "layer");
-    write_layer(&json, argv[1]);
+    write_layer(&json, argv[1], strcmp(argv[3], "implicit") == 0);
     json_end_object(&json);
     json_end_object(&json);
     text_add(&text, "\n");

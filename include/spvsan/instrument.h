@@ -8,9 +8,14 @@
 
 typedef struct spvsan_shader spvsan_shader; /* Immutable, so safe to share between threads. */
 
+enum {
+    SPVSAN_BINDING_INLINE = 1 << 0 /* An inline uniform block, which robustness does not cover. */
+};
+
 typedef struct spvsan_binding {
     uint32_t binding;
     uint32_t count; /* Descriptors; 1 for an inline uniform block. A set's table may have fewer. */
+    uint32_t flags; /* SPVSAN_BINDING_* bits. */
 } spvsan_binding;
 
 /* A set's table has one entry for each of these bindings, in this order. */
@@ -45,6 +50,7 @@ enum {
     SPVSAN_PIPELINE_SKIPS_TRIANGLES = 1 << 0,
     SPVSAN_PIPELINE_SKIPS_BOXES = 1 << 1,
     SPVSAN_PIPELINE_NO_TASK = 1 << 2, /* No task shader comes before the mesh shader. */
+    SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3, /* A buffer's range may pass 4 GiB. */
 };
 
 /* What other rules must know of the device. A rule whose limits are zero is not checked. */
@@ -143,6 +149,7 @@ typedef struct spvsan_shader_info {
     const spvsan_gap *gaps;
     uint32_t gap_count;
     bool uses_heaps; /* The command record is followed by the heaps' ranges, and by no tables. */
+    bool hides_overruns; /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

@@ -11,7 +11,7 @@
 
 #include <spvsan/report.h>
 
-/* `rows` is a power of two from 64 to 2^28. A line with one 32-bit argument takes 3 rows. */
+/* `rows` is a power of two from 64 to 2^28. A line with one 32-bit argument takes 4 rows. */
 SPVSAN_API size_t spvsan_printf_log_size(uint32_t rows);
 /* `log` is host-coherent memory, aligned to 16 bytes. */
 SPVSAN_API void spvsan_printf_log_init(void *log, uint32_t rows);

@@ -6,10 +6,6 @@
 #include "spirv/operands.h"
 #include "spirv/types.h"
 
-enum {
-    SLICE_BUDGET = 1 << 16 /* Steps for one loop, which keeps a module's cost linear. */
-};
-
 struct slicer {
     const struct loops *loops;
     const struct loop *loop;
@@ -33,6 +29,7 @@ enum mark {
 
 static bool step(struct slicer *slicer)
 {
+    --*slicer->loops->steps_left;
     return --slicer->budget >= 0;
 }
 
@@ -260,13 +257,14 @@ static void follow(struct slicer *slicer, struct ir_inst *inst)
     }
     need_reads(slicer, inst, inst);
     inst_list called = instructions_called(slicer->module, inst, &slicer->budget);
+    *slicer->loops->steps_left -= (int64_t)called.count;
     array_foreach(each, &called)
         need_reads(slicer, *each, inst);
 }
 
 static struct slicer start_slice(const struct loops *loops, const struct loop *loop)
 {
-    struct slicer slicer = {loops, loop, loops->module, .budget = SLICE_BUDGET, .seen.arena = loops->module->arena};
+    struct slicer slicer = {loops, loop, loops->module, .budget = loop_budget(loops), .seen.arena = loops->module->arena};
     slicer.effects = loop_effects_of(loops, loop);
     if (slicer.effects->budget < 0)
         give_up(&slicer);

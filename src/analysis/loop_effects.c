@@ -5,7 +5,6 @@
 #include "spirv/types.h"
 
 enum {
-    EFFECTS_BUDGET = 1 << 16,
     INVARIANCE_BUDGET = 48, /* Values visited for one question. */
 };
 
@@ -66,7 +65,7 @@ static struct loop_effects *find_effects(const struct loops *loops, const struct
     if (loops->effects[loop->header->index])
         return loops->effects[loop->header->index];
     struct loop_effects *effects = loops->effects[loop->header->index] = arena_new(arena, struct loop_effects, 1);
-    effects->budget = EFFECTS_BUDGET;
+    int budget = effects->budget = loop_budget(loops);
 
     block_list blocks = {0};
     struct map seen = {.arena = arena};
@@ -84,6 +83,7 @@ static struct loop_effects *find_effects(const struct loops *loops, const struct
             }
         }
     }
+    *loops->steps_left -= budget - effects->budget;
     return effects;
 }
 

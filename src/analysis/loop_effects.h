@@ -15,7 +15,7 @@ struct loop_effects {
     inst_list calls;
     inst_list exits; /* Branches out of the loop, returns, and what may end the invocation. */
     bool has_fence;  /* A barrier or an atomic, after which a load may see what another invocation wrote. */
-    /* Steps left for questions on this loop, which keeps a module's cost linear. Once it is negative, the lists may be
+    /* Steps left for questions on this loop. Once it is negative, the lists may be
      * incomplete, and any memory may change. */
     int budget;
 };

@@ -3,6 +3,16 @@
 #include "analysis/operations.h"
 #include "spirv/types.h"
 
+enum {
+    STEPS_FOR_A_LOOP = 1 << 16,
+    STEPS_FOR_A_WORD = 4, /* Of the module, besides what a few loops take. */
+};
+
+int loop_budget(const struct loops *loops)
+{
+    return (int)MAX(MIN(*loops->steps_left, STEPS_FOR_A_LOOP), -1);
+}
+
 struct loop *loop_around(const struct loops *loops, const struct ir_block *block)
 {
     const struct ir_block *header = flow_of(loops->flow, block)->loop;
@@ -202,6 +212,8 @@ struct loops *loops_find(const struct call_graph *calls, const struct constants 
     struct loops *loops = arena_new(module->arena, struct loops, 1);
     *loops = (struct loops){module, constants, flow, ranges, pointers, accesses, .writes.arena = module->arena};
     loops->by_header = arena_new(module->arena, struct loop *, module->block_count);
+    loops->steps_left = arena_new(module->arena, int64_t, 1);
+    *loops->steps_left = 8 * STEPS_FOR_A_LOOP + STEPS_FOR_A_WORD * (int64_t)module->word_count;
     loops->effects = arena_new(module->arena, struct loop_effects *, module->block_count);
     loops->functions = arena_new(module->arena, struct body, calls->count);
 

@@ -38,12 +38,16 @@ struct loops {
     ARRAY(struct loop *) list;     /* Those that an entry point can reach, each before the loops inside it. */
     struct loop **by_header;       /* By block index. */
     struct body *functions;        /* By function index. */
+    int64_t *steps_left; /* For the analyses that walk whole loops, so that deep nesting costs no more than linear time. */
     struct loop_effects **effects; /* By the header's index, once asked for. */
     struct map writes;             /* By loop and variable: the only write, or else the variable itself. */
 };
 
 struct loops *loops_find(const struct call_graph *calls, const struct constants *constants, const struct flow *flow,
                          const struct ranges *ranges, const struct pointers *pointers, const access_list *accesses);
+
+/* The steps that such an analysis may take for one loop; negative once the module has had its share. */
+int loop_budget(const struct loops *loops);
 
 /* The innermost; NULL if the block is in none. */
 struct loop *loop_around(const struct loops *loops, const struct ir_block *block);

@@ -1,5 +1,7 @@
 #include "base/platform.h"
 
+#include "base/macros.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,6 +9,7 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#include <sys/uio.h>
 
 enum {
     NS_PER_MS = 1000 * 1000,
@@ -21,21 +24,6 @@ void mutex_lock(struct mutex *mutex)
 void mutex_unlock(struct mutex *mutex)
 {
     pthread_mutex_unlock(&mutex->native);
-}
-
-void rwlock_read(struct rwlock *lock)
-{
-    pthread_rwlock_rdlock(&lock->native);
-}
-
-void rwlock_write(struct rwlock *lock)
-{
-    pthread_rwlock_wrlock(&lock->native);
-}
-
-void rwlock_unlock(struct rwlock *lock)
-{
-    pthread_rwlock_unlock(&lock->native);
 }
 
 void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds)
@@ -112,6 +100,16 @@ void *platform_map_large_page(void)
 void platform_unmap_large_page(void *page)
 {
     munmap(page, PLATFORM_LARGE_PAGE);
+}
+
+size_t platform_copy_readable(void *destination, const void *source, size_t size)
+{
+    /* The system copies a part whole or not at all, so the first ends with its page. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t first = MIN(page - (uintptr_t)source % page, size);
+    struct iovec parts[] = {{(void *)source, first}, {(char *)source + first, size - first}};
+    ssize_t copied = process_vm_readv(getpid(), &(struct iovec){destination, size}, 1, parts, 2, 0);
+    return copied > 0 ? (size_t)copied : 0;
 }
 
 uint64_t platform_time_ns(void)

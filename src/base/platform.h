@@ -9,13 +9,9 @@
 
 /* ---- Threads ---- */
 
-/* All three start as all zeros and need no clean-up. None is recursive. */
+/* Both start as all zeros and need no clean-up. None is recursive. */
 struct mutex {
     pthread_mutex_t native;
-};
-
-struct rwlock {
-    pthread_rwlock_t native;
 };
 
 struct condition {
@@ -24,10 +20,6 @@ struct condition {
 
 void mutex_lock(struct mutex *mutex);
 void mutex_unlock(struct mutex *mutex);
-
-void rwlock_read(struct rwlock *lock);
-void rwlock_write(struct rwlock *lock);
-void rwlock_unlock(struct rwlock *lock);
 
 /* A wait may end early for no reason, so test what it waits for in a loop. */
 void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds);
@@ -57,6 +49,9 @@ enum {
 /* PLATFORM_LARGE_PAGE zeroed bytes, which take one page fault where the system allows. NULL if there is no memory. */
 void *platform_map_large_page(void);
 void platform_unmap_large_page(void *page);
+
+/* Copies up to `size` bytes, and stops without a fault where the memory ends. Returns how many there were. */
+size_t platform_copy_readable(void *destination, const void *source, size_t size);
 
 /* ---- This process ---- */
 
@@ -105,6 +100,8 @@ enum {
 };
 
 int platform_write(platform_file file, const void *bytes, size_t size);
+/* With a standard stream closed, a new file would take its number and receive what is printed. This moves it. */
+platform_file platform_keep_clear_of_streams(platform_file file);
 /* Gives back the file's lock too. PLATFORM_NO_FILE is allowed. */
 void platform_close(platform_file file);
 bool platform_is_terminal(platform_file file);

@@ -282,3 +282,12 @@ int platform_append_file(const char *path, const void *bytes, size_t size)
     platform_close(file);
     return error;
 }
+
+platform_file platform_keep_clear_of_streams(platform_file file)
+{
+    if (file < 0 || file > STDERR_FILENO)
+        return file;
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+    return moved;
+}

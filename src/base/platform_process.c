@@ -45,19 +45,9 @@ bool platform_has_env(const char *name)
     return getenv(name) != NULL;
 }
 
-/* With a standard stream closed, a new file would take its number and receive what is printed. */
-static int keep_clear_of_streams(int file)
-{
-    if (file < 0 || file > STDERR_FILENO)
-        return file;
-    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(file);
-    return moved;
-}
-
 int shared_file_create(const void *contents, size_t size, platform_file *file, char path[SHARED_PATH_SIZE])
 {
-    *file = keep_clear_of_streams(memfd_create("spvsan", MFD_CLOEXEC));
+    *file = platform_keep_clear_of_streams(memfd_create("spvsan", MFD_CLOEXEC));
     if (*file < 0)
         return errno;
     snprintf(path, SHARED_PATH_SIZE, "/proc/%d/fd/%d", getpid(), *file);
@@ -74,7 +64,7 @@ int shared_file_join(const char *path, uint64_t identity, platform_file *file)
     *file = PLATFORM_NO_FILE;
     if (!platform_is_regular_file(path))
         return ENOENT;
-    int opened = keep_clear_of_streams(open(path, O_RDWR | O_APPEND | O_CLOEXEC));
+    int opened = platform_keep_clear_of_streams(open(path, O_RDWR | O_APPEND | O_CLOEXEC));
     if (opened < 0)
         return errno;
     if (platform_file_identity(opened) != identity) {

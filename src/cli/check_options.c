@@ -153,6 +153,7 @@ static void read_interface(struct check_options *options, const struct arguments
     }
     params->null_descriptors |= option->id == OPTION_NULL_DESCRIPTORS;
     params->runs_skipped_loads |= option->id == OPTION_CPU_DRIVER;
+    params->shares_array_lengths |= option->id == OPTION_CPU_DRIVER;
     params->early_fragment_tests |= option->id == OPTION_EARLY_FRAGMENT_TESTS;
 }
 

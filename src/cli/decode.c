@@ -3,6 +3,7 @@
 #include "cli/files.h"
 #include "instrument/site.h"
 #include "report/collection.h"
+#include "report/module_cache.h"
 
 #include <spvsan/site_map.h>
 #include <spvsan/tables.h>
@@ -19,6 +20,7 @@ struct decoder {
     struct input log;
     struct map shaders; /* By id. */
     struct collection reports;
+    struct module_cache modules;
     uint32_t undecoded; /* Records that fit no map. */
     uint32_t undecoded_shader;
     uint32_t damaged; /* Records that are not whole. */
@@ -68,9 +70,7 @@ static bool decode_entry(struct decoder *decoder, const spvsan_log_entry *entry)
     if (!spvsan_fault_read(shader, &entry->record, &fault))
         return true;
     spvsan_report *report;
-    spvsan_error error;
-    if (!input_accepted(&decoder->log, spvsan_report_create(shader, entry, NULL, &report, &error), &error))
-        return false;
+    report_of_entry(&decoder->modules, shader, entry, NULL, &report);
     require_memory(collection_add(&decoder->reports, report));
     return true;
 }
@@ -139,6 +139,7 @@ static int run(const struct arguments *arguments)
         spvsan_shader_destroy(entry->value);
     map_free(&decoder.shaders);
     collection_free(&decoder.reports);
+    module_cache_free(&decoder.modules);
     free(decoder.log.bytes);
     return done ? EXIT_OK : EXIT_BAD_INPUT;
 }

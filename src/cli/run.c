@@ -110,6 +110,7 @@ static bool writes_to_stream(const struct settings *settings)
 
 static int run_prepared(struct run *run, char **argv)
 {
+    devices_start(run);
     int error = program_start(&run->program, argv);
     if (error) {
         complain("cannot run %s: %s", argv[0], strerror(error));

@@ -5,12 +5,14 @@
 #include "cli/command.h"
 #include "report/journal.h"
 #include "report/results.h"
+#include "cli/run_devices.h"
 
 struct run {
     struct settings settings;
     struct journal journal;
     struct results results;
     struct program program;
+    struct devices devices;
     platform_file suppressions_copy;
 };
 
@@ -20,5 +22,10 @@ bool run_prepare(struct run *run);
 
 /* Gathers what the layer reports until the program has ended. */
 void run_watch(struct run *run);
+
+/* Takes the events that are in the journal by now. */
+void run_take_events(struct run *run);
+/* Takes and shows a report that no process has told of; NULL stands for one that was lost. */
+void run_take_report(struct run *run, spvsan_report *report);
 
 #endif

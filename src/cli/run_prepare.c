@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MANIFEST_FROM_EXECUTABLE "/../share/vulkan/explicit_layer.d/VkLayer_spvsan.json"
+#define EXPLICIT_MANIFEST "/../share/vulkan/explicit_layer.d/VkLayer_spvsan.json"
+#define IMPLICIT_ROOT "/../share/spvsan"
+#define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
 
 /* Complains of an error, and returns whether there was none. */
 static bool succeeded(int error, const char *action, const char *object)
@@ -38,23 +40,42 @@ static bool prepend_to_variable(const char *name, const char *item, const char *
     return succeeded(error, "set", name);
 }
 
+/* A child process may set the explicit layers' variables for itself, and only an implicit layer survives that. It is found
+ * last, so that overlays and capture tools stay above it. */
+static bool add_implicit_layer(const char *folder)
+{
+    const char *chosen = platform_getenv("VK_IMPLICIT_LAYER_PATH");
+    const char *data = platform_getenv("XDG_DATA_DIRS");
+    const char *name = chosen ? "VK_IMPLICIT_LAYER_PATH" : "XDG_DATA_DIRS";
+    struct text list = {0};
+    text_printf(&list, "%s:%s" IMPLICIT_ROOT "%s", chosen ? chosen : data ? data : DEFAULT_DATA_DIRS, folder, chosen ? "/vulkan/implicit_layer.d" : "");
+    int error = list.failed ? ENOMEM : platform_setenv(name, text_string(&list));
+    text_free(&list);
+    return succeeded(error, "set", name);
+}
+
 static bool enable_layer(void)
 {
+    struct text folder = {0};
     struct text manifest = {0};
-    bool enabled = succeeded(platform_add_executable_folder(&manifest), "find", "the spvsan executable");
-    text_add(&manifest, MANIFEST_FROM_EXECUTABLE);
+    bool enabled = succeeded(platform_add_executable_folder(&folder), "find", "the spvsan executable");
+    text_printf(&manifest, "%s" EXPLICIT_MANIFEST, text_string(&folder));
     const char *path = text_string(&manifest);
     enabled = enabled && succeeded(platform_exists(path) ? 0 : ENOENT, "find the layer's manifest", path);
     if (enabled && strchr(path, ':')) {
         complain("the Vulkan loader cannot use a path that has a ':' in it: %s", path);
         enabled = false;
     }
+    /* An implicit layer goes above every explicit one, so a user who has given it another place keeps that instead. */
+    const char *layers = platform_getenv("VK_INSTANCE_LAYERS");
+    bool has_place = layers && list_has(layers, LAYER_NAME, ':') && strncmp(layers, LAYER_NAME, strlen(LAYER_NAME)) != 0;
     /* The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set. */
-    enabled = enabled && prepend_to_variable("VK_ADD_LAYER_PATH", path, ":") &&
+    enabled = enabled && (has_place || add_implicit_layer(text_string(&folder))) &&
+              prepend_to_variable("VK_ADD_LAYER_PATH", path, ":") &&
               (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path, ":")) &&
               prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME, ":") &&
-              (!platform_has_env("VK_LOADER_LAYERS_DISABLE") ||
-               prepend_to_variable("VK_LOADER_LAYERS_ALLOW", LAYER_NAME, ","));
+              prepend_to_variable("VK_LOADER_LAYERS_ALLOW", LAYER_NAME, ",");
+    text_free(&folder);
     text_free(&manifest);
     return enabled;
 }

@@ -7,6 +7,7 @@
 
 enum {
     POLL_MS = 50,
+    CATCH_UP_ROUNDS = 20, /* Of POLL_MS each, if another process floods the journal. */
     /* How long a process that the program left behind has to load the layer. One that never does is some daemon. */
     GRACE_MS = 2000,
     NS_PER_MS = 1000 * 1000,
@@ -88,9 +89,29 @@ static bool take_events(struct run *run, bool last)
     return false;
 }
 
+void run_take_events(struct run *run)
+{
+    for (int round = 0; round < CATCH_UP_ROUNDS && take_events(run, false); round++)
+        continue;
+}
+
+void run_take_report(struct run *run, spvsan_report *report)
+{
+    if (report && report->fault.kind == SPVSAN_KIND_PRINTF) {
+        bool is_suppressed = suppressions_match(&run->results.suppressions, report);
+        run->results.tally->printed_lines += !is_suppressed;
+        take_printed_line(run, &(struct event){.flags = is_suppressed ? EVENT_SUPPRESSED : EVENT_TO_SHOW}, report);
+        return;
+    }
+    struct collected *item = results_add(&run->results, report, false);
+    if (item && journal_claim(&run->journal, item->key + item->report->fault.severity))
+        show(run, item);
+}
+
 static void watch_once(struct run *run)
 {
     bool behind = take_events(run, false);
+    devices_watch(run, false);
     program_watch(&run->program, behind ? 0 : POLL_MS);
 }
 
@@ -127,6 +148,7 @@ void run_watch(struct run *run)
     }
     wait_for_descendants(run);
     take_events(run, true);
+    devices_watch(run, true);
     /* Left over only if the process that claimed one was killed before it could tell. */
     array_foreach(item, &run->results.reports.items)
         show(run, *item);

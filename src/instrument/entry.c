@@ -6,6 +6,7 @@
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 #include "instrument/root.h"
+#include "spirv/grammar.h"
 
 #include <string.h>
 
@@ -93,6 +94,39 @@ ir_id entry_invocation(struct pass *pass, struct ir_builder *b)
     return hoisted(pass, b, ir_type_uvec(pass->module, 4), identify_invocation, 0);
 }
 
+ir_id entry_is_helper(struct pass *pass, struct ir_builder *b)
+{
+    struct ir_module *module = pass->module;
+    if (ir_has_capability(module, SpvCapabilityDemoteToHelperInvocation))
+        return ir_emit_words(b, SpvOpIsHelperInvocationEXT, ir_type_bool(module), NULL, 0);
+    if (!pass->helper_variable) {
+        ir_foreach_in_section(inst, module, IR_GLOBALS) {
+            if (inst->op == SpvOpVariable && ir_decoration_value(module, inst->id, IR_WHOLE, SpvDecorationBuiltIn,
+                                                                 SpvBuiltInMax) == SpvBuiltInHelperInvocation)
+                pass->helper_variable = inst->id;
+        }
+    }
+    if (!pass->helper_variable) {
+        pass->helper_variable = ir_add_variable(module, SpvStorageClassInput, ir_type_bool(module));
+        ir_decorate(module, pass->helper_variable, SpvDecorationBuiltIn, SpvBuiltInHelperInvocation);
+    }
+    array_foreach(entry, &module->entry_points) {
+        if (entry->stage == SPVSAN_STAGE_FRAGMENT)
+            ir_add_to_interface(module, entry, pass->helper_variable);
+    }
+    return ir_load(b, pass->helper_variable);
+}
+
+/* A helper's stores are dropped, so it stays out of the log's routine, which takes a stage of 0 for one. lavapipe also
+ * ends a helper's loops early, which leaves garbage in the routine's addresses. */
+static ir_id invocation_for_log(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)
+{
+    ir_id invocation = entry_invocation(pass, b);
+    if (entry->stage != SPVSAN_STAGE_FRAGMENT)
+        return invocation;
+    return ir_select(b, entry_is_helper(pass, b), ir_null(pass->module, ir_type_uvec(pass->module, 4)), invocation);
+}
+
 static void retarget(struct ir_module *module, const struct ir_entry_point *entry, ir_id function)
 {
     array_foreach(mode, &entry->function->modes) {
@@ -100,6 +134,25 @@ static void retarget(struct ir_module *module, const struct ir_entry_point *entr
         ir_clone(&b, *mode)->operands[0] = function;
     }
     entry->inst->operands[1] = function;
+}
+
+static bool involves_neighbours(uint32_t op)
+{
+    uint32_t group = grammar_opcode(op)->group;
+    return group == CLASS_DERIVATIVE || group == CLASS_NON_UNIFORM || group == CLASS_GROUP || op == SpvOpImageQueryLod ||
+           strstr(ir_opcode_name(op), "ImplicitLod");
+}
+
+/* After a loop, lavapipe may take a uniform value from a helper, which left the loop before it had one. Checks make more
+ * such values, so helpers sit out a shader that has no use for them. */
+static void call_shader(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)
+{
+    bool skips_helpers = pass->params.runs_skipped_loads && entry->stage == SPVSAN_STAGE_FRAGMENT &&
+                         !ir_has_opcode(pass->module, involves_neighbours);
+    struct ir_if is_live = skips_helpers ? ir_push_unless(b, entry_is_helper(pass, b)) : (struct ir_if){0};
+    ir_emit(b, SpvOpFunctionCall, ir_type_void(pass->module), entry->function->begin->id);
+    if (skips_helpers)
+        ir_pop_if(b, &is_live);
 }
 
 static void wrap(struct pass *pass, const struct ir_entry_point *entry, const struct flush *flush)
@@ -112,9 +165,9 @@ static void wrap(struct pass *pass, const struct ir_entry_point *entry, const st
     ballast_clear(pass, &b);
     hoist_begin_prologue(pass, &b, entry);
     if (flush->function)
-        ir_store(&b, flush->invocation, entry_invocation(pass, &b));
+        ir_store(&b, flush->invocation, invocation_for_log(pass, &b, entry));
     hoist_end_prologue(pass);
-    ir_emit(&b, SpvOpFunctionCall, ir_type_void(module), entry->function->begin->id);
+    call_shader(pass, &b, entry);
     if (flush->function)
         flush_call(&b, flush);
     retarget(module, entry, wrapper->begin->id);

@@ -13,6 +13,9 @@ void entry_wrap(struct pass *pass);
 /* A uvec4: the `invocation` and `stage` of a spvsan_log_record. */
 ir_id entry_invocation(struct pass *pass, struct ir_builder *b);
 
+/* In a fragment shader. */
+ir_id entry_is_helper(struct pass *pass, struct ir_builder *b);
+
 /* Asks for early fragment tests where the shader had them before it gained the log's stores. */
 void entry_keep_early_tests(struct pass *pass);
 

@@ -5,7 +5,7 @@
 #include "instrument/faults.h"
 
 enum {
-    MAX_SITES = 16, /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+    MAX_BATCH = 16, /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
     /* The selects that a branch must save. The speed of code that runs once follows its size, which a branch adds to. In
      * a loop on a CPU, each select also costs a load and a store in every turn. */
     BRANCH_COST = 24,
@@ -176,7 +176,7 @@ void faults_emit_updates(struct pass *pass)
         if (inst->op == SpvOpLabel) {
             label = ir_first_label(pass->module, inst);
         } else if (inst->op == IR_OP_MARKER) {
-            if (label != stretch.label || stretch.updates.count == MAX_SITES)
+            if (label != stretch.label || stretch.updates.count == MAX_BATCH)
                 end_stretch(&stretch);
             stretch.label = label;
             add_site(&stretch, inst);

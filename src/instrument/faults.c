@@ -100,8 +100,8 @@ static void number_sites(struct pass *pass)
             arena_push(pass->arena, &faults->runs, (struct descriptor_run){sorted[i]->first_site, descriptor});
         run_key = descriptor_key(descriptor);
     }
-    if (faults->sites.count >= SPVSAN_KEY_SITE_MASK)
-        ir_unsupported(pass->module, NULL, "the module has more than %d check sites", SPVSAN_KEY_SITE_MASK);
+    if (faults->sites.count >= MAX_SITES)
+        ir_unsupported(pass->module, NULL, "the module has more than %d check sites", MAX_SITES);
 }
 
 static void make_state(struct pass *pass)

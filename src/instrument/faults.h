@@ -41,6 +41,7 @@ void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *f
  *     [wide_end, operands_end)   other sites with operands; the set is the number
  *     [operands_end, ...)        sites with none */
 enum {
+    MAX_SITES = SPVSAN_KEY_SITE_MASK / 2, /* Higher keys are the layer's own. */
     OPERAND_SETS = 8,
     WIDE_BITS = 4,
 };

@@ -208,7 +208,14 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
     ir_id any = ballast_value(pass, b);
     for (uint32_t i = 0; i < faults->words.count; i++)
         any = ir_binary(b, SpvOpBitwiseOr, load_word(faults, b, i), any);
-    struct ir_if faulted = ir_push_if(b, ir_compare(b, SpvOpINotEqual, any, UINT(0)));
+    ir_id logs = ir_compare(b, SpvOpINotEqual, any, UINT(0));
+    array_foreach(entry, &pass->module->entry_points) {
+        if (entry->stage == SPVSAN_STAGE_FRAGMENT) {
+            logs = ir_and(b, logs, ir_has_bits(b, ir_component(b, ir_load(b, flush->invocation), 3), UINT32_MAX));
+            break;
+        }
+    }
+    struct ir_if faulted = ir_push_if(b, logs);
     struct writer writer = open_log(pass, b, flush);
     struct cursor cursor = {ir_add_local_with(b, load_word(faults, b, 0))};
     cursor.probe = ir_add_local_with(b, UINT(0));
@@ -237,6 +244,8 @@ struct flush flush_add(struct pass *pass)
         if (ends_stores(inst->op) && pass_stages(pass, inst)) {
             b = ir_before(pass->module, inst);
             flush_call(&b, &flush);
+            if (inst->op == SpvOpDemoteToHelperInvocation)
+                ir_store(&b, flush.invocation, ir_null(pass->module, ir_type_uvec(pass->module, 4)));
         }
     }
     return flush;

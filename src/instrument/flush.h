@@ -6,7 +6,7 @@
 
 struct flush {
     ir_id function;
-    ir_id invocation; /* A uvec4 variable that each entry point sets: a record's `invocation` and `stage`. */
+    ir_id invocation; /* A uvec4 variable that each entry point sets: a record's `invocation` and `stage`, or zeros in a helper. */
 };
 
 /* Adds the routine, and calls it before every instruction that ends an invocation or its stores. An entry point's

@@ -80,6 +80,10 @@ void guard_instruction(struct pass *pass, struct ir_inst *inst, ir_id skip, ir_i
         skip_without_result(&b, inst, skip);
         return;
     }
+    if (!ir_has_zero(module, type->id)) {
+        pass_note_gap(pass, inst, "a fault here is reported but not stopped, since its result has no zero");
+        return;
+    }
     if (ir_is_storage_only(module, type) && !is_scalar_or_vector(type)) {
         pass_note_gap(pass, inst, "a faulty read of a 16-bit matrix is reported but not stopped");
         return;

@@ -143,6 +143,7 @@ static void keep_results(const struct pass *pass, spvsan_shader *shader)
     info->moved_push_bytes = pass->moved_push_bytes;
     info->vertex_inputs = pass->vertex_inputs;
     info->prints = pass->prints;
+    info->hides_overruns = pass->hides_overruns;
     info->gaps = keep(pass->arena, pass->gaps.items, pass->gaps.count, sizeof(spvsan_gap));
     info->gap_count = (uint32_t)pass->gaps.count;
     shader->original = keep(pass->arena, module->words, module->word_count, sizeof(uint32_t));

@@ -36,7 +36,7 @@ struct pass {
     struct loop_exits *loop_exits;
     struct cells *cells;
     ir_id poll_function;         /* loop_timer.c */
-    ir_id helper_variable;       /* checks/nonuniform.c */
+    ir_id helper_variable;       /* entry.c */
     struct map divisors;         /* checks/arithmetic.c */
     struct map judged_addresses; /* checks/address.c */
     struct map image_sizes;      /* image_size.c */
@@ -49,6 +49,7 @@ struct pass {
     uint64_t vertex_inputs;
     uint32_t moved_push_bytes;
     bool prints;
+    bool hides_overruns;
 };
 
 static inline bool pass_checks(const struct pass *pass, spvsan_kind kind)
@@ -61,6 +62,12 @@ static inline bool pass_checks(const struct pass *pass, spvsan_kind kind)
 static inline bool pass_tunes_for_cpu(const struct pass *pass)
 {
     return pass->params.runs_skipped_loads && !pass->params.heaps && !pass->params.unoptimized;
+}
+
+static inline bool pass_indexes_64_bits(const struct pass *pass)
+{
+    return pass->params.pipeline & SPVSAN_PIPELINE_64_BIT_INDEXING ||
+           ir_has_capability(pass->module, SpvCapabilityShader64BitIndexingEXT);
 }
 
 /* STAGE_BITs of the entry points that can run `inst`; 0 if none can, or spvsan added it. */

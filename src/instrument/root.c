@@ -27,6 +27,31 @@ static void copy_push_data(struct pass *pass, uint64_t end)
     pass->moved_push_bytes = MAX(pass->moved_push_bytes, (uint32_t)MIN(ALIGN_UP(end, 4), UINT32_MAX));
 }
 
+/* In bytes, under the strictest layout that push constants can have. */
+static uint32_t base_alignment(const struct ir_module *module, const struct ir_inst *type)
+{
+    if (ir_is_array_type(type))
+        return base_alignment(module, ir_operand_def(module, type, 0));
+    uint32_t scalar = MAX(ir_widest_scalar(module, type), 1);
+    if (type->op != SpvOpTypeStruct)
+        return scalar * (ir_is_scalar_type(type) || ir_is_pointer_type(type) ? 1 : type->op == SpvOpTypeVector && type->operands[1] == 2 ? 2 : 4);
+    return module->ids.items[type->id].traits & IR_HOLDS_VECTOR ? 4 * scalar : scalar;
+}
+
+/* No member may lie in the padding behind a struct, an array or a matrix. */
+static uint64_t padded_end(struct pass *pass, const struct ir_inst *block)
+{
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < block->count; i++) {
+        struct placed_type member = {(struct ir_inst *)block};
+        uint64_t offset = layout_enter_member(pass->module, &member, i);
+        uint64_t own = offset + layout_extent(&pass->layouts, member).bytes;
+        bool is_padded = member.type->op == SpvOpTypeStruct || member.type->op == SpvOpTypeMatrix || ir_is_array_type(member.type);
+        end = MAX(end, is_padded ? ALIGN_UP(own, base_alignment(pass->module, member.type)) : own);
+    }
+    return end;
+}
+
 static struct push_block *block_of(struct pass *pass, struct ir_inst *variable, uint32_t offset)
 {
     struct push_block *block = map_get(&pass->root->blocks, variable->id);
@@ -42,7 +67,7 @@ static struct push_block *block_of(struct pass *pass, struct ir_inst *variable, 
     uint64_t end = offset + extent.bytes;
     if (extent.open_arrays.count)
         end = MAX(end, pass->params.root_offset + sizeof(uint64_t));
-    block->moved = end > pass->params.root_offset;
+    block->moved = MAX(end, offset ? 0 : padded_end(pass, block->type)) > pass->params.root_offset;
     if (block->moved)
         copy_push_data(pass, end);
     return block;

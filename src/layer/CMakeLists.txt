@@ -9,7 +9,14 @@ add_custom_command(
             ${GENERATED_DIR}/layer ${LAYER_SOURCES}
     DEPENDS ${PROJECT_SOURCE_DIR}/tools/generate_vulkan.py ${VULKAN_REGISTRY} ${LAYER_SOURCES})
 
-add_library(spvsan_layer_objects OBJECT ${LAYER_SOURCES} ${LAYER_GENERATED})
+set(INDIRECT_CODE ${GENERATED_DIR}/layer/indirect_code.h)
+add_custom_command(
+    OUTPUT ${INDIRECT_CODE}
+    COMMAND ${GLSLANG} --quiet --target-env vulkan1.1 -I${PROJECT_SOURCE_DIR}/src --vn indirect_code
+            -o ${INDIRECT_CODE} ${CMAKE_CURRENT_SOURCE_DIR}/checks/indirect.comp
+    DEPENDS checks/indirect.comp ${PROJECT_SOURCE_DIR}/src/report/indirect_rules.h ${LAYER_GENERATED})
+
+add_library(spvsan_layer_objects OBJECT ${LAYER_SOURCES} ${LAYER_GENERATED} ${INDIRECT_CODE})
 target_include_directories(spvsan_layer_objects SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})
 target_compile_definitions(spvsan_layer_objects PUBLIC VK_NO_PROTOTYPES VK_ENABLE_BETA_EXTENSIONS)
 target_link_libraries(spvsan_layer_objects PUBLIC spvsan_core)

@@ -1,6 +1,12 @@
 #include "layer/chain.h"
 
+#include "base/platform.h"
+
 #include <string.h>
+
+enum {
+    UNKNOWN_SIZE = 4096 /* Copied of a structure that is newer than the layer: far more than any input structure has. */
+};
 
 /* Read and written as bytes, since C does not let one structure type stand in for another. */
 static VkBaseOutStructure header_of(const void *structure)
@@ -27,9 +33,9 @@ static void *copy_next(struct arena *arena, void *structure)
     const void *next = header_of(structure).pNext;
     VkStructureType type = header_of(next).sType;
     size_t size = structure_size(type);
-    if (!size)
+    void *copy = size ? arena_copy(arena, next, 1, size) : arena_alloc(arena, 1, UNKNOWN_SIZE);
+    if (!size && !platform_copy_readable(copy, next, UNKNOWN_SIZE))
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "a pNext chain has a structure of the unknown type %d", type);
-    void *copy = arena_copy(arena, next, 1, size);
     set_next(structure, copy);
     return copy;
 }

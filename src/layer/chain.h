@@ -9,7 +9,7 @@
 const void *chain_find(const void *chain, VkStructureType type);
 
 /* Makes the chain after `head`, a structure of ours, a copy up to the first structure of a type, and returns that
- * one to be changed; NULL if there is none. Only inside arena_try(), which an unknown structure on the way fails. */
+ * one to be changed; NULL if there is none. Only inside arena_try(). */
 void *chain_edit(struct arena *arena, void *head, VkStructureType type);
 
 /* Leaves a structure out of the chain after `head`, on the terms of chain_edit(). */

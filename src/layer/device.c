@@ -14,7 +14,6 @@
 #include "layer/pipelines/programs.h"
 #include "layer/pipelines/shaders.h"
 #include "layer/reporting/faults.h"
-#include "layer/reporting/messengers.h"
 #include "layer/reporting/names.h"
 #include "layer/reporting/printing.h"
 #include "layer/reporting/reporter.h"
@@ -33,11 +32,23 @@ struct device *device_of(const void *dispatchable)
     return handle_get(&devices, dispatch_key(dispatchable));
 }
 
+static bool state_create(struct device *device)
+{
+    return device_state_create(&device->state, reporter_inbox(device_reporter(device)));
+}
+
+static void state_destroy(struct device *device)
+{
+    device_state_destroy(&device->state);
+}
+
 /* Each part may use those before it. A destroy call may follow a failed or missing create. */
 static const struct {
     bool (*create)(struct device *device);
     void (*destroy)(struct device *device);
+    const char *what; /* For a part that can fail for another reason than the host's memory. */
 } parts[] = {
+    {state_create, state_destroy, "2 GiB of addresses could not be reserved"},
     {submissions_create, submissions_destroy},
     {gpu_memory_create, gpu_memory_destroy},
     {resources_create, resources_destroy},
@@ -45,7 +56,7 @@ static const struct {
     {addresses_create, addresses_destroy},
     {names_create, names_destroy},
     {shaders_create, shaders_destroy},
-    {pipeline_layouts_create, pipeline_layouts_destroy},
+    {pipeline_layouts_create, pipeline_layouts_destroy, "the driver refused a pipeline layout"},
     {heaps_create, NULL},
     {NULL, modules_destroy},
     {NULL, programs_destroy},
@@ -65,10 +76,12 @@ static void destroy_parts(struct device *device)
     }
 }
 
-static bool create_parts(struct device *device)
+static bool create_parts(struct device *device, spvsan_error *refusal)
 {
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].create && !parts[i].create(device)) {
+            const char *cause = parts[i].what ? parts[i].what : device->memory_problem;
+            error_set(refusal, SPVSAN_ERROR_MEMORY, "%s", cause ? cause : "out of memory");
             destroy_parts(device);
             return false;
         }
@@ -79,7 +92,7 @@ static bool create_parts(struct device *device)
 static void finish_device(void *data, void *device)
 {
     (void)data;
-    faults_stop_watching(device);
+    faults_close(device);
 }
 
 /* Registered after the driver is loaded, so it runs before the driver's own handlers take the log away. */
@@ -87,9 +100,9 @@ static void finish_devices(void)
 {
     if (latest_process != platform_process_id()) /* A forked child may find the table locked. */
         return;
-    messengers_set_outside_call(true);
+    bool deferred = reporter_defer(true); /* This is no call of the application's. */
     handle_table_visit(&devices, finish_device, NULL);
-    messengers_set_outside_call(false);
+    reporter_defer(deferred);
 }
 
 static void abandon_device(void *instance, void *object)
@@ -97,13 +110,16 @@ static void abandon_device(void *instance, void *object)
     struct device *device = object;
     if (device->instance != instance)
         return;
-    faults_abandon(device);
+    faults_close(device);
     device->instance = NULL;
 }
 
 void devices_abandon(struct instance *instance)
 {
+    bool deferred = reporter_defer(true);
     handle_table_visit(&devices, abandon_device, instance);
+    reporter_defer(deferred);
+    reporter_deliver(instance->reporter);
 }
 
 struct creation {
@@ -178,12 +194,12 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_CreateDevice(VkPhysicalDevice physical, con
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    spvsan_error refusal = {SPVSAN_OK, "out of memory"};
+    spvsan_error refusal = {SPVSAN_OK};
     VkResult result = create_next(device, chain, info, allocator, handle, &refusal);
     if (result == VK_SUCCESS) {
         device->handle = *handle;
         loader_connect_device(device, get_function);
-        device->checked = refusal.status == SPVSAN_OK && create_parts(device);
+        device->checked = refusal.status == SPVSAN_OK && create_parts(device, &refusal);
         if (!handle_put(&devices, dispatch_key(*handle), device))
             result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
@@ -206,7 +222,9 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyDevice(VkDevice handle, const VkAllocati
     if (!handle)
         return;
     struct device *device = device_of(handle);
-    faults_stop_watching(device);
+    if (device->checked && !faults_is_lost(device)) /* Vulkan requires that its work is over. */
+        submissions_idle(device, VK_NULL_HANDLE, submissions_mark(device));
+    faults_close(device);
     handle_remove(&devices, dispatch_key(handle));
     device_free(device, allocator);
 }

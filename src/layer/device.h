@@ -2,6 +2,7 @@
 #define LAYER_DEVICE_H
 
 #include "layer/instance.h"
+#include "report/device_state.h"
 
 #include <spvsan/instrument.h>
 
@@ -20,6 +21,8 @@ struct device_features {
     bool descriptor_heaps;
     bool robust_indices;
     bool indirect_first_instance;
+    bool pipeline_libraries;
+    bool performance_queries;
 };
 
 /* Those of the extensions that are enabled. */
@@ -43,20 +46,23 @@ struct device {
     struct device_features features;
     struct device_limits limits;
     bool can_skip_draws;               /* Conditional rendering is on. */
+    bool can_import;                   /* Host memory. */
     uint32_t lacking;                  /* SPVSAN_LACKS_* bits. */
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
     VkShaderStageFlags voting_stages;  /* Those with subgroup votes. */
 
     bool checked;
+    const char *_Atomic memory_problem; /* Why the latest GPU memory could not be had. */
     /* The application has fetched a command that may run shaders behind the layer's back. */
     atomic_bool has_unknown_command;
     /* Those of the extensions that only the layer enabled. */
     const char *hidden_commands[MAX_HIDDEN_COMMANDS];
     uint32_t hidden_command_count;
 
-    /* Every pipeline layout has this one range, so all are compatible for push constants with `push_layout`. */
+    /* Every pipeline layout has this one range, so all are compatible for push constants. AMDVLK also wants them to
+     * agree on INDEPENDENT_SETS, so the second of the layer's own has that flag. */
     VkPushConstantRange push_range;
-    VkPipelineLayout push_layout;
+    VkPipelineLayout push_layouts[2];
     uint32_t root_offset;
     uint32_t push_data_size; /* 0 without descriptor heaps. */
     spvsan_descriptor_shape descriptor_shapes[SPVSAN_CLASS_COUNT];
@@ -67,6 +73,8 @@ struct device {
     struct handle_table shader_objects;
     struct handle_table command_pools;
     struct handle_table queues;
+
+    struct device_state state;
 
     /* Each part keeps its state to itself. */
     struct gpu_memory *gpu_memory;

@@ -2,6 +2,7 @@
 
 #include "layer/chain.h"
 #include "layer/loader.h"
+#include "layer/reporting/reporter.h"
 
 #include <spvsan/instrument.h>
 #include <string.h>
@@ -134,6 +135,8 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
     features->robust_indices =
         is_enabled(info, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
     features->indirect_first_instance = core_features(info).drawIndirectFirstInstance;
+    features->pipeline_libraries = is_enabled(info, FEATURE(graphicsPipelineLibrary, GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, GraphicsPipelineLibraryFeaturesEXT));
+    features->performance_queries = is_enabled(info, FEATURE(performanceCounterQueryPools, PERFORMANCE_QUERY_FEATURES_KHR, PerformanceQueryFeaturesKHR));
     features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
     features->generated_commands =
         is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
@@ -302,4 +305,5 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
         enable(arena, device, info,
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
     enable_small_types(arena, device, info);
+    device->can_import = reporter_inbox(device_reporter(device)) && enable_extension(arena, device, info, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
 }

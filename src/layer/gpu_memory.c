@@ -1,3 +1,5 @@
+#define HOST_MEMORY VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+
 /* Small allocations are rounded up to a size class, cut from shared blocks and reused within their class. A large one
  * has a block to itself. */
 #include "layer/gpu_memory.h"
@@ -26,6 +28,7 @@ struct gpu_block {
     size_t used;
     uint32_t heap;
     enum gpu_use use;
+    void *imported; /* The host's memory behind it, or NULL. */
     struct gpu_block *previous, *next;
 };
 
@@ -71,8 +74,15 @@ static bool allocate_memory(struct device *device, struct gpu_block *block)
 {
     VkMemoryRequirements requirements;
     device->next.GetBufferMemoryRequirements(device->handle, block->buffer, &requirements);
-    const VkMemoryAllocateFlagsInfo flags = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-                                             .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    const VkImportMemoryHostPointerInfoEXT import = {VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, NULL, HOST_MEMORY, block->imported};
+    const VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, block->imported ? &import : NULL, VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    if (block->imported) {
+        VkMemoryHostPointerPropertiesEXT allowed = {VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+        device->next.GetMemoryHostPointerPropertiesEXT(device->handle, HOST_MEMORY, block->imported, &allowed);
+        requirements.memoryTypeBits &= requirements.size <= block->size ? allowed.memoryTypeBits : 0;
+        requirements.size = block->size;
+    }
+    const char *problem = "it has no memory that the host can map and shaders can reach by address";
     for (int rank = 3; rank > 0; rank--) {
         for (uint32_t type = 0; type < device->memory_properties.memoryTypeCount; type++) {
             if (!(requirements.memoryTypeBits >> type & 1) || rank_of_type(device, block, type) != rank)
@@ -84,16 +94,20 @@ static bool allocate_memory(struct device *device, struct gpu_block *block)
                 block->heap = device->memory_properties.memoryTypes[type].heapIndex;
                 return true;
             }
+            problem = "out of device memory";
         }
     }
+    device->memory_problem = problem;
     return false;
 }
 
 static bool create_buffer(struct device *device, struct gpu_block *block)
 {
     const struct gpu_memory *state = device->gpu_memory;
+    const VkExternalMemoryBufferCreateInfo external = {VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, NULL, HOST_MEMORY};
     const VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .pNext = block->imported ? &external : NULL,
         .size = block->size,
         .usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                  VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
@@ -117,14 +131,15 @@ static void release_block(struct device *device, struct gpu_block *block)
     free(block);
 }
 
-static struct gpu_block *add_block(struct device *device, enum gpu_use use, size_t size)
+static struct gpu_block *add_block(struct device *device, enum gpu_use use, size_t size, void *imported)
 {
     struct gpu_memory *state = device->gpu_memory;
     struct gpu_block *block = malloc(sizeof(*block));
     if (!block)
         return NULL;
-    *block = (struct gpu_block){.size = size, .use = use, .next = state->blocks};
+    *block = (struct gpu_block){.size = size, .use = use, .imported = imported, .next = state->blocks};
     void *mapped = NULL;
+    device->memory_problem = "the driver refused to make, bind or map a buffer";
     if (!create_buffer(device, block) || !allocate_memory(device, block) ||
         device->next.BindBufferMemory(device->handle, block->buffer, block->memory, 0) != VK_SUCCESS ||
         (use != GPU_SCRATCH &&
@@ -132,6 +147,7 @@ static struct gpu_block *add_block(struct device *device, enum gpu_use use, size
         release_block(device, block);
         return NULL;
     }
+    device->memory_problem = NULL;
     block->mapped = mapped;
     block->address = buffer_address(device, block->buffer);
 
@@ -191,7 +207,7 @@ static bool allocate_small(struct device *device, enum gpu_use use, size_t size,
     }
     if (cut(pool->open, size, allocation))
         return true;
-    struct gpu_block *block = add_block(device, use, MIN(MAX(pool->total / 2, SMALLEST_BLOCK), LARGEST_BLOCK));
+    struct gpu_block *block = add_block(device, use, MIN(MAX(pool->total / 2, SMALLEST_BLOCK), LARGEST_BLOCK), NULL);
     if (!block)
         return false;
     pool->open = block;
@@ -204,9 +220,37 @@ bool gpu_allocate(struct device *device, enum gpu_use use, size_t size, struct g
     *allocation = (struct gpu_allocation){0};
     mutex_lock(&device->gpu_memory->lock);
     bool done = size <= LARGEST_CLASS ? allocate_small(device, use, size, allocation)
-                                      : cut(add_block(device, use, size + MAX_ALIGNMENT), size, allocation);
+                                      : cut(add_block(device, use, size + MAX_ALIGNMENT, NULL), size, allocation);
     mutex_unlock(&device->gpu_memory->lock);
     return done;
+}
+
+static bool is_import_aligned(const struct device *device, const void *memory, size_t size)
+{
+    VkPhysicalDeviceExternalMemoryHostPropertiesEXT host = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &host};
+    device->instance->next.GetPhysicalDeviceProperties2(device->physical, &query);
+    return (((uintptr_t)memory | size) & (host.minImportedHostPointerAlignment - 1)) == 0;
+}
+
+bool gpu_allocate_in(struct device *device, void *memory, size_t size, struct gpu_allocation *allocation)
+{
+    struct gpu_block *block = NULL;
+    mutex_lock(&device->gpu_memory->lock);
+    if (device->can_import && device->state.is_shared && is_import_aligned(device, memory, size))
+        block = add_block(device, GPU_READ_BACK, size, memory);
+    bool is_imported = cut(block, size, allocation);
+    mutex_unlock(&device->gpu_memory->lock);
+    if (!is_imported && !gpu_allocate(device, GPU_READ_BACK, size, allocation))
+        return false;
+    if (!is_imported)
+        memset(allocation->mapped, 0, size);
+    return true;
+}
+
+bool gpu_is_imported(const struct gpu_allocation *allocation)
+{
+    return allocation->block->imported;
 }
 
 void gpu_free(struct device *device, struct gpu_allocation *allocation)

@@ -27,6 +27,10 @@ void gpu_memory_destroy(struct device *device);
 /* The contents are undefined. False, with *allocation all zeros, if there is no memory. */
 bool gpu_allocate(struct device *device, enum gpu_use use, size_t size, struct gpu_allocation *allocation);
 
+/* Zeroed GPU_READ_BACK memory for a part of the device's state, of over 1 MiB. If the command shares the state and the
+ * driver can import it, shaders write that very memory. */
+bool gpu_allocate_in(struct device *device, void *memory, size_t size, struct gpu_allocation *allocation);
+bool gpu_is_imported(const struct gpu_allocation *allocation);
 /* No work may still be using it. Leaves *allocation all zeros, which is also allowed as input. */
 void gpu_free(struct device *device, struct gpu_allocation *allocation);
 

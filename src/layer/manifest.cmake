@@ -5,17 +5,23 @@ set_target_properties(write_manifest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE
 target_include_directories(write_manifest SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 target_link_libraries(write_manifest PRIVATE spvsan_core)
 
-set(MANIFEST_DIR share/vulkan/explicit_layer.d)
-set(BUILT_MANIFEST ${PROJECT_BINARY_DIR}/${MANIFEST_DIR}/VkLayer_spvsan.json)
-set(INSTALLED_MANIFEST ${CMAKE_CURRENT_BINARY_DIR}/VkLayer_spvsan.json)
-file(RELATIVE_PATH MANIFEST_TO_LIBDIR ${CMAKE_INSTALL_PREFIX}/${MANIFEST_DIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-add_custom_command(
-    OUTPUT ${BUILT_MANIFEST} ${INSTALLED_MANIFEST}
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${MANIFEST_DIR}
-    COMMAND write_manifest ../../../lib/$<TARGET_FILE_NAME:VkLayer_spvsan> ${BUILT_MANIFEST}
-    COMMAND write_manifest ${MANIFEST_TO_LIBDIR}/$<TARGET_FILE_NAME:VkLayer_spvsan> ${INSTALLED_MANIFEST}
-    DEPENDS write_manifest
-    VERBATIM)
-add_custom_target(spvsan_manifest ALL DEPENDS ${BUILT_MANIFEST} ${INSTALLED_MANIFEST})
-add_dependencies(VkLayer_spvsan spvsan_manifest)
-install(FILES ${INSTALLED_MANIFEST} DESTINATION ${MANIFEST_DIR})
+function(add_manifest kind folder)
+    set(built ${PROJECT_BINARY_DIR}/${folder}/VkLayer_spvsan.json)
+    set(installed ${CMAKE_CURRENT_BINARY_DIR}/${kind}/VkLayer_spvsan.json)
+    file(RELATIVE_PATH to_built_library ${PROJECT_BINARY_DIR}/${folder} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    file(RELATIVE_PATH to_installed_library ${CMAKE_INSTALL_PREFIX}/${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
+    add_custom_command(
+        OUTPUT ${built} ${installed}
+        COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder} ${CMAKE_CURRENT_BINARY_DIR}/${kind}
+        COMMAND write_manifest ${to_built_library}/$<TARGET_FILE_NAME:VkLayer_spvsan> ${built} ${kind}
+        COMMAND write_manifest ${to_installed_library}/$<TARGET_FILE_NAME:VkLayer_spvsan> ${installed} ${kind}
+        DEPENDS write_manifest
+        VERBATIM)
+    add_custom_target(spvsan_${kind}_manifest ALL DEPENDS ${built} ${installed})
+    add_dependencies(VkLayer_spvsan spvsan_${kind}_manifest)
+    install(FILES ${installed} DESTINATION ${folder})
+endfunction()
+
+add_manifest(explicit share/vulkan/explicit_layer.d)
+# The loader finds this one only under `spvsan run`, which adds share/spvsan to its search path.
+add_manifest(implicit share/spvsan/vulkan/implicit_layer.d)

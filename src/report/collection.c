@@ -15,8 +15,8 @@ uint64_t report_key(const spvsan_report *report)
     uint64_t key = hash_bytes(place, sizeof place, report->shader_hash);
     if (report->shader_hash)
         return key;
-    if (report->fault.kind != SPVSAN_KIND_UNCHECKED)
-        key = hash_string(report->context.command, key);
+    if (report->fault.kind != SPVSAN_KIND_UNCHECKED) /* The element tells commands of one name apart. */
+        key = hash_string(report->context.command, key + report->fault.element);
     return hash_string(report->vuid ? report->vuid : report->message, key);
 }
 

@@ -19,6 +19,7 @@ enum {
 struct journal_header {
     uint64_t format;
     uint64_t error_stream; /* The identity of the command's standard error. */
+    uint64_t inbox;        /* Where to send the state of each device; 0 if there is no such place. */
     uint32_t outputs;      /* Bit N: the command writes the file of setting N, so the layer must not. */
     char report[PATH_MAX]; /* Where to add each report as it is found, if not empty. */
     struct tally tally;

@@ -2,6 +2,7 @@
  * uncached memory, so each word is read as seldom as possible, and every decision rests on a private copy. */
 #include "base/array.h"
 #include "base/error.h"
+#include "report/log.h"
 
 #include <spvsan/report.h>
 #include <string.h>
@@ -85,7 +86,6 @@ static bool take_record(spvsan_log_reader *reader, uint32_t number)
 static void begin_pass(spvsan_log_reader *reader)
 {
     reader->in_pass = true;
-    reader->next_entry = 0;
     uint32_t claimed = load(&reader->header->record_count);
     reader->overflowed = load(&reader->header->overflowed) != 0;
 
@@ -123,7 +123,18 @@ spvsan_log_entry *spvsan_log_next(spvsan_log_reader *reader)
         }
     }
     reader->in_pass = false;
+    reader->next_entry = 0;
     return NULL;
+}
+
+uint32_t log_taken_count(const spvsan_log_reader *reader)
+{
+    return reader->claimed - (uint32_t)reader->waiting.count;
+}
+
+void log_skip_known(spvsan_log_reader *reader)
+{
+    reader->next_entry = reader->entries.count;
 }
 
 bool spvsan_log_overflowed(const spvsan_log_reader *reader)

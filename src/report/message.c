@@ -147,7 +147,7 @@ static void explain_address(const struct evidence *evidence, struct text *text)
         add_buffer(text, context);
     } else if (fault->kind == SPVSAN_KIND_ADDRESS_FREED) {
         text_add(text, " is inside a destroyed buffer");
-    } else if (has_address && fault->address < 1U << SPVSAN_PAGE_BITS) {
+    } else if (evidence->is_null) {
         text_add(text, " goes through a null pointer");
     } else if (has_buffer) {
         text_add(text, " ");
@@ -182,6 +182,20 @@ static void explain_texel(const struct evidence *evidence, struct text *text)
         text_printf(text, ", whose %s is %" PRId64, has_axis ? axes[axis].limit : "size", fault->limit);
 }
 
+/* Whether using less of the value could have kept the access in range. */
+static bool may_be_partly_in_range(const struct evidence *evidence)
+{
+    const spvsan_fault *fault = &evidence->report->fault;
+    const spvsan_report_context *context = &evidence->report->context;
+    if (evidence->hit->site.rule == RULE_BUFFER)
+        return !(fault->has & SPVSAN_HAS_INDEX) || !(fault->has & SPVSAN_HAS_LIMIT) ||
+               (!hit_offset_overflowed(evidence->hit) && fault->index < fault->limit);
+    if (!(fault->has & SPVSAN_HAS_ADDRESS))
+        return true;
+    return context->buffer_size && fault->address + fault->size > context->buffer_address &&
+           fault->address < context->buffer_address + context->buffer_size;
+}
+
 static void add_notes(const struct evidence *evidence, struct text *note)
 {
     const struct site *site = &evidence->hit->site;
@@ -189,7 +203,7 @@ static void add_notes(const struct evidence *evidence, struct text *note)
         site->rule == RULE_BUFFER || (site->rule == RULE_ADDRESS && site->kind == SPVSAN_KIND_ADDRESS_BOUNDS);
     if (site->flags & SITE_WARNING)
         add_sentence(note, "Vulkan defines this access, so only strict mode reports it.");
-    if (site->flags & SITE_COMPOSITE && is_range)
+    if (site->flags & SITE_COMPOSITE && is_range && may_be_partly_in_range(evidence))
         add_sentence(note, "The compiled shader accesses the whole vector, struct or array here, even if the source "
                            "uses only one member, so all of it must be in range.");
     uint32_t shown = site->rule == RULE_DESCRIPTOR ? 1U << OPERAND_ELEMENT : UINT32_MAX;

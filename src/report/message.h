@@ -18,6 +18,7 @@ struct evidence {
     const spvsan_log_record *record;
     const spvsan_report *report;     /* With its fault, variable and context. */
     const struct source_map *source; /* NULL if the module could not be read. */
+    bool is_null; /* The address is taken for a null pointer plus an offset. */
 };
 
 /* Belongs inside the arena_try() of the source map. */

@@ -1,6 +1,8 @@
 /* Says how a descriptor differs from what the shader declares, from the NOT bits that both have. */
 #include "report/message.h"
 
+#include <string.h>
+
 struct trait {
     uint32_t bit; /* Set in the state of a descriptor that lacks the trait. */
     const char *name;
@@ -38,7 +40,7 @@ static const struct family families[] = {
       {SPVSAN_STATE_NOT_UNSIGNED, "an unsigned integer format"}}},
     {"VUID-*-None-06479", {{SPVSAN_STATE_NOT_COMPARABLE, "a format with depth comparison"}}},
     {"VUID-*-None-02691", {{SPVSAN_STATE_NOT_ATOMIC, "a format with atomics"}}},
-    {"VUID-*-None-08610", {{SPVSAN_STATE_NOT_NORMALIZED, "a sampler with normalized coordinates"}}},
+    {NULL, {{SPVSAN_STATE_NOT_NORMALIZED, "a sampler with normalized coordinates"}}},
 };
 
 static const struct trait *first_trait(const struct family *family, uint32_t bits)
@@ -61,6 +63,19 @@ static const char *vuid_of(const struct family *family, const struct trait *want
     return family->vuid;
 }
 
+/* An unnormalized sampler has a rule each for the instruction, for its offsets, and for the view. */
+static const char *unnormalized_vuid(const struct evidence *evidence)
+{
+    const struct ir_inst *inst =
+        evidence->source ? source_instruction_at(evidence->source, evidence->report->fault.word_offset) : NULL;
+    if (!inst)
+        return NULL;
+    if (inst->op != SpvOpImageSampleExplicitLod && inst->op != SpvOpImageSparseSampleExplicitLod)
+        return strstr(ir_opcode_name(inst->op), "Sample") ? "VUID-*-None-08610" : "VUID-*-None-08609";
+    const uint32_t offsets = SpvImageOperandsBiasMask | SpvImageOperandsOffsetMask | SpvImageOperandsConstOffsetMask;
+    return inst->count > 2 && inst->operands[2] & offsets ? "VUID-*-None-08611" : "VUID-*-None-08609";
+}
+
 void explain_mismatch(const struct evidence *evidence, struct explanation *explanation)
 {
     uint32_t need = evidence->hit->site.need;
@@ -76,7 +91,8 @@ void explain_mismatch(const struct evidence *evidence, struct explanation *expla
             text_printf(text, " has %s, but the shader needs %s", held->name, wanted->name);
         else
             text_printf(text, " does not have %s, which the shader needs", wanted->name);
-        add_vuid(&explanation->vuid, vuid_of(family, wanted, need), evidence->report->context.command);
+        const char *vuid = wanted->bit == SPVSAN_STATE_NOT_NORMALIZED ? unnormalized_vuid(evidence) : vuid_of(family, wanted, need);
+        add_vuid(&explanation->vuid, vuid, evidence->report->context.command);
         return;
     }
     text_add(text, " holds a descriptor that does not match the shader's type");

@@ -81,7 +81,7 @@ bool results_fail_the_run(const struct results *results)
 {
     const struct tally *tally = results->tally;
     bool failed = tally->lost_error;
-    bool unchecked = tally->commands == 0 || tally->lost_reports > 0;
+    bool unchecked = tally->commands == 0 || tally->lost_reports > 0 || tally->unfinished_commands > 0;
     array_foreach(item, &results->reports.items) {
         const spvsan_fault *fault = &(*item)->report->fault;
         failed |= !(*item)->suppressed && fault->severity == SPVSAN_SEVERITY_ERROR;

@@ -53,19 +53,22 @@ static void write_uri(struct json *json, const char *file)
     text_free(&uri);
 }
 
+/* GitHub refuses a whole file if one result has none. So a report with no source file is placed in its module, under
+ * the name that --dump-shaders gives it, or else in the program. */
 static void write_physical_location(struct json *json, const spvsan_report *report)
 {
+    char module[HASH_TEXT_SIZE + sizeof ".before.spv"];
+    snprintf(module, sizeof module, HASH_FORMAT ".before.spv", report->shader_hash);
+    const char *program = report->context.program ? report->context.program : "spvsan";
     json_begin_object(json, "physicalLocation");
     json_begin_object(json, "artifactLocation");
-    write_uri(json, report->file);
+    write_uri(json, report->file ? report->file : report->shader_hash ? module : program);
     json_end_object(json);
-    if (report->line) {
-        json_begin_object(json, "region");
-        json_uint(json, "startLine", report->line);
-        if (report->column)
-            json_uint(json, "startColumn", report->column);
-        json_end_object(json);
-    }
+    json_begin_object(json, "region");
+    json_uint(json, "startLine", MAX(report->line, 1));
+    if (report->line && report->column)
+        json_uint(json, "startColumn", report->column);
+    json_end_object(json);
     if (report->line && report->source_line) {
         json_begin_object(json, "contextRegion");
         json_uint(json, "startLine", report->line);
@@ -81,8 +84,7 @@ static void write_locations(struct json *json, const spvsan_report *report)
     snprintf(shader, sizeof shader, HASH_FORMAT, report->shader_hash);
     json_begin_array(json, "locations");
     json_begin_object(json, NULL);
-    if (report->file)
-        write_physical_location(json, report);
+    write_physical_location(json, report);
     json_begin_array(json, "logicalLocations");
     json_begin_object(json, NULL);
     json_string(json, "name", report->function ? report->function : shader);

@@ -89,11 +89,10 @@ static void load_file(struct settings *settings, const char *start, const char *
 static void load_files(struct settings *settings, struct text *problems)
 {
     const char *chosen = platform_getenv("VK_LAYER_SETTINGS_PATH");
-    if (chosen) {
+    if (chosen)
         load_file(settings, chosen, platform_is_regular_file(chosen) ? "" : "/" FILE_NAME, problems);
-        return;
-    }
-    load_file(settings, "", FILE_NAME, problems);
+    else
+        load_file(settings, "", FILE_NAME, problems);
     const char *data = platform_getenv("XDG_DATA_HOME");
     const char *home = platform_getenv("HOME");
     if (data)

@@ -76,6 +76,8 @@ static void format_verdict(const struct page *page, const struct tally *tally, c
         page_printf(page, STYLE_ERROR, "an error may have been lost");
     else if (tally->commands == 0)
         page_printf(page, STYLE_WARNING, "nothing was checked");
+    else if (tally->unfinished_commands)
+        page_printf(page, STYLE_WARNING, "incomplete: some work was not seen to finish");
     else
         page_printf(page, STYLE_GOOD, "no errors");
     if (warnings) {
@@ -130,10 +132,11 @@ static void format_coverage(const struct page *page, const struct tally *tally)
     text_add(page->text, ", ");
     add_count(page->text, tally->sites, "site");
     text_add(page->text, ", ");
-    add_count(page->text, tally->commands, "command");
+    add_count(page->text, tally->commands - MIN(tally->unfinished_commands, tally->commands), "command");
     page_end_line(page);
     format_count_row(page, "not checked", tally->unchecked_shaders, "shader", "");
     format_count_row(page, "not checked", tally->unchecked_commands, "command", "");
+    format_count_row(page, "not checked", tally->unfinished_commands, "command", ", whose end was not seen");
     format_count_row(page, "skipped", tally->skipped_shaders, "shader", ", as asked");
     format_count_row(page, "printed", tally->printed_lines, "line", "");
     format_count_row(page, "dropped", tally->dropped_lines, "printf line", ", for want of room");
@@ -160,15 +163,19 @@ static void format_unused_suppressions(const struct page *page, const struct res
     }
 }
 
-/* A notice was printed whole when it happened, so its first line is enough here. */
 static void format_remarks(const struct page *page, const struct results *results)
 {
     array_foreach(remark, &results->remarks) {
         if (remark->type == REMARK_PROBLEM)
             continue;
-        page_begin_row(page, remark->type == REMARK_BLIND_SPOT ? "blind spot" : "note");
-        page_printf(page, STYLE_PLAIN, "%.*s", (int)strcspn(remark->text, "\n"), remark->text);
-        page_end_line(page);
+        const char *heading = remark->type == REMARK_BLIND_SPOT ? "blind spot" : "note";
+        for (const char *line = remark->text; *line; heading = "") {
+            size_t length = strcspn(line, "\n");
+            page_begin_row(page, heading);
+            page_printf(page, STYLE_PLAIN, "%.*s", (int)length, line);
+            page_end_line(page);
+            line += length + (line[length] != '\0');
+        }
     }
     array_foreach(remark, &results->remarks) {
         if (remark->type == REMARK_PROBLEM)

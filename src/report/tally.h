@@ -14,6 +14,7 @@ struct tally {
     _Atomic uint64_t commands;
     _Atomic uint64_t unchecked_shaders;
     _Atomic uint64_t unchecked_commands;
+    _Atomic uint64_t unfinished_commands; /* Of `commands`: their end was not seen, so their faults may not have been. */
     _Atomic uint64_t skipped_shaders; /* By the user's choice. */
     _Atomic uint64_t printed_lines;
     _Atomic uint64_t dropped_lines;

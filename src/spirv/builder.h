@@ -56,7 +56,8 @@ ir_id ir_load_at_entry(struct ir_module *module, const struct ir_function *funct
 void ir_store(struct ir_builder *b, ir_id pointer, ir_id value);
 /* One component of a vector; a scalar is its own component 0. */
 ir_id ir_component(struct ir_builder *b, ir_id vector, uint32_t index);
-/* Zero of any type that can be loaded, including those with no null constant. */
+/* Opaque types have none. Device addresses and storage-only types do, though they have no null constant. */
+bool ir_has_zero(const struct ir_module *module, ir_id type);
 ir_id ir_zero(struct ir_builder *b, ir_id type);
 
 /* The result has the type of `left`. Unsigned 32-bit constants are folded. */

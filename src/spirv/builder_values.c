@@ -43,9 +43,16 @@ static ir_id zero_within(struct ir_builder *b, struct ir_inst *type, uint64_t *p
     return ir_emit_words(b, SpvOpCompositeConstruct, type->id, parts, count);
 }
 
+bool ir_has_zero(const struct ir_module *module, ir_id type)
+{
+    return !(module->ids.items[ir_def(module, type)->id].traits & IR_HOLDS_OPAQUE);
+}
+
 ir_id ir_zero(struct ir_builder *b, ir_id type)
 {
     uint64_t parts_left = MAX_ZERO_PARTS;
+    if (!ir_has_zero(b->module, type))
+        ir_unsupported(b->module, ir_def(b->module, type), "a check needs a zero of this type, which has none");
     return zero_within(b, ir_def(b->module, type), &parts_left);
 }
 

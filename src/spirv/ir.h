@@ -93,6 +93,8 @@ enum ir_trait {
     IR_HOLDS_INT8 = 1 << 1,
     IR_HOLDS_INT16 = 1 << 2,
     IR_HOLDS_FLOAT16 = 1 << 3,
+    IR_HOLDS_VECTOR = 1 << 4,
+    IR_HOLDS_OPAQUE = 1 << 5, /* A type that has no null constant, or that spvsan does not know. */
 };
 
 /* What an imported set of extended instructions is. */

@@ -27,7 +27,7 @@ bool ir_is_scalar_type(const struct ir_inst *type)
 bool ir_is_handle_type(const struct ir_inst *type)
 {
     return type->op == SpvOpTypeImage || type->op == SpvOpTypeSampler || type->op == SpvOpTypeSampledImage ||
-           type->op == SpvOpTypeAccelerationStructureKHR;
+           type->op == SpvOpTypeAccelerationStructureKHR || type->op == SpvOpTypeTensorARM;
 }
 
 struct ir_inst *ir_scalar_type(const struct ir_module *module, struct ir_inst *type)
@@ -208,6 +208,24 @@ static void inherit_traits(struct ir_inst *type, ir_id *part_id, void *data)
         ir_unsupported(module, type, "types are nested more than %d deep", IR_MAX_NESTING);
 }
 
+static bool is_plain_data(const struct ir_inst *type)
+{
+    switch (type->op) {
+    case SpvOpTypeBool:
+    case SpvOpTypeVector:
+    case SpvOpTypeMatrix:
+    case SpvOpTypeArray:
+    case SpvOpTypeRuntimeArray:
+    case SpvOpTypeStruct:
+    case SpvOpTypeVectorIdEXT:
+    case SpvOpTypeCooperativeMatrixKHR:
+    case SpvOpTypeCooperativeMatrixNV:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static void find_traits(struct ir_module *module, struct ir_inst *type)
 {
     struct ir_id_info *info = &module->ids.items[type->id];
@@ -224,6 +242,7 @@ static void find_traits(struct ir_module *module, struct ir_inst *type)
             info->traits = width == 16 ? IR_HOLDS_FLOAT16 : 0;
     } else {
         ir_visit_ids(module, type, inherit_traits, module);
+        info->traits |= (type->op == SpvOpTypeVector ? IR_HOLDS_VECTOR : 0) | (is_plain_data(type) ? 0 : IR_HOLDS_OPAQUE);
     }
 }
 

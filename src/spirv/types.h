@@ -20,7 +20,7 @@ enum ir_image_operand {
 bool ir_is_array_type(const struct ir_inst *type);
 bool ir_is_pointer_type(const struct ir_inst *type);
 bool ir_is_scalar_type(const struct ir_inst *type);
-/* Images, samplers, sampled images and acceleration structures. */
+/* Images, samplers, sampled images, acceleration structures and tensors. */
 bool ir_is_handle_type(const struct ir_inst *type);
 /* The component of a vector, matrix or cooperative matrix; any other type itself. */
 struct ir_inst *ir_scalar_type(const struct ir_module *module, struct ir_inst *type);

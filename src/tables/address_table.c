@@ -270,7 +270,7 @@ void spvsan_address_table_move(spvsan_address_table *table, void *memory, size_t
 
 void spvsan_address_table_recycle(spvsan_address_table *table, uint64_t submitted, uint64_t finished)
 {
-    table_memory_recycle(&table->pages.memory, submitted, finished);
+    page_map_recycle(&table->pages, submitted, finished);
 }
 
 /* ---- For reports ---- */

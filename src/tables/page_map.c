@@ -5,6 +5,9 @@
 #include <string.h>
 
 enum {
+    BACKLOG_WORDS = 8 * LEAF_WORDS,
+    MAX_HELD_RUNS = 1 << 16,
+    MAX_REGIONS_IN_PLACE = 16, /* Of one change. */
     GUESS_SHIFT_BITS = 5,
     GUESS_LENGTH_BITS = 32 - SPVSAN_GUESS_TAG_BITS - GUESS_SHIFT_BITS,
 };
@@ -96,6 +99,7 @@ static struct run *get_run(struct page_map *map, const spvsan_address_range *ran
     memcpy(run->ranges, ranges, size);
     place_run(map, run);
     table_memory_fence();
+    run->references += map->is_backlogged && map->held_runs.count < MAX_HELD_RUNS && array_push(&map->held_runs, run);
     return run;
 }
 
@@ -158,6 +162,7 @@ static bool fill_region(struct page_map *map, size_t region, struct run *run)
         run->references++;
         run->uniform->only = run;
         place_leaf(map, run->uniform);
+        run->uniform->references += map->is_backlogged && array_push(&map->held_leaves, run->uniform);
     }
     set_region(map, region, run ? run->uniform : NULL);
     return true;
@@ -178,9 +183,14 @@ static bool unshare_region(struct page_map *map, size_t region, struct run *run)
     return true;
 }
 
-static bool set_pages(struct page_map *map, size_t region, size_t first, size_t count, struct run *run)
+static bool is_uniform(const struct leaf *leaf)
 {
-    if (count == SPVSAN_LEAF_PAGES)
+    return memcmp(leaf->pages, leaf->pages + 1, (SPVSAN_LEAF_PAGES - 1) * sizeof(struct run *)) == 0;
+}
+
+static bool set_pages(struct page_map *map, size_t region, size_t first, size_t count, struct run *run, bool in_place)
+{
+    if (count == SPVSAN_LEAF_PAGES && !in_place)
         return fill_region(map, region, run);
 
     struct leaf *leaf = map->regions[region];
@@ -200,9 +210,9 @@ static bool set_pages(struct page_map *map, size_t region, size_t first, size_t 
         show_page(map, leaf, page, run);
         release_run(map, old);
     }
-    bool uniform = leaf->pages[0] == run &&
-                   memcmp(leaf->pages, leaf->pages + 1, (SPVSAN_LEAF_PAGES - 1) * sizeof(struct run *)) == 0;
-    return !uniform || fill_region(map, region, run);
+    if (map->is_backlogged && !map->is_changed[region])
+        map->is_changed[region] = array_push(&map->changed_regions, (uint32_t)region);
+    return map->is_backlogged || leaf->pages[0] != run || !is_uniform(leaf) || fill_region(map, region, run);
 }
 
 /* ---- The map ---- */
@@ -212,14 +222,52 @@ bool page_map_set(struct page_map *map, uint64_t first, uint64_t last, const spv
 {
     struct run *run = count ? get_run(map, ranges, count) : NULL;
     bool done = run || !count;
+    bool is_short = last - first < MAX_REGIONS_IN_PLACE * SPVSAN_LEAF_PAGES;
     for (uint64_t page = first; done && page <= last;) {
         size_t offset = page % SPVSAN_LEAF_PAGES;
         size_t pages = MIN(SPVSAN_LEAF_PAGES - offset, last - page + 1);
-        done = set_pages(map, page / SPVSAN_LEAF_PAGES % SPVSAN_REGION_COUNT, offset, pages, run);
+        size_t region = page / SPVSAN_LEAF_PAGES % SPVSAN_REGION_COUNT;
+        bool is_mixed = map->regions[region] && !map->regions[region]->only;
+        done = set_pages(map, region, offset, pages, run, map->is_backlogged && (is_short || is_mixed));
         page += pages;
     }
     release_run(map, run);
     return done;
+}
+
+static void let_go(struct page_map *map)
+{
+    array_foreach(leaf, &map->held_leaves)
+        release_leaf(map, *leaf);
+    array_foreach(run, &map->held_runs)
+        release_run(map, *run);
+    array_free(&map->held_leaves);
+    array_free(&map->held_runs);
+}
+
+static void end_backlog(struct page_map *map)
+{
+    map->is_backlogged = false;
+    let_go(map);
+    for (size_t i = 0; i < map->changed_regions.count; i++) {
+        size_t region = map->changed_regions.items[i];
+        const struct leaf *leaf = map->regions[region];
+        if (leaf && !leaf->only && is_uniform(leaf))
+            fill_region(map, region, leaf->pages[0]); /* With no memory, it stays as it is. */
+        map->is_changed[region] = false;
+    }
+    array_free(&map->changed_regions);
+}
+
+void page_map_recycle(struct page_map *map, uint64_t submitted, uint64_t finished)
+{
+    if (map->is_backlogged && finished >= map->backlog_work)
+        end_backlog(map);
+    table_memory_recycle(&map->memory, submitted, finished);
+    if (!map->is_backlogged && map->memory.waiting_words > BACKLOG_WORDS) {
+        map->is_backlogged = true;
+        map->backlog_work = submitted;
+    }
 }
 
 void page_map_move(struct page_map *map, void *bytes, size_t size)
@@ -259,6 +307,8 @@ void page_map_accept_all(struct page_map *map)
 void page_map_free(struct page_map *map)
 {
     map->memory.current = false;
+    let_go(map);
+    array_free(&map->changed_regions);
     for (size_t region = 0; region < SPVSAN_REGION_COUNT; region++)
         release_leaf(map, map->regions[region]);
     map_free(&map->runs);

@@ -49,8 +49,8 @@ uint32_t table_memory_take(struct table_memory *memory, uint32_t size_class)
 void table_memory_retire(struct table_memory *memory, uint32_t place, uint32_t size_class)
 {
     *usage_of(memory, size_class) -= words_in(size_class);
-    if (memory->current)
-        (void)array_push(&memory->retired, (struct retired_block){.place = place, .size_class = size_class});
+    if (memory->current && array_push(&memory->retired, (struct retired_block){.place = place, .size_class = size_class}))
+        memory->waiting_words += words_in(size_class);
 }
 
 void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint64_t finished)
@@ -58,8 +58,10 @@ void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint6
     struct retired_block *blocks = memory->retired.items;
     for (; memory->stamped < memory->retired.count; memory->stamped++)
         blocks[memory->stamped].work = submitted;
-    for (; memory->reclaimed < memory->stamped && blocks[memory->reclaimed].work <= finished; memory->reclaimed++)
+    for (; memory->reclaimed < memory->stamped && blocks[memory->reclaimed].work <= finished; memory->reclaimed++) {
         (void)array_push(&memory->free[blocks[memory->reclaimed].size_class], blocks[memory->reclaimed].place);
+        memory->waiting_words -= words_in(blocks[memory->reclaimed].size_class);
+    }
 
     size_t waiting = memory->stamped - memory->reclaimed;
     if (memory->reclaimed > waiting) {

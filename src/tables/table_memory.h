@@ -36,6 +36,7 @@ struct table_memory {
     uint32_t *words;
     bool current; /* Once a block does not fit, nothing more is written until the table moves. */
     size_t low, high;
+    size_t waiting_words; /* Retired, and not yet free. */
     size_t run_words, leaf_words; /* In use, placed or not. */
     ARRAY(uint32_t) free[LEAF_CLASS + 1];
     ARRAY(struct retired_block) retired; /* Oldest first. */

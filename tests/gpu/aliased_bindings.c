@@ -262,3 +262,21 @@ CASE(buffer_aliases, ALL_BUILDS)
     run(g, PIPELINE(.sets = {set}), 1);
     EXPECT_RESULTS(TWIN(101, 102), TWIN(104, 0));
 }
+
+/* shader unnormalized_with_offset.comp
+layout(set = 1, binding = 0) uniform usampler2D image;
+void main()
+{
+    results[0] = textureLodOffset(image, vec2(0), 0, ivec2(1, 0)).x; // FAULT descriptor-mismatch vuid~08611
+}
+*/
+CASE(unnormalized_with_offset)
+{
+    VkSamplerCreateInfo info = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .unnormalizedCoordinates = g->faulty,
+                                .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+                                .addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE};
+    struct set *set = SET({0, COMBINED_IMAGE});
+    write_view(g, set, 0, 0, IMAGE(.value = 7)->view, make_sampler(g, &info));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(7, 0));
+}

@@ -413,3 +413,39 @@ CASE(barriers_after_fault)
     run(g, PIPELINE(0), 1);
     EXPECT_RESULTS(4, 3, TWIN(2, 0), 1, sum, sum, sum, sum);
 }
+
+/* lavapipe ends a helper invocation's loop with the others, and it then has garbage for what the loop computed. The
+ * helpers at x = 3 overrun the table in both twins. */
+/* shader helpers_after_a_loop.vert
+void main()
+{
+    gl_Position = vec4(vec2[](vec2(-1, -1), vec2(0.7, -1), vec2(-1, 1))[gl_VertexIndex], 0, 1);
+}
+*/
+/* shader helpers_after_a_loop.frag
+#extension GL_EXT_buffer_reference : require
+layout(set = 1, binding = 0) readonly buffer Table { uint table[]; };
+struct Record { uint a, b, c; };
+layout(buffer_reference, buffer_reference_align = 4) readonly buffer Records { Record records[]; };
+layout(push_constant) uniform Push { Records list; uint first; };
+layout(location = 0) out uint color;
+void main()
+{
+    uint x = uint(gl_FragCoord.x), sum = 0, i = 0;
+    if (x == 0)
+        discard;
+    do {
+        sum += list.records[i].c;
+    } while (++i < x);
+    color = sum + table[first + x]; // FAULT buffer-bounds
+}
+*/
+CASE(helpers_after_a_loop, .needs = "bufferDeviceAddress")
+{
+    struct set *set = SET({0, STORAGE_BUFFER});
+    write_buffer(g, set, 0, 0, make_buffer(g, 12));
+    struct pipeline *pipeline = PIPELINE(.sets = {set}, .push_size = 12);
+    PUSH(pipeline, ADDRESS(make_counting_buffer(g, 48, 0)->address), TWIN(0, 1));
+    run(g, pipeline, 3);
+    EXPECT_WORDS(read_image(g, pipeline->target), 0, 2, 7, 0);
+}

@@ -293,3 +293,24 @@ TRAP(odd_columns_discarded, .needs = BINDLESS)
     run(g, pipeline, 3);
     EXPECT_WORDS(read_image(g, pipeline->target), 50, 0, 50, 0);
 }
+
+/* The compiler leaves the mark before the conversion, where drivers do not look. */
+/* shader mark_before_a_conversion.comp
+layout(local_size_x = 4) in;
+layout(set = 1, binding = 0) uniform usampler2D textures[2];
+void main()
+{
+    float slot = float(inputs[ID]);
+    results[ID] = textureLod(textures[int(nonuniformEXT(slot))], vec2(0), 0).x; // FAULT nonuniform-index
+    results[4 + ID] = textureLod(textures[nonuniformEXT(int(slot))], vec2(0), 0).x;
+}
+*/
+CASE(mark_before_a_conversion, .needs = BINDLESS)
+{
+    struct set *set = SET({0, COMBINED_IMAGE, 2});
+    write_image(g, set, 0, 0, IMAGE(.value = 20));
+    write_image(g, set, 0, 1, IMAGE(.value = 21));
+    SET_INPUTS(1, 1, TWIN(1, 0), 1);
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_WORDS(g->results->words + 4, 21, 21, TWIN(21, 20), 21);
+}

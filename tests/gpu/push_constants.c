@@ -194,3 +194,20 @@ CASE(small_types_in_the_last_bytes,
     run(g, pipeline, 1);
     EXPECT_RESULTS(TWIN(16, 5));
 }
+
+/* The struct ends before the root's bytes, but its padding does not. */
+/* shader root_after_padding.comp
+struct Light { vec4 color; uint kind; };
+layout(push_constant) uniform Push { vec4 rows[14]; Light light; };
+void main()
+{
+    results[0] = light.kind;
+}
+*/
+TRAP(root_after_padding, .lavapipe_only = true)
+{
+    struct pipeline *pipeline = PIPELINE(.push_size = 256);
+    push_words(g, pipeline, make_counting_buffer(g, 256, 0)->words, 64);
+    run(g, pipeline, 1);
+    EXPECT_RESULTS(60);
+}

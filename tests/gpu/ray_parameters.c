@@ -164,3 +164,25 @@ CASE(hit_kind, .needs = RAY_PIPELINES)
     run(g, PIPELINE(.shaders = "flags.rgen trace.rmiss trace.rchit .rint", .sets = {set}), 1);
     EXPECT_RESULTS(TWIN(1, 0));
 }
+
+/* shader flags_from_a_uniform_buffer.comp
+#extension GL_EXT_ray_query : require
+layout(local_size_x = 4) in;
+layout(set = 1, binding = 0) uniform accelerationStructureEXT scene;
+layout(set = 1, binding = 1) uniform Ray { uint flags; };
+void main()
+{
+    rayQueryEXT query;
+    rayQueryInitializeEXT(query, scene, flags, 0xFF, vec3(0), 0, vec3(0, 0, 1), 9); // FAULT ray-parameter
+    while (rayQueryProceedEXT(query)) {}
+    results[ID] = rayQueryGetIntersectionTypeEXT(query, true);
+}
+*/
+CASE(flags_from_a_uniform_buffer, ALL_BUILDS, .needs = RAY_QUERIES)
+{
+    struct set *set = SET({0, VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR}, {1, UNIFORM_BUFFER});
+    write_scene(g, set, 0, make_scene(g, VK_GEOMETRY_TYPE_TRIANGLES_KHR));
+    write_buffer(g, set, 1, 0, make_counting_buffer(g, 16, TWIN(1, 3)));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(1, 0), TWIN(1, 0), TWIN(1, 0), TWIN(1, 0));
+}

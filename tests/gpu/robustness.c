@@ -195,3 +195,52 @@ CASE(disabled_kind, .options = "--disable buffer-bounds")
     run(g, PIPELINE(0), 1);
     EXPECT_RESULTS(0, TWIN(2, 0));
 }
+
+/* Robustness covers the bound range, and not the length that the shader declares. */
+/* shader declared_length.comp
+layout(set = 1, binding = 0) uniform Bones { uvec4 bones[4]; };
+void main()
+{
+    results[0] = bones[inputs[0]].x == 22 ? 1 : 2; // FAULT array-bounds index=4 limit=4
+}
+*/
+static void read_bone(struct gpu *g)
+{
+    struct set *set = SET({0, UNIFORM_BUFFER});
+    write_buffer(g, set, 0, 0, make_counting_buffer(g, 64, 10));
+    SET_INPUTS(TWIN(3, 4));
+    run(g, PIPELINE("declared_length.comp", .sets = {set}), 1);
+    EXPECT(g->faulty ? g->results->words[0] != UNTOUCHED : g->results->words[0] == 1);
+}
+
+CASE(length_past_the_range, .needs = "robustBufferAccess")
+{
+    read_bone(g);
+    expect_stderr("--strict reports them");
+}
+
+CASE(length_past_the_range_in_strict_mode, .needs = "robustBufferAccess", .options = "--strict")
+{
+    read_bone(g);
+}
+
+/* shader inline_block.comp
+layout(set = 1, binding = 0) uniform Lights { uvec4 lights[8]; };
+void main()
+{
+    results[0] = lights[inputs[0]].x; // FAULT buffer-bounds index=64 limit=64
+}
+*/
+CASE(inline_block, .needs = "robustBufferAccess inlineUniformBlock", .breaks = "-07991")
+{
+    struct set *set = SET({0, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, 64});
+    VkWriteDescriptorSetInlineUniformBlock data = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK, NULL, 64,
+                                                   make_counting_buffer(g, 64, 10)->words};
+    VkWriteDescriptorSet write = describe_write(set, 0, 0);
+    write.pNext = &data;
+    write.descriptorCount = 64;
+    vkUpdateDescriptorSets(g->device, 1, &write, 0, NULL);
+    SET_INPUTS(TWIN(3, 4));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(22, 0));
+}

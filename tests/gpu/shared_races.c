@@ -363,3 +363,32 @@ CASE(task_and_mesh, SHARED, .needs = MESH_SHADERS)
     run(g, PIPELINE(0), 2500); /* More than there are slots, so each must be given back. */
     EXPECT_RESULTS(2, 3);
 }
+
+/* shader barrier_semantics.comp
+#extension GL_KHR_memory_scope_semantics : require
+layout(local_size_x = 32) in;
+shared uint tile[32];
+void main()
+{
+    tile[ID] = ID;
+    if (inputs[0] == 0)
+        barrier();
+    else
+        controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+    results[ID] = tile[31 - ID]; // FAULT shared-race
+    barrier();
+
+    tile[ID] = 5;
+    memoryBarrierShared();
+    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+    memoryBarrierShared();
+    results[32 + ID] = tile[31 - ID];
+}
+*/
+CASE(barrier_semantics, ALL_BUILDS, .options = "--enable shared-race")
+{
+    SET_INPUTS(TWIN(0, 1));
+    run(g, PIPELINE(0), 1);
+    EXPECT(g->faulty || g->results->words[0] == 31);
+    EXPECT_WORDS(g->results->words + 32, 5, 5);
+}

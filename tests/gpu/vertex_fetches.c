@@ -321,3 +321,22 @@ CASE(matrix, .needs = STAGE_STORES)
     end_draws(g, "@matrix index=1 limit=1");
     EXPECT_RESULTS(5, 5);
 }
+
+/* shader second_function.vert
+layout(location = 0) in uint first;
+uint rarely() { return first + 1; }
+uint usually() { return first; } // FAULT vertex-fetch index=2
+void main()
+{
+    results[gl_VertexIndex] = inputs[0] != 0 ? rarely() : usually();
+    gl_Position = vec4(0);
+    gl_PointSize = 1;
+}
+*/
+CASE(second_function, .needs = STAGE_STORES)
+{
+    struct pipeline *pipeline = PIPELINE(.points = true, .vertex_input = &describe_input(g)->state);
+    bind_buffers(g, TWIN(12, 8), 4);
+    run(g, pipeline, 3);
+    EXPECT_RESULTS(10, 11);
+}

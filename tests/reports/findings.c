@@ -23,7 +23,7 @@ int main(int argc, char **argv)
         else if (strcmp(*step, "drop") == 0)
             reporter_count_dropped_lines(reporter, 3);
         else
-            reporter_finding(reporter, &line, NULL);
+            reporter_finding(reporter, &line, 0, NULL);
     }
     reporter_destroy(reporter);
     free(words);

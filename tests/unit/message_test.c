@@ -103,8 +103,12 @@ static void buffer_bounds(void **state)
     const char *message =
         "read of 12 bytes at offset 68719476752 is out of bounds for set 1, binding 2, whose bound range is 64 bytes";
     spvsan_report *report = report_of(site, record, &dispatch);
-    assert_non_null(strstr(report->note, "the whole vector, struct or array"));
+    assert_null(report->note);
     expect(report, message, "VUID-vkCmdDispatch-uniformBuffers-06935");
+    spvsan_log_record partly = {.key = WITH_OPERANDS, .operands = {1}, .descriptor = {SPVSAN_STATE_WRITTEN, 52}};
+    report = report_of(site, partly, &dispatch);
+    assert_non_null(strstr(report->note, "the whole vector, struct or array"));
+    spvsan_report_destroy(report);
     expect(report_of(site, record, &(spvsan_report_context){.command = "vkCmdDraw", .shader_object = true}), message,
            "VUID-vkCmdDraw-None-08612");
     site.flags |= SITE_WARNING;

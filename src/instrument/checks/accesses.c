@@ -82,12 +82,16 @@ static void check_access(struct access_check *check)
         check_texel(check);
     if (!is_memory)
         return;
-    if (has_range)
+    /* Robustness does not cover a declared length, so that fault comes before an overrun that it defines. */
+    bool is_robust = has_range && buffer_overrun_is_defined(check);
+    if (has_range && !is_robust)
         check_buffer(check);
     bool is_in_decoder = check->pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
     if (storage == SpvStorageClassPhysicalStorageBuffer)
         (is_in_decoder ? check_in_decoder : check_address)(check);
     check_array(check);
+    if (is_robust)
+        check_buffer(check);
 }
 
 void check_accesses(struct pass *pass)

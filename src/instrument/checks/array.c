@@ -206,6 +206,8 @@ void check_array(struct access_check *check)
                                             : "index {2} into {name} is out of range for a length of {3}";
     if (is_in_buffer(pointer)) {
         report_fault(pass, b, &fault);
+        if (pass->params.strict)
+            check->verdict.faulted = ir_or(b, check->verdict.faulted, indexing.is_bad);
     } else if (reads_tensor_state(check)) {
         steer_read(check);
         report_fault(pass, b, &fault);

@@ -10,13 +10,18 @@ static bool is_uniform(const struct access_check *check)
     return descriptor_buffer_need(check->pass->module, check->descriptor->variable) == SPVSAN_STATE_NOT_UNIFORM_BUFFER;
 }
 
-static bool overrun_is_fault(const struct access_check *check)
+bool buffer_overrun_is_defined(const struct access_check *check)
 {
     uint32_t needed = is_uniform(check) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : SPVSAN_ROBUST_STORAGE_BUFFERS;
     if (check->access->kind == ACCESS_MATRIX || is_tensor_access(check->access))
         needed |= SPVSAN_ROBUST_COOPERATIVE_MATRICES;
-    bool is_defined = descriptor_exists(check->descriptor) && (check->pass->params.robustness & needed) == needed;
-    return pass_checks(check->pass, SPVSAN_KIND_BUFFER_BOUNDS) && !is_defined;
+    return descriptor_exists(check->descriptor) && !check->descriptor->is_inline &&
+           (check->pass->params.robustness & needed) == needed;
+}
+
+static bool overrun_is_fault(const struct access_check *check)
+{
+    return pass_checks(check->pass, SPVSAN_KIND_BUFFER_BOUNDS) && !buffer_overrun_is_defined(check);
 }
 
 /* An unusable descriptor counts as empty, so every access of it is out of range, and the log tells the two apart. */
@@ -160,7 +165,11 @@ void check_buffer(struct access_check *check)
                                  "a uniform buffer's range is unknown outside descriptor sets");
         return;
     }
-    /* Even a defined overrun must be known, since array-bounds leaves it alone. */
+    if (buffer_overrun_is_defined(check) && !pass->params.strict) {
+        pass->hides_overruns |= pass_checks(pass, SPVSAN_KIND_BUFFER_BOUNDS);
+        return;
+    }
+    /* With this kind off, an overrun must still be known, since array-bounds leaves it alone. */
     if (!is_fault && !pass->params.strict && !check->access->pointer->steps)
         return;
 
@@ -168,6 +177,11 @@ void check_buffer(struct access_check *check)
     struct byte_offset offset = touched.offset;
     ir_id range = range_at_access(check);
     ir_id outside = ir_and(b, touched.when, is_outside(check, offset, touched.size, range));
+    if (pass_indexes_64_bits(pass)) { /* Sizes and offsets stop at UINT32_MAX. */
+        pass_note_blind_spot(pass, check->access->inst, "a buffer range of 4 GiB or more is not checked");
+        outside = ir_and(b, outside,
+                         ir_compare(b, SpvOpINotEqual, usable_range(check, range), ir_uint(b->module, UINT32_MAX)));
+    }
     bool covers_descriptor = buffer_check_covers_descriptor(check);
     if ((pass->params.checks & DESCRIPTOR_KINDS) != DESCRIPTOR_KINDS) /* Its own fault may have been let through. */
         outside = ir_and(

@@ -38,6 +38,8 @@ bool check_heap(struct access_check *check);
 void check_texel(struct access_check *check);
 /* Whether check_buffer() also finds every fault of the descriptor, at no extra cost. */
 bool buffer_check_covers_descriptor(const struct access_check *check);
+/* By robustness. */
+bool buffer_overrun_is_defined(const struct access_check *check);
 void check_buffer(struct access_check *check);
 void check_address(struct access_check *check);
 /* For a variable that stands for the memory at an address. */

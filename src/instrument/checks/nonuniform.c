@@ -4,6 +4,7 @@
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 #include "instrument/workgroup.h"
+#include "instrument/entry.h"
 
 enum {
     MAX_PATH = 64, /* Instructions between an index and its access. */
@@ -18,7 +19,7 @@ static bool is_marked(const struct ir_module *module, ir_id id)
 }
 
 /* The specification wants the mark on the access's own operand. Compilers have put it on the index, the pointer, the
- * handle or the result instead, and drivers accept each. */
+ * handle or the result instead, and drivers accept each. They do not look behind a conversion of the index. */
 static bool is_marked_on_path(const struct ir_module *module, ir_id id, bool is_sampler)
 {
     for (int i = 0; i < MAX_PATH && !is_marked(module, id); i++) {
@@ -28,7 +29,7 @@ static bool is_marked_on_path(const struct ir_module *module, ir_id id, bool is_
         bool is_link = takes_second || def->op == SpvOpSampledImage || def->op == SpvOpImage || def->op == SpvOpLoad ||
                        def->op == SpvOpCopyObject || def->op == SpvOpAccessChain ||
                        def->op == SpvOpInBoundsAccessChain || def->op == SpvOpImageTexelPointer ||
-                       def->op == SpvOpRawAccessChainNV || grammar_opcode(def->op)->group == CLASS_CONVERSION;
+                       def->op == SpvOpRawAccessChainNV || (def->op == SpvOpBitcast && ir_is_pointer_type(ir_def(module, def->type)));
         if (!is_link)
             return false;
         id = ir_operand(module, def, takes_second);
@@ -60,33 +61,10 @@ static ir_id load_is_one_draw(struct pass *pass, struct ir_builder *b, const uin
     return ir_not(b, ir_has_bits(b, flags, SPVSAN_COMMAND_SEVERAL_DRAWS));
 }
 
-static ir_id is_helper(struct pass *pass, struct ir_builder *b)
-{
-    struct ir_module *module = pass->module;
-    if (ir_has_capability(module, SpvCapabilityDemoteToHelperInvocation))
-        return ir_emit_words(b, SpvOpIsHelperInvocationEXT, ir_type_bool(module), NULL, 0);
-    if (!pass->helper_variable) {
-        ir_foreach_in_section(inst, module, IR_GLOBALS) {
-            if (inst->op == SpvOpVariable && ir_decoration_value(module, inst->id, IR_WHOLE, SpvDecorationBuiltIn,
-                                                                 SpvBuiltInMax) == SpvBuiltInHelperInvocation)
-                pass->helper_variable = inst->id;
-        }
-    }
-    if (!pass->helper_variable) {
-        pass->helper_variable = ir_add_variable(module, SpvStorageClassInput, ir_type_bool(module));
-        ir_decorate(module, pass->helper_variable, SpvDecorationBuiltIn, SpvBuiltInHelperInvocation);
-    }
-    array_foreach(entry, &module->entry_points) {
-        if (entry->stage == SPVSAN_STAGE_FRAGMENT)
-            ir_add_to_interface(module, entry, pass->helper_variable);
-    }
-    return ir_load(b, pass->helper_variable);
-}
-
 /* A helper's index may be extrapolated, and one that was steered has had its report. */
 static ir_id takes_part(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t stages)
 {
-    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, is_helper(pass, b)) : ir_bool(b->module, true);
+    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, entry_is_helper(pass, b)) : ir_bool(b->module, true);
     const struct index_step *step = access->pointer->element;
     ir_id used = step ? step->chain->operands[step->operand] : 0;
     return step && used != step->index ? ir_and(b, votes, ir_compare(b, SpvOpIEqual, used, step->index)) : votes;

@@ -1,5 +1,5 @@
-/* ray-parameter: the operands of traces, queries and hit objects. A faulty instruction is skipped, which leaves a
- * query or a hit object empty. */
+/* ray-parameter: the operands of traces, queries and hit objects. A faulty trace is skipped, which leaves a hit
+ * object empty, and a faulty query misses. */
 #include "instrument/checks/checks.h"
 #include "instrument/numbers.h"
 
@@ -185,6 +185,19 @@ static const struct form *form_of(uint32_t op)
     return NULL;
 }
 
+/* A query must be begun before it can be continued, so a faulty one gets a harmless ray with an empty cull mask. A second
+ * OpRayQueryInitializeKHR in a branch would do too, but lavapipe crashes on some shaders that have one. */
+static void make_query_miss(const struct ray_check *check)
+{
+    struct ir_module *module = check->pass->module;
+    const uint32_t direction = check->form->origin + 2;
+    for (uint32_t i = check->form->flags; i <= direction + 1; i++) {
+        ir_id given = ir_operand(module, check->inst, i);
+        ir_id harmless = ir_constant(module, ir_type_of(module, given)->id, i == direction ? FLOAT_ONE_BITS : 0);
+        check->inst->operands[i] = ir_select(check->b, check->faulted, harmless, given);
+    }
+}
+
 static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     struct ray_check check = {pass, b, inst};
@@ -202,7 +215,10 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
                       VUID("maxShaderBindingTableRecordIndex-11888"));
     else
         check_at_most(&check, 127, "hit kind {2} is above {3}", VUID("OpReportIntersectionKHR-06998"));
-    guard_instruction(pass, inst, check.faulted, ir_bool(pass->module, false));
+    if (inst->op == SpvOpRayQueryInitializeKHR)
+        make_query_miss(&check);
+    else
+        guard_instruction(pass, inst, check.faulted, ir_bool(pass->module, false));
 }
 
 static bool is_ray_instruction(uint32_t op)

@@ -8,6 +8,7 @@
 #include "instrument/shadow/shadow.h"
 #include "instrument/workgroup.h"
 #include "spirv/operands.h"
+#include "analysis/barriers.h"
 
 #define UINT(value) ir_uint(b->module, value)
 
@@ -247,14 +248,18 @@ static void follow_order(struct shared_check *check)
         if (access->atomic && check->shadow.has_acquires && in_workgroup(pass, access->inst))
             shadow_pass_atomic(&check->shadow, access, acquires(check, access));
     }
+    struct barrier_walk walk = {pass->module, pass->constants, pass->flow};
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        SpvScope ordered = shared_memory_order(&walk, inst);
         if (!in_workgroup(pass, inst))
             continue;
         struct ir_builder b = ir_before(pass->module, inst);
-        if (execution_scope(pass->constants, inst) == SpvScopeWorkgroup)
+        if (ordered == SpvScopeWorkgroup)
             shadow_pass_workgroup_barrier(&check->shadow, inst);
-        else if (execution_scope(pass->constants, inst) == SpvScopeSubgroup)
+        else if (ordered == SpvScopeSubgroup)
             shadow_pass_subgroup_barrier(&check->shadow, inst);
+        else if (inst->op == SpvOpControlBarrier)
+            shadow_fence_around(&check->shadow, inst);
         else if (inst->op == SpvOpEmitMeshTasksEXT)
             shadow_release(&check->shadow, &b);
     }

@@ -132,6 +132,8 @@ void check_texel(struct access_check *check)
         return;
     }
     bool is_defined = overrun_is_defined(pass, access);
+    if (is_defined && !pass->params.strict && (access->inst->op != SpvOpImageWrite || type[IMAGE_DIM] == SpvDimBuffer))
+        pass->hides_overruns = true;
     if ((is_defined && !pass->params.strict) || type[IMAGE_DIM] > SpvDimBuffer)
         return;
     if (type[IMAGE_SAMPLED] == 2 && access_has_image_operand(access, SpvImageOperandsLodMask)) {

@@ -78,17 +78,24 @@ static void check_input(struct pass *pass, const struct ir_inst *load, ir_id var
 void check_vertex_fetches(struct pass *pass)
 {
     bool is_defined = pass->params.robustness & SPVSAN_ROBUST_VERTEX_INPUTS;
-    if (!pass_checks(pass, SPVSAN_KIND_VERTEX_FETCH) || (is_defined && !pass->params.strict))
+    if (!pass_checks(pass, SPVSAN_KIND_VERTEX_FETCH))
         return;
     struct map seen = {.arena = pass->arena};
     array_foreach(access, &pass->accesses) {
         struct ir_inst *variable = pointer_variable(access->pointer);
-        if (access->pointer->storage != SpvStorageClassInput || !variable || map_get(&seen, variable->id) ||
+        if (access->pointer->storage != SpvStorageClassInput || !variable ||
             pass_stages(pass, access->inst) != STAGE_BIT(SPVSAN_STAGE_VERTEX))
             continue;
-        map_put(&seen, variable->id, variable);
+        uint64_t key = (uint64_t)access->inst->block->function->index << 32 | variable->id;
+        if (map_get(&seen, key))
+            continue;
+        map_put(&seen, key, variable);
         uint32_t first = ir_decoration_value(pass->module, variable->id, IR_WHOLE, SpvDecorationLocation, UINT32_MAX);
-        if (first < SPVSAN_MAX_VERTEX_INPUTS && ir_pointee_type(pass->module, variable->id))
+        if (first >= SPVSAN_MAX_VERTEX_INPUTS || !ir_pointee_type(pass->module, variable->id))
+            continue;
+        if (is_defined && !pass->params.strict)
+            pass->hides_overruns = true;
+        else
             check_input(pass, access->inst, variable->id, first);
     }
 }

@@ -90,7 +90,7 @@ static bool must_be_remade(struct ir_module *module, struct ir_inst *type)
 {
     if (ir_is_pointer_type(type))
         return type->operands[0] != SpvStorageClassPhysicalStorageBuffer;
-    return ir_is_handle_type(type) || ir_is_storage_only(module, type);
+    return !ir_has_zero(module, type->id) || ir_is_storage_only(module, type);
 }
 
 static ir_id variable_for(struct pass *pass, struct ir_inst *def)

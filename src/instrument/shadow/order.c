@@ -101,8 +101,7 @@ static ir_id epoch_function(struct shadow *shadow)
     return shadow->epoch_function;
 }
 
-/* Returns the place after it. */
-static struct ir_builder put_fences_around(const struct shadow *shadow, struct ir_inst *inst)
+struct ir_builder shadow_fence_around(const struct shadow *shadow, struct ir_inst *inst)
 {
     struct ir_builder b = ir_before(shadow->pass->module, inst);
     shadow_fence(&b);
@@ -113,7 +112,7 @@ static struct ir_builder put_fences_around(const struct shadow *shadow, struct i
 
 void shadow_pass_workgroup_barrier(struct shadow *shadow, struct ir_inst *barrier)
 {
-    struct ir_builder b = put_fences_around(shadow, barrier);
+    struct ir_builder b = shadow_fence_around(shadow, barrier);
     if (shadow->finds_races)
         ir_emit(&b, SpvOpFunctionCall, ir_type_void(b.module), epoch_function(shadow));
 }
@@ -125,7 +124,7 @@ void shadow_pass_subgroup_barrier(const struct shadow *shadow, struct ir_inst *b
     struct ir_builder *b = &builder;
     if (shadow->finds_races)
         publish_time(shadow, b);
-    builder = put_fences_around(shadow, barrier);
+    builder = shadow_fence_around(shadow, barrier);
     if (!shadow->finds_races)
         return;
     struct ir_if has_slot = ir_push_if(b, shadow_has_slot(shadow, b));
@@ -141,7 +140,7 @@ void shadow_pass_atomic(const struct shadow *shadow, const struct access *access
     struct ir_builder b = ir_before(shadow->pass->module, access->inst);
     if (access->writes && shadow->finds_races)
         publish_time(shadow, &b);
-    b = put_fences_around(shadow, access->inst);
+    b = shadow_fence_around(shadow, access->inst);
     if (acquires)
         ir_store(&b, shadow->acquired, ir_bool(b.module, true));
 }

@@ -81,6 +81,8 @@ void shadow_release(const struct shadow *shadow, struct ir_builder *b);
 /* ---- order.c ---- */
 
 /* Each adds code on both sides of one of the application's instructions. */
+/* Keeps the notes in order across an instruction. Returns the place after it. */
+struct ir_builder shadow_fence_around(const struct shadow *shadow, struct ir_inst *inst);
 void shadow_pass_workgroup_barrier(struct shadow *shadow, struct ir_inst *barrier);
 void shadow_pass_subgroup_barrier(const struct shadow *shadow, struct ir_inst *barrier);
 void shadow_pass_atomic(const struct shadow *shadow, const struct access *access, bool acquires);

@@ -1,8 +1,11 @@
-/* The shader's pipeline, its dispatch and its findings. */
+/* The shader's pipeline, and its dispatch. */
 #include "layer/checks/indirect_device.h"
 #include "layer/reporting/reporter.h"
-
+#include "layer/indirect_code.h"
+#include "report/device_state.h"
+#include "layer/reporting/faults.h"
 #include <string.h>
+
 
 enum {
     MAX_FAMILIES = 64
@@ -40,7 +43,6 @@ void indirect_destroy(struct device *device)
         return;
     if (indirect->pipeline)
         device->next.DestroyPipeline(device->handle, indirect->pipeline, NULL);
-    gpu_free(device, &indirect->memory);
     handle_table_free(&indirect->feeding_passes);
     free(indirect);
     device->indirect = NULL;
@@ -50,45 +52,41 @@ void indirect_destroy(struct device *device)
 
 static bool create_pipeline(struct device *device)
 {
-    size_t word_count;
-    uint32_t *words = indirect_shader_build(device->root_offset, &word_count);
-    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                     .codeSize = word_count * sizeof *words, .pCode = words};
+    const uint32_t constants[] = {device->root_offset / sizeof(uint64_t), DEVICE_LOG_CAPACITY, SPVSAN_LOG_COUNT_LIMIT,
+                                  SPVSAN_LOG_PROBE_LIMIT, SPVSAN_RECORD_SEAL};
+    VkSpecializationMapEntry entries[COUNT_OF(constants)];
+    for (uint32_t i = 0; i < COUNT_OF(constants); i++)
+        entries[i] = (VkSpecializationMapEntry){i, i * sizeof(uint32_t), sizeof(uint32_t)};
+    const VkSpecializationInfo specialization = {COUNT_OF(entries), entries, sizeof constants, constants};
+    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof indirect_code, .pCode = indirect_code};
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .pName = "main"},
-        .layout = device->push_layout,
+                  .pName = "main", &specialization},
+        .layout = device->push_layouts[false],
     };
-    bool has_module =
-        words && device->next.CreateShaderModule(device->handle, &code, NULL, &info.stage.module) == VK_SUCCESS;
-    free(words);
-    if (!has_module)
+    if (device->next.CreateShaderModule(device->handle, &code, NULL, &info.stage.module) != VK_SUCCESS)
         return false;
-    VkResult result = device->next.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL,
-                                                          &device->indirect->pipeline);
+    VkPipeline pipeline;
+    VkResult result = device->next.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
     device->next.DestroyShaderModule(device->handle, info.stage.module, NULL);
+    if (result == VK_SUCCESS)
+        device->indirect->pipeline = pipeline;
     return result == VK_SUCCESS;
 }
 
 bool indirect_make_ready(struct device *device)
 {
     struct indirect *indirect = device->indirect;
-    if (indirect->results)
+    if (indirect->pipeline)
         return true;
     mutex_lock(&indirect->lock);
-    if (!indirect->results && !indirect->broken) {
-        indirect->broken = !create_pipeline(device) ||
-                           !gpu_allocate(device, GPU_READ_BACK, sizeof *indirect->results, &indirect->memory);
-        if (!indirect->broken) {
-            *(struct indirect_results *)indirect->memory.mapped = (struct indirect_results){0, 1, UINT32_MAX};
-            indirect->results = indirect->memory.mapped;
-        }
-    }
+    if (!indirect->pipeline && !indirect->broken)
+        indirect->broken = !create_pipeline(device);
     mutex_unlock(&indirect->lock);
-    if (!indirect->results)
+    if (!indirect->pipeline)
         reporter_unchecked(device_reporter(device), NULL, "%s", no_pipeline);
-    return indirect->results;
+    return indirect->pipeline != VK_NULL_HANDLE;
 }
 
 const char *indirect_obstacle(struct command_buffer *commands)
@@ -138,6 +136,7 @@ static void restore_compute_state(struct command_buffer *commands)
     else if (point->shader_stages)
         next->CmdBindShadersEXT(commands->handle, 1, &stage, &commands->compute_shader);
     commands->push.root_pushed = true;
+    commands->push.must_repeat |= commands->push.independent_sets;
     heaps_after_own_dispatch(commands);
 }
 
@@ -155,7 +154,7 @@ struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool ha
 
     barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     device->next.CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, device->indirect->pipeline);
-    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
+    device->next.CmdPushConstants(commands->handle, device->push_layouts[false], VK_SHADER_STAGE_ALL, device->root_offset,
                                   sizeof root, &root);
     if (has_one_job)
         device->next.CmdDispatch(commands->handle, 1, 1, 1);
@@ -174,52 +173,6 @@ struct indirect_job *indirect_fill(struct command_buffer *commands, struct indir
     if (!copy)
         return NULL;
     uint32_t rows = (uint32_t)(ALIGN_UP(count, INDIRECT_LIST_ROW) / INDIRECT_LIST_ROW);
-    *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1}, (uint32_t)count, address};
+    *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1}, (uint32_t)count, address, faults_log_address(commands->device)};
     return memcpy(copy, jobs, count * sizeof *jobs);
-}
-
-/* ---- Findings ---- */
-
-static uint32_t load(const uint32_t *word)
-{
-    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
-}
-
-bool indirect_has_news(const struct device *device)
-{
-    const struct indirect_results *results = device->indirect->results;
-    return results && load(&results->total) != device->indirect->reported_total;
-}
-
-/* False if the finding is still on its way. */
-static bool report_hits(struct device *device, enum indirect_form form, enum indirect_rule rule)
-{
-    uint32_t words[sizeof(struct indirect_finding) / sizeof(uint32_t)];
-    uint32_t seal = SPVSAN_RECORD_SEAL;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        words[i] = load((const uint32_t *)&device->indirect->results->findings[form][rule] + i);
-        seal += i >= offsetof(struct indirect_finding, command) / sizeof(uint32_t) ? words[i] : 0;
-    }
-    struct indirect_finding finding;
-    memcpy(&finding, words, sizeof finding);
-    if (finding.seal != seal)
-        return !finding.hits;
-    uint32_t *reported = &device->indirect->reported_hits[form][rule];
-    for (; *reported < MIN(finding.hits, SPVSAN_LOG_COUNT_LIMIT); ++*reported)
-        indirect_form_report(device, form, rule, &finding);
-    return true;
-}
-
-void indirect_drain(struct device *device)
-{
-    if (!indirect_has_news(device))
-        return;
-    uint32_t total = load(&device->indirect->results->total);
-    bool is_complete = true;
-    for (enum indirect_form form = 0; form < FORM_COUNT; form++) {
-        for (enum indirect_rule rule = 0; rule < INDIRECT_RULE_COUNT; rule++)
-            is_complete &= report_hits(device, form, rule);
-    }
-    if (is_complete)
-        device->indirect->reported_total = total;
 }

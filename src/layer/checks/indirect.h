@@ -7,7 +7,7 @@
 #define LAYER_INDIRECT_H
 
 #include "base/array.h"
-#include "instrument/indirect_shader.h"
+#include "layer/checks/indirect_job.h"
 #include "layer/device.h"
 
 struct command_buffer;
@@ -31,11 +31,6 @@ struct indirect_state {
 
 bool indirect_create(struct device *device);
 void indirect_destroy(struct device *device);
-
-/* Whether indirect_drain() has anything to do. Reads one word. */
-bool indirect_has_news(const struct device *device);
-/* Only faults_drain() calls it. */
-void indirect_drain(struct device *device);
 
 /* ---- Buffers (indirect_buffers.c) ---- */
 

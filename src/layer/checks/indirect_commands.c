@@ -4,23 +4,28 @@
 #include "layer/reporting/reporter.h"
 #include "layer/resources/resources.h"
 
+enum {
+    IDENTITIES = 128,
+    IDENTITIES_PER_CHUNK = 16,
+};
+
 /* A job that has the rules of a form, and reads a single structure of arguments. */
 static struct indirect_job job_for(struct command_buffer *commands, enum indirect_form form, uint64_t arguments)
 {
-    const struct device *device = commands->device;
     struct indirect_job job = indirect_form_job(commands, form);
     job.arguments = arguments;
-    job.count = INDIRECT_RESULT(device, all_ones);
-    job.total = INDIRECT_RESULT(device, total);
-    job.findings = INDIRECT_RESULT(device, findings) + form * sizeof device->indirect->results->findings[0];
     return job;
 }
 
-/* Lets reports name the command, and has the host wait for the findings as it does for the log. */
-static uint32_t note_command(struct command_buffer *commands, enum point point, enum indirect_form form)
+/* Lets reports name the command, and has the host wait for the log. Commands that differ in their buffer, their place or
+ * their shader get a report each, but there are few identities, so one mistake in every draw cannot fill the log. */
+static void note_command(struct command_buffer *commands, enum point point, enum indirect_form form, struct indirect_job *job)
 {
     commands->uses_tables = commands->needs_barrier = true;
-    return command_id(commands, point, indirect_form_command(form));
+    uint32_t id = command_id(commands, point, indirect_form_command(form));
+    uint32_t shader = command_needs(commands, point)->shaders[0];
+    job->command = id;
+    job->identity = 1 + (id / CHUNK_NOTES * IDENTITIES_PER_CHUNK + id % CHUNK_NOTES + shader) % IDENTITIES;
 }
 
 /* ---- Draws ---- */
@@ -70,8 +75,7 @@ static void check_draws(struct draws *draws)
     struct indirect_job job;
     if (!indirect_make_ready(device) || !describe_draws(draws, &job))
         return;
-    job.command = note_command(commands, POINT_GRAPHICS, draws->form);
-    job.source = INDIRECT_RESULT(device, one);
+    note_command(commands, POINT_GRAPHICS, draws->form, &job);
     job.copied_words = 1;
     uint32_t *condition = indirect_take(commands, sizeof *condition, &job.copy);
     if (!condition || !indirect_add_to_pass(commands, &job))
@@ -228,7 +232,7 @@ static const struct device_dispatch *prepare_launch(VkCommandBuffer handle, stru
     struct indirect_job *job = commands->device->indirect->enabled ? check_launch(commands, launch) : NULL;
     command_prepare(commands, point, command_needs(commands, point), indirect_form_command(launch->form));
     if (job)
-        job->command = note_command(commands, point, launch->form);
+        note_command(commands, point, launch->form, job);
     return &commands->device->next;
 }
 

@@ -4,15 +4,6 @@
 
 #include "layer/checks/indirect_forms.h"
 
-/* In GPU memory. */
-struct indirect_results {
-    uint32_t total;
-    uint32_t one;
-    uint32_t all_ones;
-    uint32_t unused;
-    struct indirect_finding findings[FORM_COUNT][INDIRECT_RULE_COUNT];
-};
-
 struct indirect {
     atomic_bool enabled;
     bool passes_lack_compute; /* Some queue family can draw and not dispatch. */
@@ -20,21 +11,13 @@ struct indirect {
     /* Render passes that let one of their draws write the arguments of another. */
     struct handle_table feeding_passes;
 
-    struct mutex lock; /* For making the pipeline and the results. */
+    struct mutex lock; /* For making the pipeline. */
     bool broken;
-    VkPipeline pipeline;
-    struct gpu_allocation memory;
-    struct indirect_results *_Atomic results; /* Set once both are there. */
-
-    _Atomic uint32_t reported_total;
-    uint32_t reported_hits[FORM_COUNT][INDIRECT_RULE_COUNT];
+    _Atomic VkPipeline pipeline;
 };
 
-#define INDIRECT_RESULT(device, member) ((device)->indirect->memory.address + offsetof(struct indirect_results, member))
-
-/* Makes the pipeline and the results on first use. False, which is reported, if that fails. */
+/* Makes the pipeline on first use. False, which is reported, if that fails. */
 bool indirect_make_ready(struct device *device);
-
 /* Why the shader cannot be dispatched at this point of a command buffer, or NULL. */
 const char *indirect_obstacle(struct command_buffer *commands);
 

@@ -138,6 +138,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginRenderPass(VkCommandBuffer handle, cons
                                                     VkSubpassContents contents)
 {
     struct command_buffer *commands = command_buffer_of(handle);
+    commands->has_begun_pass = true;
     indirect_begin_pass(commands, info->renderPass);
     commands->device->next.CmdBeginRenderPass(handle, info, contents);
 }
@@ -146,6 +147,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginRenderPass2(VkCommandBuffer handle, con
                                                      const VkSubpassBeginInfo *subpass)
 {
     struct command_buffer *commands = command_buffer_of(handle);
+    commands->has_begun_pass = true;
     indirect_begin_pass(commands, info->renderPass);
     commands->device->next.CmdBeginRenderPass2(handle, info, subpass);
 }
@@ -178,7 +180,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginQuery(VkCommandBuffer handle, VkQueryPo
                                                VkQueryControlFlags flags)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    commands->indirect.active_queries++;
+    command_buffer_begin_query(commands, pool);
     commands->device->next.CmdBeginQuery(handle, pool, query, flags);
 }
 
@@ -186,14 +188,14 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginQueryIndexedEXT(VkCommandBuffer handle,
                                                          VkQueryControlFlags flags, uint32_t index)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    commands->indirect.active_queries++;
+    command_buffer_begin_query(commands, pool);
     commands->device->next.CmdBeginQueryIndexedEXT(handle, pool, query, flags, index);
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdEndQuery(VkCommandBuffer handle, VkQueryPool pool, uint32_t query)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    commands->indirect.active_queries--;
+    command_buffer_end_query(commands, pool);
     commands->device->next.CmdEndQuery(handle, pool, query);
 }
 
@@ -201,7 +203,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdEndQueryIndexedEXT(VkCommandBuffer handle, V
                                                        uint32_t index)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    commands->indirect.active_queries--;
+    command_buffer_end_query(commands, pool);
     commands->device->next.CmdEndQueryIndexedEXT(handle, pool, query, index);
 }
 

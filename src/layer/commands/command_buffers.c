@@ -4,6 +4,7 @@
 #include "layer/reporting/faults.h"
 #include "layer/reporting/names.h"
 #include "layer/reporting/reporter.h"
+#include "layer/commands/saved_commands.h"
 
 struct handle_table command_buffers;
 
@@ -16,6 +17,7 @@ static void reset(struct command_buffer *commands)
 {
     mutex_lock(&commands->device->records->lock);
     record_arena_reset(&commands->records);
+    commands_forget(commands);
     commands->serial = 0;
     commands->outer_labels.bytes.count = 0;
     mutex_unlock(&commands->device->records->lock);
@@ -28,7 +30,8 @@ static void reset(struct command_buffer *commands)
     commands->executions.count = 0;
     commands->checked_count = commands->unchecked_count = commands->command_count = 0;
     commands->uses_tables = commands->needs_barrier = commands->failed = false;
-    commands->begins_rendering = commands->suspended = false;
+    commands->begins_rendering = commands->has_begun_pass = commands->suspended = false;
+    commands->outer_query = VK_NULL_HANDLE;
 }
 
 static void seal(struct command_buffer *commands)
@@ -43,7 +46,7 @@ static void command_buffer_free(struct command_buffer *commands)
     handle_remove(&command_buffers, (uintptr_t)commands->handle);
     reset(commands);
     seal(commands);
-    name_set(commands->device, NAMED_COMMAND_BUFFER, (uintptr_t)commands->handle, NULL);
+    name_set(commands->device, BLOCK_COMMAND_BUFFER_NAME, (uintptr_t)commands->handle, NULL);
     *commands->link_in_pool = commands->next_in_pool;
     if (commands->next_in_pool)
         commands->next_in_pool->link_in_pool = commands->link_in_pool;
@@ -181,11 +184,30 @@ VKAPI_ATTR VkResult VKAPI_CALL layer_EndCommandBuffer(VkCommandBuffer handle)
     if (commands->primary)
         show_log_to_host(commands);
     seal(commands);
+    commands_save(commands);
     VkResult result = commands->device->next.EndCommandBuffer(handle);
     if (!commands->failed)
         return result;
     reporter_unchecked(device_reporter(commands->device), NULL, "a command buffer failed: no memory for its checks");
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+/* A performance query with counters of command-buffer scope is begun by the first command, and must be ended by the
+ * last. So the barrier goes before its end. */
+void command_buffer_begin_query(struct command_buffer *commands, VkQueryPool pool)
+{
+    commands->indirect.active_queries++;
+    if (commands->device->features.performance_queries && commands->primary && !commands->has_begun_pass && !commands->outer_query)
+        commands->outer_query = pool;
+}
+
+void command_buffer_end_query(struct command_buffer *commands, VkQueryPool pool)
+{
+    commands->indirect.active_queries--;
+    if (pool == commands->outer_query) {
+        show_log_to_host(commands);
+        commands->outer_query = VK_NULL_HANDLE;
+    }
 }
 
 VKAPI_ATTR void VKAPI_CALL layer_CmdSetEvent(VkCommandBuffer handle, VkEvent event, VkPipelineStageFlags stages)
@@ -208,7 +230,7 @@ VKAPI_ATTR void VKAPI_CALL layer_CmdBeginRendering(VkCommandBuffer handle, const
     commands->suspended = info->flags & VK_RENDERING_SUSPENDING_BIT;
     /* The command buffer that suspended the pass could not have a barrier of its own. */
     commands->needs_barrier |= (info->flags & VK_RENDERING_RESUMING_BIT) != 0;
-    commands->begins_rendering = true;
+    commands->begins_rendering = commands->has_begun_pass = true;
     if (!(info->flags & VK_RENDERING_RESUMING_BIT))
         indirect_begin_pass(commands, VK_NULL_HANDLE);
     commands->device->next.CmdBeginRendering(handle, info);

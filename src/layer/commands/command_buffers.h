@@ -5,7 +5,7 @@
 #include "layer/checks/indirect.h"
 #include "layer/checks/vertex_input.h"
 #include "layer/commands/heaps.h"
-#include "layer/commands/labels.h"
+#include "report/labels.h"
 #include "layer/commands/push_constants.h"
 #include "layer/commands/records.h"
 
@@ -61,12 +61,15 @@ struct command_buffer {
     bool primary;
     bool needs_barrier; /* The log may have been written since the last barrier for the host. */
     bool begins_rendering;
+    bool has_begun_pass;  /* Of any sort. */
+    VkQueryPool outer_query; /* Of one that may have to end with the command buffer. */
     bool suspended; /* It ends in a suspended render pass, where no barrier may go. */
     bool failed;    /* There was no memory for a record, so it must not run. */
 
     /* As of its latest submission, and under the records' lock. */
     uint64_t serial;
     struct label_stack outer_labels;
+    struct block *saved, *saved_labels;
 
     struct command_buffer *next_in_pool, **link_in_pool;
     struct bind_point points[POINT_COUNT];
@@ -86,5 +89,9 @@ static inline struct command_buffer *command_buffer_of(VkCommandBuffer handle)
 
 /* For the pools that the application leaves behind. */
 void command_buffers_destroy(struct device *device);
+
+/* Before the driver gets the command. */
+void command_buffer_begin_query(struct command_buffer *commands, VkQueryPool pool);
+void command_buffer_end_query(struct command_buffer *commands, VkQueryPool pool);
 
 #endif

@@ -34,6 +34,16 @@ static uint64_t table_for(struct device *device, const struct bind_point *point,
     return usable ? table->address : set_table_of(device, VK_NULL_HANDLE).address;
 }
 
+/* Room for it has been reserved. */
+static struct note *add_note(struct command_buffer *commands, const struct bind_point *point, const struct needs *needs, const char *name)
+{
+    struct chunk *chunk = commands->records.current;
+    struct note *note = &chunk->notes[chunk->note_count];
+    *note = (struct note){name, point->pipeline, chunk->first_id + chunk->note_count++, commands->command_count, commands->labels.current};
+    memcpy(note->shaders, needs->shaders, sizeof note->shaders);
+    return note;
+}
+
 /* Returns the record's address, or 0 if there is no memory. It is written once and in order, as write-combined memory
  * wants. */
 static uint64_t write_record(struct command_buffer *commands, struct bind_point *point, const struct needs *needs,
@@ -69,8 +79,9 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
         memcpy((char *)record + record_size, needs->heaps ? commands->heaps.push_data : commands->push.blocks,
                MIN(needs->moved_push_bytes, needs->heaps ? device->push_data_size : device->push_range.size));
 
-    chunk->notes[chunk->note_count++] = (struct note){
-        name, point->pipeline, commands->command_count, commands->labels.current, (uint32_t)offset, needs->table_count};
+    struct note *note = add_note(commands, point, needs, name);
+    note->offset = (uint32_t)offset;
+    note->table_count = needs->table_count;
     return address;
 }
 
@@ -85,7 +96,7 @@ static void push_root(struct command_buffer *commands, enum point point, const s
         return;
     }
     commands->push.root_pushed = commands->heaps.disturbed = true;
-    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, device->root_offset,
+    device->next.CmdPushConstants(commands->handle, device->push_layouts[needs->independent_sets], VK_SHADER_STAGE_ALL, device->root_offset,
                                   sizeof root, &root);
 }
 
@@ -110,9 +121,7 @@ uint32_t command_id(struct command_buffer *commands, enum point point, const cha
     if (!chunk || !chunk->note_count || chunk->notes[chunk->note_count - 1].number != commands->command_count) {
         if (!record_arena_reserve(commands->device, arena, 0))
             return UINT32_MAX;
-        chunk = arena->current;
-        chunk->notes[chunk->note_count++] =
-            (struct note){name, commands->points[point].pipeline, commands->command_count, commands->labels.current};
+        return add_note(commands, &commands->points[point], command_needs(commands, point), name)->id;
     }
     return chunk->first_id + chunk->note_count - 1;
 }

@@ -28,14 +28,28 @@ static uint8_t *group_block(const struct command_buffer *commands, uint32_t grou
 static void push_to_driver(struct command_buffer *commands, struct push_span span, const void *bytes)
 {
     const struct device *device = commands->device;
-    memcpy(commands->push.blocks + span.start, bytes, span.end - span.start);
-    device->next.CmdPushConstants(commands->handle, device->push_layout, VK_SHADER_STAGE_ALL, span.start,
+    memmove(commands->push.blocks + span.start, bytes, span.end - span.start);
+    device->next.CmdPushConstants(commands->handle, device->push_layouts[commands->push.independent_sets], VK_SHADER_STAGE_ALL, span.start,
                                   span.end - span.start, bytes);
+}
+
+static void switch_layout(struct command_buffer *commands, bool independent_sets)
+{
+    struct push_constants *push = &commands->push;
+    push->independent_sets = independent_sets;
+    push->must_repeat = false;
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < push->group_count; i++)
+        end = MAX(end, push->groups[i].written.end);
+    if (end)
+        push_to_driver(commands, (struct push_span){0, end}, push->blocks);
 }
 
 void push_constants_restore(struct command_buffer *commands, const struct needs *needs)
 {
     struct push_constants *push = &commands->push;
+    if (push->must_repeat || push->independent_sets != needs->independent_sets)
+        switch_layout(commands, needs->independent_sets);
     for (uint32_t i = 0; i < push->group_count; i++) {
         const struct push_group *group = &push->groups[i];
         struct push_span done = {0};

@@ -20,6 +20,8 @@ struct push_constants {
     struct push_group groups[STAGE_BITS];
     bool root_pushed;    /* The driver's last 8 bytes are not those of the first block. */
     bool driver_unknown; /* Nor may any of the others be. */
+    bool independent_sets; /* Which of the device's push layouts is in use. */
+    bool must_repeat;      /* The other has been used since the values were pushed. */
 };
 
 /* False if there is no memory. */
@@ -29,7 +31,7 @@ void push_constants_free(struct push_constants *push);
 
 static inline bool push_constants_may_differ(const struct push_constants *push, const struct needs *needs)
 {
-    return push->group_count > 1 || push->driver_unknown || (push->root_pushed && needs->reaches_root && !needs->root);
+    return push->group_count > 1 || push->independent_sets != needs->independent_sets || push->must_repeat || push->driver_unknown || (push->root_pushed && needs->reaches_root && !needs->root);
 }
 
 /* Brings the driver, and the first block, up to date for some shaders. */

@@ -5,6 +5,7 @@
 #include "layer/commands/submissions.h"
 #include "layer/reporting/faults.h"
 #include "layer/reporting/reporter.h"
+#include "layer/commands/saved_commands.h"
 
 enum {
     CARRIED_LABEL_BYTES = 16 << 10, /* Past this, the application is not closing its labels. */
@@ -46,8 +47,9 @@ static struct queue_labels *labels_of(struct device *device, VkQueue queue)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING. */
-static void note_secondaries(struct command_buffer *commands, unsigned depth)
+static void note_submission(struct command_buffer *commands, uint32_t queue_slot, unsigned depth)
 {
+    commands_save_submission(commands, queue_slot);
     array_foreach(execution, &commands->executions) {
         struct command_buffer *secondary = command_buffer_of(execution->secondary);
         if (!secondary || depth == MAX_NESTING)
@@ -56,7 +58,7 @@ static void note_secondaries(struct command_buffer *commands, unsigned depth)
         secondary->outer_labels.bytes.count = 0;
         label_stack_append(&secondary->outer_labels, &commands->outer_labels);
         label_history_apply(&commands->labels, execution->label, &secondary->outer_labels);
-        note_secondaries(secondary, depth + 1);
+        note_submission(secondary, queue_slot, depth + 1);
     }
 }
 
@@ -65,7 +67,7 @@ struct submit {
     struct device *device;
     VkQueue queue;
     VkFence fence;
-    uint64_t serial; /* 0 while it has no checked shader. */
+    struct ticket ticket; /* Its serial is 0 while it has no checked shader. */
     uint64_t checked_count, unchecked_count;
 };
 
@@ -77,11 +79,11 @@ static void submit_add(struct submit *submit, VkCommandBuffer handle)
     submit->unchecked_count += commands->unchecked_count;
     if (!commands->uses_tables && !commands->labels.current)
         return;
-    if (commands->uses_tables && !submit->serial)
-        submit->serial = submission_begin(device, submit->queue, &submit->fence);
+    if (commands->uses_tables && !submit->ticket.serial)
+        submit->ticket = submission_begin(device, submit->queue, &submit->fence);
 
     mutex_lock(&device->records->lock);
-    commands->serial = submit->serial;
+    commands->serial = submit->ticket.serial;
     commands->outer_labels.bytes.count = 0;
     struct queue_labels *labels = labels_of(device, submit->queue);
     if (labels) {
@@ -91,15 +93,15 @@ static void submit_add(struct submit *submit, VkCommandBuffer handle)
         while (labels->carried.bytes.count > CARRIED_LABEL_BYTES)
             label_stack_pop(&labels->carried);
     }
-    note_secondaries(commands, 0);
+    note_submission(commands, submit->ticket.queue_slot, 0);
     mutex_unlock(&device->records->lock);
 }
 
 static VkResult submit_end(const struct submit *submit, VkResult result)
 {
-    if (submit->serial)
-        submission_end(submit->device, submit->serial, result);
-    if (submit->serial && result == VK_SUCCESS)
+    if (submit->ticket.serial)
+        submission_end(submit->device, submit->ticket, submit->checked_count, result);
+    if (submit->ticket.serial && result == VK_SUCCESS)
         submissions_catch_up(submit->device, submit->queue);
     if (result == VK_ERROR_DEVICE_LOST)
         faults_device_lost(submit->device);
@@ -110,6 +112,8 @@ static VkResult submit_end(const struct submit *submit, VkResult result)
 static void submit_count(const struct submit *submit)
 {
     reporter_count_commands(device_reporter(submit->device), submit->checked_count, submit->unchecked_count);
+    if (submit->ticket.serial)
+        reporter_count_unfinished(device_reporter(submit->device), (int64_t)submit->checked_count);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL layer_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,

@@ -11,15 +11,6 @@ enum {
     CHUNK_NOTES = 256,
 };
 
-struct note {
-    const char *command;
-    uint64_t pipeline; /* 0 with shader objects. */
-    uint32_t number;
-    uint32_t label;
-    uint32_t offset; /* Of the record in its chunk. */
-    uint32_t table_count;
-};
-
 struct chunk {
     struct gpu_allocation memory;
     uint32_t first_id; /* The command number of notes[0]. */

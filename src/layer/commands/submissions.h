@@ -1,5 +1,6 @@
 /* Which of the application's submissions may still be running checked shaders. Thread-safe, and takes no lock but
- * its own. A submission is watched through its own fence, or one of the layer's if it has none, so nothing waits. */
+ * its own. A submission is watched through its own fence, or one of the layer's if it has none, so nothing waits.
+ * No call's time depends on how many are in flight. */
 #ifndef LAYER_SUBMISSIONS_H
 #define LAYER_SUBMISSIONS_H
 
@@ -14,16 +15,22 @@ uint64_t submissions_mark(struct device *device);
 /* Whether all that a mark stands for has finished. Never waits, and asks the driver only while it does not know. */
 bool submissions_finished(struct device *device, uint64_t mark);
 
-/* Call these around the driver's submit. The first returns a serial number, and may fill in a missing fence. */
-uint64_t submission_begin(struct device *device, VkQueue queue, VkFence *fence);
-void submission_end(struct device *device, uint64_t serial, VkResult result);
+struct ticket {
+    uint64_t serial;
+    uint32_t queue_slot; /* As in struct device_header. */
+    struct queue_work *queue;
+    uint64_t position;
+};
 
+/* Call these around the driver's submit. The first may fill in a missing fence. */
+struct ticket submission_begin(struct device *device, VkQueue queue, VkFence *fence);
+void submission_end(struct device *device, struct ticket ticket, uint64_t command_count, VkResult result);
 /* Call it after a submit, while the queue is still the caller's. A program that exports every fence leaves the layer none
  * to ask, so now and then this submits one. */
 void submissions_catch_up(struct device *device, VkQueue queue);
 
-/* Whether one submission has yet to be seen to finish. Does not ask the driver. */
-bool submission_in_flight(struct device *device, uint64_t serial);
+/* The commands that have been seen to finish since the last call. */
+uint64_t submissions_take_finished(struct device *device);
 
 /* Asks the driver what has finished. */
 void submissions_poll(struct device *device);

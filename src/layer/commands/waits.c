@@ -1,15 +1,17 @@
 /* Every way for the application to see that work has finished. The reports are out before each of them returns. */
 #include "layer/commands/submissions.h"
 #include "layer/reporting/faults.h"
+#include "layer/reporting/reporter.h"
 
 static VkResult observe(struct device *device, VkResult result)
 {
     if (result == VK_ERROR_DEVICE_LOST) {
         faults_device_lost(device);
     } else if (result >= VK_SUCCESS) {
-        faults_drain(device);
         if (result == VK_SUCCESS)
             submissions_poll(device);
+        faults_drain(device);
+        reporter_deliver(device_reporter(device));
     }
     return result;
 }

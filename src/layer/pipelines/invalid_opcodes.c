@@ -18,7 +18,7 @@ static void report(struct reporter *reporter, const spvsan_instrument_params *pa
         .words = params->words,
         .word_count = params->word_count,
     };
-    reporter_finding(reporter, &finding, context);
+    reporter_finding(reporter, &finding, 0, context);
 }
 
 struct adoption {

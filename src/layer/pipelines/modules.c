@@ -42,6 +42,6 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyShaderModule(VkDevice handle, VkShaderMo
 {
     struct device *device = device_of(handle);
     free(handle_remove(&device->modules, HANDLE_KEY(module)));
-    name_set(device, NAMED_MODULE, HANDLE_KEY(module), NULL);
+    name_set(device, BLOCK_MODULE_NAME, HANDLE_KEY(module), NULL);
     device->next.DestroyShaderModule(handle, module, allocator);
 }

@@ -15,10 +15,13 @@ bool pipeline_layouts_create(struct device *device)
         .pushConstantRangeCount = 1,
         .pPushConstantRanges = &device->push_range,
     };
-    VkPipelineLayout layout;
-    if (device->next.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
-        return false;
-    device->push_layout = layout;
+    for (int independent = 0; independent <= device->features.pipeline_libraries; independent++) {
+        info.flags = independent ? VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT : 0;
+        VkPipelineLayout layout;
+        if (device->next.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
+            return false;
+        device->push_layouts[independent] = layout;
+    }
     return true;
 }
 
@@ -32,8 +35,10 @@ void pipeline_layouts_destroy(struct device *device)
 {
     handle_table_visit(&device->pipeline_layouts, free_leftover, NULL);
     handle_table_free(&device->pipeline_layouts);
-    device->next.DestroyPipelineLayout(device->handle, device->push_layout, NULL);
-    device->push_layout = VK_NULL_HANDLE;
+    for (size_t i = 0; i < COUNT_OF(device->push_layouts); i++) {
+        device->next.DestroyPipelineLayout(device->handle, device->push_layouts[i], NULL);
+        device->push_layouts[i] = VK_NULL_HANDLE;
+    }
 }
 
 /* A stage may be in one range only, but drivers take more, and so programs have them. Writes only what changes. */
@@ -62,6 +67,7 @@ struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipel
     }
 
     bool independent = info->flags & VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT;
+    layout->independent_sets = independent && device->features.pipeline_libraries;
     uint64_t prefix = 0;
     layout->set_count = info->setLayoutCount;
     for (uint32_t i = 0; i < info->setLayoutCount; i++) {

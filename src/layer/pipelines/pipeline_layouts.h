@@ -29,6 +29,7 @@ struct layout_set {
 struct pipeline_layout {
     struct push_span spans[STAGE_BITS];
     bool reaches_root; /* Some range has the bytes where the root goes. */
+    bool independent_sets;
     bool incomplete;   /* There was no memory for one of the set layouts. */
     uint32_t set_count;
     struct layout_set sets[];

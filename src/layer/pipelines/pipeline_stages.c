@@ -60,6 +60,7 @@ static uint32_t pipeline_facts(const struct pipeline_info *info, VkShaderStageFl
     for (uint32_t i = 0; lacks_task && i < info->stage_count; i++)
         lacks_task = info->stages[i].stage != VK_SHADER_STAGE_TASK_BIT_EXT;
     return (lacks_task ? SPVSAN_PIPELINE_NO_TASK : 0) |
+ (info->flags & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT ? SPVSAN_PIPELINE_64_BIT_INDEXING : 0) |
            (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_TRIANGLES
                                                                                   : 0) |
            (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_AABBS_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_BOXES : 0);
@@ -88,7 +89,7 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .early_fragment_tests = info->early_fragment_tests,
         .context.command = job->command,
         .context.shader_name =
-            given_name ? given_name->pObjectName : name_get(job->device, NAMED_MODULE, HANDLE_KEY(stage->module), name),
+            given_name ? given_name->pObjectName : name_get(job->device, BLOCK_MODULE_NAME, HANDLE_KEY(stage->module), name),
     };
 }
 
@@ -218,6 +219,9 @@ bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal)
         if (library && library->vertex_input)
             linked_input = library->vertex_input;
     }
+    const struct pipeline_layout *layout = pipeline_layout_of(job->device, info.layout);
+    if (layout)
+        job->program->needs.independent_sets = layout->independent_sets;
     needs_report_conflict(job->device, &job->program->needs);
     return vertex_input_keep(job->program, &info, linked_input);
 }

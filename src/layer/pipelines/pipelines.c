@@ -190,6 +190,6 @@ VKAPI_ATTR void VKAPI_CALL layer_DestroyPipeline(VkDevice handle, VkPipeline pip
     struct device *device = device_of(handle);
     faults_drain(device);
     program_free(device, handle_remove(&device->pipelines, HANDLE_KEY(pipeline)));
-    name_set(device, NAMED_PIPELINE, HANDLE_KEY(pipeline), NULL);
+    name_set(device, BLOCK_PIPELINE_NAME, HANDLE_KEY(pipeline), NULL);
     device->next.DestroyPipeline(handle, pipeline, allocator);
 }

@@ -7,8 +7,20 @@
 
 #include <string.h>
 
+static void list_shader(struct needs *needs, uint32_t id)
+{
+    size_t count = 0;
+    while (count < COMMAND_SHADERS && needs->shaders[count])
+        count++;
+    if (count < COMMAND_SHADERS)
+        needs->shaders[count] = id;
+}
+
 void needs_merge(struct needs *needs, const struct needs *other)
 {
+    for (size_t i = 0; i < COMMAND_SHADERS; i++)
+        list_shader(needs, other->shaders[i]);
+    needs->independent_sets |= other->independent_sets;
     needs->stages |= other->stages;
     needs->root |= other->root;
     needs->unchecked |= other->unchecked;
@@ -147,8 +159,6 @@ static const char *find_obstacle(const struct device *device, const struct stage
         return "out of memory";
     if (stage_of(source->stage) == SPVSAN_STAGE_NONE)
         return "spvsan does not know its stage";
-    if (!(device->storing_stages & source->stage))
-        return "the device cannot store to memory in its stage";
     if (source->heaps && heap_root_slot(device, source->mapped_slots) < 0)
         return "its mappings leave no 8 bytes of push data free";
     if (device->features.generated_commands && source->heaps)
@@ -194,11 +204,26 @@ void program_add_unchecked(struct device *device, struct program *program, const
 
 static void note_checks(struct needs *needs, const spvsan_shader_info *info)
 {
+    list_shader(needs, info->id);
     needs->root |= info->needs_root;
     needs->vertex_inputs |= info->vertex_inputs;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, info->moved_push_bytes);
     while (needs->table_count < SPVSAN_MAX_SETS && info->tracked_sets >> needs->table_count)
         needs->table_count++;
+}
+
+/* For a stage that cannot write the log. Reports it as unchecked only if it has something to check. */
+static void leave_out_checks(struct device *device, struct program *program, const struct stage_source *source,
+                             spvsan_instrument_params *params)
+{
+    spvsan_shader *trial;
+    const spvsan_shader_info *info = spvsan_instrument(params, &trial, NULL) == SPVSAN_OK ? spvsan_shader_get_info(trial) : NULL;
+    if (!info || info->site_count || info->prints) {
+        program->needs.unchecked = true;
+        reporter_shader_unchecked(device_reporter(device), params, &source->context, "the device cannot store to memory in its stage");
+    }
+    params->checks = SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
+    spvsan_shader_destroy(trial);
 }
 
 static struct code check_stage(struct arena *arena, struct device *device, struct program *program,
@@ -233,6 +258,8 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     } else {
         add_sets(arena, source->layout, &params);
     }
+    if (!(device->storing_stages & source->stage))
+        leave_out_checks(device, program, source, &params);
     if (!array_reserve(&program->shaders, program->shaders.count + 1))
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
 

@@ -12,9 +12,11 @@ struct needs {
     bool unchecked;        /* Some stage should have been checked, and runs as written. */
     bool reaches_root;     /* Some stage's push-constant range has the bytes where the root goes... */
     bool reads_root_bytes; /* ...and its code was not rewritten to find them elsewhere. */
+    bool independent_sets; /* The layout has that flag. */
     bool heaps;            /* The stages use descriptor heaps, and so push data. */
     uint64_t root_slots;   /* Where they look for the root: see heap_stages.h. */
     uint64_t mapped_slots; /* What their mappings read. */
+    uint32_t shaders[COMMAND_SHADERS]; /* The ids of the first few; then zeros. */
     uint32_t moved_push_bytes;
     uint64_t vertex_inputs; /* As in spvsan_shader_info. */
     uint32_t table_count;   /* Sets up to the last whose table is read. */

@@ -5,14 +5,23 @@
 #include "base/map.h"
 #include "layer/reporting/names.h"
 #include "layer/reporting/reporter.h"
+#include "instrument/site.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <spvsan/site_map.h>
 
 struct shaders {
     struct mutex lock;
     struct map by_id;
     struct map by_key;
+    struct map modules; /* By hash. */
+};
+
+/* One copy for all the specializations of a module. */
+struct shared_module {
+    struct block *block;
+    size_t references;
 };
 
 bool shaders_create(struct device *device)
@@ -21,12 +30,52 @@ bool shaders_create(struct device *device)
     return device->shaders;
 }
 
-static void shader_free(struct shader *shader)
+/* Gives the shader the device's copy of its module in place of its own, and saves its sites. Needs the lock. */
+static bool save(struct device *device, struct shader *shader)
 {
-    if (shader) {
-        spvsan_shader_destroy(shader->checked);
-        free(shader->words);
+    spvsan_shader *checked = shader->checked;
+    spvsan_shader sites = *checked;
+    sites.original_word_count = 0;
+    void *map;
+    size_t size;
+    if (spvsan_site_map_save(&sites, &map, &size, NULL) != SPVSAN_OK)
+        return false;
+    shader->sites = block_add_copy(&device->state, BLOCK_SHADER, shader->id, map, size);
+    free(map);
+
+    uint64_t hash = checked->info.hash;
+    struct shared_module *module = map_get(&device->shaders->modules, hash);
+    if (!module && (module = calloc(1, sizeof *module))) {
+        module->block = block_add_copy(&device->state, BLOCK_MODULE, hash, checked->original, checked->original_word_count * sizeof(uint32_t));
+        if (!module->block || !map_put(&device->shaders->modules, hash, module)) {
+            block_remove(&device->state, module->block);
+            free(module);
+            return false;
+        }
     }
+    if (!module)
+        return false;
+    module->references++;
+    shader->module = module;
+    free(checked->original);
+    checked->original = (uint32_t *)module->block->payload;
+    return shader->sites;
+}
+
+/* Needs the lock, if the shader was saved. */
+static void shader_free(struct device *device, struct shader *shader)
+{
+    struct shared_module *module = shader->module;
+    if (module)
+        shader->checked->original = NULL;
+    if (module && --module->references == 0) {
+        map_remove(&device->shaders->modules, module->block->key);
+        block_remove(&device->state, module->block);
+        free(module);
+    }
+    block_remove(&device->state, shader->sites);
+    spvsan_shader_destroy(shader->checked);
+    free(shader->words);
     free(shader);
 }
 
@@ -35,9 +84,10 @@ void shaders_destroy(struct device *device)
     if (!device->shaders)
         return;
     map_foreach(entry, &device->shaders->by_id)
-        shader_free(entry->value);
+        shader_free(device, entry->value);
     map_free(&device->shaders->by_id);
     map_free(&device->shaders->by_key);
+    map_free(&device->shaders->modules);
     free(device->shaders);
     device->shaders = NULL;
 }
@@ -122,21 +172,24 @@ static struct shader *restore_words(struct device *device, struct shader *shader
     }
     *words = shader->words;
     mutex_unlock(&device->shaders->lock);
-    shader_free(again);
+    shader_free(device, again);
     return shader;
 }
 
-/* SPVSAN_ERROR_ARGUMENT if the id or the key is taken. */
-static spvsan_status add(struct shaders *shaders, struct shader *shader)
+/* Frees the shader if that fails: with SPVSAN_ERROR_ARGUMENT if the id or the key is taken. */
+static spvsan_status add(struct device *device, struct shader *shader)
 {
+    struct shaders *shaders = device->shaders;
     spvsan_status status = SPVSAN_OK;
     mutex_lock(&shaders->lock);
     if (map_get(&shaders->by_id, shader->id) || map_get(&shaders->by_key, shader->key)) {
         status = SPVSAN_ERROR_ARGUMENT;
-    } else if (!map_put(&shaders->by_id, shader->id, shader) || !map_put(&shaders->by_key, shader->key, shader)) {
+    } else if (!save(device, shader) || !map_put(&shaders->by_id, shader->id, shader) || !map_put(&shaders->by_key, shader->key, shader)) {
         map_remove(&shaders->by_id, shader->id);
         status = SPVSAN_ERROR_MEMORY;
     }
+    if (status != SPVSAN_OK)
+        shader_free(device, shader);
     mutex_unlock(&shaders->lock);
     return status;
 }
@@ -156,13 +209,12 @@ struct shader *shader_acquire(struct device *device, const spvsan_instrument_par
         if (!shader)
             return NULL;
         *words = shader->words;
-        spvsan_status status = add(device->shaders, shader);
+        attempt.shader_id = shader->id % UINT32_MAX + 1;
+        spvsan_status status = add(device, shader);
         if (status == SPVSAN_OK) {
-            name_set(device, NAMED_SHADER, shader->id, context->shader_name);
+            name_set(device, BLOCK_SHADER_NAME, shader->id, context->shader_name);
             return shader;
         }
-        attempt.shader_id = shader->id % UINT32_MAX + 1;
-        shader_free(shader);
         if (status == SPVSAN_ERROR_MEMORY) {
             error_set(error, status, "out of memory");
             return NULL;
@@ -195,11 +247,10 @@ void shader_release(struct device *device, struct shader *shader)
     if (unused) {
         map_remove(&shaders->by_id, shader->id);
         map_remove(&shaders->by_key, shader->key);
-        name_set(device, NAMED_SHADER, shader->id, NULL);
+        name_set(device, BLOCK_SHADER_NAME, shader->id, NULL);
+        shader_free(device, shader);
     }
     mutex_unlock(&shaders->lock);
-    if (unused)
-        shader_free(shader);
 }
 
 const spvsan_shader *shader_at_fault(struct device *device, uint32_t id)

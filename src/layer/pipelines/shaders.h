@@ -15,6 +15,8 @@ struct shader {
     uint64_t key; /* Of everything that the result depends on. */
     uint32_t *words;
     size_t references;
+    struct shared_module *module;
+    struct block *sites;
     bool reused;  /* Asked for more than once, so its words are worth their memory. */
     bool faulted; /* The log has its id for good, so it stays. */
 };

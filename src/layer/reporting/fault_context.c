@@ -1,22 +1,16 @@
 #include "layer/reporting/fault_context.h"
 
 #include "layer/commands/command_buffers.h"
-#include "layer/commands/submissions.h"
 #include "layer/reporting/names.h"
 #include "layer/reporting/reporter.h"
 #include "layer/resources/addresses.h"
 
 #include <string.h>
 
-enum {
-    MAX_IN_FLIGHT = 1 << 16
-};
-
 /* Owns the strings of a report's context. */
 struct strings {
     struct text command_buffer, pipeline, shader, resource;
-    struct label_stack label_bytes;
-    ARRAY(const char *) labels;
+    struct label_list labels;
 };
 
 static void strings_free(struct strings *strings)
@@ -25,29 +19,22 @@ static void strings_free(struct strings *strings)
     text_free(&strings->pipeline);
     text_free(&strings->shader);
     text_free(&strings->resource);
-    array_free(&strings->label_bytes.bytes);
-    array_free(&strings->labels);
+    label_list_free(&strings->labels);
 }
 
 /* Under the records' lock. */
 static spvsan_report_context describe_command(const struct command_buffer *commands, const struct note *note,
                                               struct strings *strings)
 {
-    label_stack_append(&strings->label_bytes, &commands->outer_labels);
-    label_history_apply(&commands->labels, note->label, &strings->label_bytes);
-    const char *bytes = strings->label_bytes.bytes.items;
-    size_t offset = 0;
-    while (offset < strings->label_bytes.bytes.count && array_push(&strings->labels, bytes + offset))
-        offset += strlen(bytes + offset) + 1;
-
-    struct device *device = commands->device;
+    label_list_make(&strings->labels, &commands->outer_labels, &commands->labels, note->label);
+struct device *device = commands->device;
     return (spvsan_report_context){
         .command = note->command,
         .command_number = note->number,
-        .command_buffer = name_get(device, NAMED_COMMAND_BUFFER, (uintptr_t)commands->handle, &strings->command_buffer),
-        .labels = strings->labels.items,
-        .label_count = (uint32_t)strings->labels.count,
-        .pipeline = name_get(device, NAMED_PIPELINE, note->pipeline, &strings->pipeline),
+        .command_buffer = name_get(device, BLOCK_COMMAND_BUFFER_NAME, (uintptr_t)commands->handle, &strings->command_buffer),
+        .labels = strings->labels.names.items,
+        .label_count = (uint32_t)strings->labels.names.count,
+        .pipeline = name_get(device, BLOCK_PIPELINE_NAME, note->pipeline, &strings->pipeline),
         .shader_object = !note->pipeline,
     };
 }
@@ -88,12 +75,12 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry)
         descriptor_name(device, table, fault.binding, fault.element, &strings.resource);
     }
     context.resource = strings.resource.length ? text_string(&strings.resource) : NULL;
-    context.shader_name = name_get(device, NAMED_SHADER, entry->shader_id, &strings.shader);
+    context.shader_name = name_get(device, BLOCK_SHADER_NAME, entry->shader_id, &strings.shader);
     reporter_fault(device_reporter(device), shader, entry, &context);
     strings_free(&strings);
 }
 
-void report_finding(struct device *device, const spvsan_finding *finding, uint32_t command, uint32_t shader)
+void report_printed_line(struct device *device, const spvsan_finding *finding, uint32_t command, const spvsan_shader *shader)
 {
     struct strings strings = {0};
     spvsan_report_context context = {0};
@@ -102,50 +89,8 @@ void report_finding(struct device *device, const spvsan_finding *finding, uint32
     if (chunk)
         context = describe_command(chunk->owner, &chunk->notes[command - chunk->first_id], &strings);
     mutex_unlock(&device->records->lock);
-    context.shader_name = name_get(device, NAMED_SHADER, shader, &strings.shader);
-    reporter_finding(device_reporter(device), finding, &context);
+    context.shader_name = name_get(device, BLOCK_SHADER_NAME, spvsan_shader_get_info(shader)->id, &strings.shader);
+    reporter_finding(device_reporter(device), finding, spvsan_shader_get_info(shader)->hash, &context);
     strings_free(&strings);
 }
 
-/* Orders chunks as their commands were submitted. */
-static int compare_chunks(const void *left, const void *right)
-{
-    const struct chunk *a = *(const struct chunk *const *)left;
-    const struct chunk *b = *(const struct chunk *const *)right;
-    if (a->owner->serial != b->owner->serial)
-        return a->owner->serial < b->owner->serial ? -1 : 1;
-    if (a->owner != b->owner)
-        return a->owner->records.first->first_id < b->owner->records.first->first_id ? -1 : 1;
-    return (a->notes[0].number > b->notes[0].number) - (a->notes[0].number < b->notes[0].number);
-}
-
-void report_commands_in_flight(struct device *device)
-{
-    ARRAY(const struct chunk *) chunks = {0};
-    size_t total = 0;
-    mutex_lock(&device->records->lock);
-    array_foreach(each, &device->records->chunks) {
-        const struct chunk *chunk = *each;
-        if (chunk->owner && submission_in_flight(device, chunk->owner->serial) && array_push(&chunks, chunk))
-            total += chunk->note_count;
-    }
-    if (chunks.count)
-        qsort((void *)chunks.items, chunks.count, sizeof(const struct chunk *), compare_chunks);
-
-    total = MIN(total, MAX_IN_FLIGHT);
-    struct strings *strings = calloc(total + 1, sizeof *strings);
-    spvsan_report_context *contexts = calloc(total + 1, sizeof *contexts);
-    size_t count = 0;
-    array_foreach(chunk, &chunks) {
-        for (uint32_t i = 0; strings && contexts && count < total && i < (*chunk)->note_count; i++, count++)
-            contexts[count] = describe_command((*chunk)->owner, &(*chunk)->notes[i], &strings[count]);
-    }
-    mutex_unlock(&device->records->lock);
-
-    reporter_device_lost(device_reporter(device), contexts, count);
-    for (size_t i = 0; i < count; i++)
-        strings_free(&strings[i]);
-    free(strings);
-    free(contexts);
-    free((void *)chunks.items);
-}

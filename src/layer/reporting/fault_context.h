@@ -9,10 +9,7 @@
 /* Hands a new entry of the log to the reporter. */
 void report_log_entry(struct device *device, spvsan_log_entry *entry);
 
-/* Hands it something else that the GPU found, with the ids of its command and, unless that is 0, its shader. */
-void report_finding(struct device *device, const spvsan_finding *finding, uint32_t command, uint32_t shader);
-
-/* Hands it the checked commands that were submitted and not seen to finish. */
-void report_commands_in_flight(struct device *device);
+/* Hands it a printf line, with the id of its command. */
+void report_printed_line(struct device *device, const spvsan_finding *finding, uint32_t command, const spvsan_shader *shader);
 
 #endif

@@ -12,16 +12,17 @@ void faults_destroy(struct device *device);
 /* In write-combined memory. */
 spvsan_context *faults_context(const struct device *device);
 
-/* Reports what shaders have logged since the last call, and returns only once that is out. While there is no fault
- * it reads a few words. Hold no lock: naming a fault's command and resource takes the locks of other parts. */
-void faults_drain(struct device *device);
+uint64_t faults_log_address(const struct device *device);
 
+/* Prints and files what shaders have logged since the last call, and returns only once that is done. Messengers get it
+ * at the next reporter_deliver(). While there is no new fault it reads a few words. Hold no lock: naming a fault's
+ * command and resource takes the locks of other parts. */
+void faults_drain(struct device *device);
 /* Drains the log and, the first time, reports the commands that were in flight. */
 void faults_device_lost(struct device *device);
-
-/* Drains the log and stops watching it, when the device or the process ends. Any device is allowed. */
-void faults_stop_watching(struct device *device);
-/* The same, after which not even the end of the process reads the log. */
-void faults_abandon(struct device *device);
+bool faults_is_lost(const struct device *device);
+/* When the device or the process ends: drains the log for the last time, and reports any work that is still in flight.
+ * Any device is allowed. */
+void faults_close(struct device *device);
 
 #endif

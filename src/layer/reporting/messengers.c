@@ -6,26 +6,30 @@
 
 #include <string.h>
 
+enum {
+    MAX_HELD_LINES = 1 << 18
+};
+
 bool messengers_add(struct messengers *messengers, VkDebugUtilsMessengerEXT handle,
                     const VkDebugUtilsMessengerCreateInfoEXT *info)
 {
-    rwlock_write(&messengers->lock);
+    mutex_lock(&messengers->lock);
     bool added = array_push(&messengers->list, (struct messenger){handle, *info});
-    rwlock_unlock(&messengers->lock);
+    mutex_unlock(&messengers->lock);
     return added;
 }
 
 void messengers_remove(struct messengers *messengers, VkDebugUtilsMessengerEXT handle)
 {
     messengers_deliver(messengers);
-    rwlock_write(&messengers->lock);
+    mutex_lock(&messengers->lock);
     size_t kept = 0;
     array_foreach(messenger, &messengers->list) {
         if (messenger->handle != handle)
             messengers->list.items[kept++] = *messenger;
     }
     messengers->list.count = kept;
-    rwlock_unlock(&messengers->lock);
+    mutex_unlock(&messengers->lock);
 }
 
 static void free_message(const struct held_message *message)
@@ -44,9 +48,9 @@ void messengers_free(struct messengers *messengers)
 
 static bool is_listening(struct messengers *messengers)
 {
-    rwlock_read(&messengers->lock);
+    mutex_lock(&messengers->lock);
     bool listening = messengers->list.count > 0;
-    rwlock_unlock(&messengers->lock);
+    mutex_unlock(&messengers->lock);
     return listening;
 }
 
@@ -55,13 +59,15 @@ static void send(struct messengers *messengers, VkDebugUtilsMessageSeverityFlagB
 {
     data->sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT;
     data->messageIdNumber = (int32_t)hash_bytes(data->pMessageIdName, strlen(data->pMessageIdName), 0);
-    rwlock_read(&messengers->lock);
-    array_foreach(messenger, &messengers->list) {
-        const VkDebugUtilsMessengerCreateInfoEXT *info = &messenger->info;
-        if (info->messageSeverity & severity && info->messageType & type)
-            info->pfnUserCallback(severity, type, data, info->pUserData);
+    for (size_t i = 0;; i++) {
+        mutex_lock(&messengers->lock);
+        struct messenger messenger = i < messengers->list.count ? messengers->list.items[i] : (struct messenger){0};
+        mutex_unlock(&messengers->lock);
+        if (!messenger.info.pfnUserCallback)
+            return;
+        if (messenger.info.messageSeverity & severity && messenger.info.messageType & type)
+            messenger.info.pfnUserCallback(severity, type, data, messenger.info.pUserData);
     }
-    rwlock_unlock(&messengers->lock);
 }
 
 static void send_report(struct messengers *messengers, const spvsan_report *report)
@@ -99,31 +105,27 @@ static void send_remark(struct messengers *messengers, const char *text)
          &data);
 }
 
-void messengers_set_outside_call(bool outside)
-{
-    thread_set_flag(outside);
-}
-
-/* Takes the message. With no memory, standard error and the files still have it. */
+/* Takes the message. A program that never waits must not fill the memory with its printf lines. */
 static void hold(struct messengers *messengers, struct held_message message)
 {
-    mutex_lock(&messengers->held_lock);
-    if ((message.report || message.remark) && array_push(&messengers->held, message))
+    mutex_lock(&messengers->lock);
+    bool has_room = messengers->held.count < MAX_HELD_LINES || !message.report || message.report->fault.kind != SPVSAN_KIND_PRINTF;
+    if ((message.report || message.remark) && has_room && array_push(&messengers->held, message))
         messengers->has_held = true;
     else
         free_message(&message);
-    mutex_unlock(&messengers->held_lock);
+    mutex_unlock(&messengers->lock);
 }
 
 void messengers_deliver(struct messengers *messengers)
 {
-    if (!messengers->has_held || thread_flag())
+    if (!messengers->has_held)
         return;
-    mutex_lock(&messengers->held_lock);
+    mutex_lock(&messengers->lock);
     __typeof__(messengers->held) held = messengers->held;
     messengers->held = (__typeof__(held)){0};
     messengers->has_held = false;
-    mutex_unlock(&messengers->held_lock);
+    mutex_unlock(&messengers->lock);
 
     array_foreach(message, &held) {
         if (message->report)
@@ -135,24 +137,14 @@ void messengers_deliver(struct messengers *messengers)
     array_free(&held);
 }
 
-void messengers_send_report(struct messengers *messengers, const spvsan_report *report)
+void messengers_post_report(struct messengers *messengers, const spvsan_report *report)
 {
-    if (!is_listening(messengers))
-        return;
-    messengers_deliver(messengers);
-    if (thread_flag())
+    if (is_listening(messengers))
         hold(messengers, (struct held_message){.report = report_pack(report, NULL)});
-    else
-        send_report(messengers, report);
 }
 
-void messengers_send_remark(struct messengers *messengers, const char *text)
+void messengers_post_remark(struct messengers *messengers, const char *text)
 {
-    if (!is_listening(messengers))
-        return;
-    messengers_deliver(messengers);
-    if (thread_flag())
+    if (is_listening(messengers))
         hold(messengers, (struct held_message){.remark = strdup(text)});
-    else
-        send_remark(messengers, text);
 }

@@ -22,9 +22,8 @@ struct held_message {
 
 /* Starts as all zeros. Thread-safe. */
 struct messengers {
-    struct rwlock lock;
+    struct mutex lock; /* Never held during a callback, which may take a lock that another caller of ours holds. */
     ARRAY(struct messenger) list;
-    struct mutex held_lock;
     ARRAY(struct held_message) held;
     _Atomic bool has_held;
 };
@@ -32,17 +31,16 @@ struct messengers {
 /* False if there is no memory. */
 bool messengers_add(struct messengers *messengers, VkDebugUtilsMessengerEXT handle,
                     const VkDebugUtilsMessengerCreateInfoEXT *info);
-/* Waits for any call of its callback to return. */
+/* Delivers first. Vulkan lets no other call on the instance run meanwhile, so no callback is under way. */
 void messengers_remove(struct messengers *messengers, VkDebugUtilsMessengerEXT handle);
 void messengers_free(struct messengers *messengers);
 
-void messengers_send_report(struct messengers *messengers, const spvsan_report *report);
+/* These only keep a copy for the next delivery. With no memory, standard error and the files still have it. */
+void messengers_post_report(struct messengers *messengers, const spvsan_report *report);
 /* A warning that is no report, such as a lost device. */
-void messengers_send_remark(struct messengers *messengers, const char *text);
+void messengers_post_remark(struct messengers *messengers, const char *text);
 
-/* Vulkan runs a callback only inside a call of the application's. While a thread is outside one, what it sends is held
- * for the next that sends or delivers. */
-void messengers_set_outside_call(bool outside);
+/* Runs the callbacks. Call it inside a call of the application's, as Vulkan promises, and with no lock held. */
 void messengers_deliver(struct messengers *messengers);
 
 #endif

@@ -9,7 +9,7 @@
 
 struct names {
     struct mutex lock;
-    struct map maps[NAMED_COUNT];
+    struct map maps[BLOCK_KIND_COUNT];
 };
 
 bool names_create(struct device *device)
@@ -20,33 +20,42 @@ bool names_create(struct device *device)
 
 void names_destroy(struct device *device)
 {
-    for (size_t kind = 0; device->names && kind < NAMED_COUNT; kind++) {
+    for (size_t kind = 0; device->names && kind < BLOCK_KIND_COUNT; kind++) {
         map_foreach(entry, &device->names->maps[kind])
-            free(entry->value);
+            block_remove(&device->state, entry->value);
         map_free(&device->names->maps[kind]);
     }
     free(device->names);
     device->names = NULL;
 }
 
-void name_set(struct device *device, enum named kind, uint64_t key, const char *name)
+void name_set(struct device *device, enum block_kind kind, uint64_t key, const char *name)
 {
     struct names *names = device->names;
-    char *copy = name && *name ? strdup(name) : NULL;
     mutex_lock(&names->lock);
-    free(map_remove(&names->maps[kind], key));
+    block_remove(&device->state, map_remove(&names->maps[kind], key));
+    struct block *copy = name && *name ? block_add_copy(&device->state, kind, key, name, strlen(name) + 1) : NULL;
     if (copy && !map_put(&names->maps[kind], key, copy))
-        free(copy);
+        block_remove(&device->state, copy);
     mutex_unlock(&names->lock);
 }
 
-const char *name_get(struct device *device, enum named kind, uint64_t key, struct text *copy)
+void name_command(struct device *device, const char *command)
+{
+    mutex_lock(&device->names->lock);
+    bool is_known = map_get(&device->names->maps[BLOCK_COMMAND_NAME], (uintptr_t)command);
+    mutex_unlock(&device->names->lock);
+    if (!is_known)
+        name_set(device, BLOCK_COMMAND_NAME, (uintptr_t)command, command);
+}
+
+const char *name_get(struct device *device, enum block_kind kind, uint64_t key, struct text *copy)
 {
     struct names *names = device->names;
     mutex_lock(&names->lock);
-    const char *name = map_get(&names->maps[kind], key);
+    const struct block *name = map_get(&names->maps[kind], key);
     if (name)
-        text_add(copy, name);
+        text_add(copy, name->payload);
     mutex_unlock(&names->lock);
     return copy->length ? text_string(copy) : NULL;
 }
@@ -56,13 +65,13 @@ static void name_object(struct device *device, VkObjectType type, uint64_t handl
     const struct program *shader =
         type == VK_OBJECT_TYPE_SHADER_EXT ? handle_get(&device->shader_objects, handle) : NULL;
     if (shader && shader->shaders.count)
-        name_set(device, NAMED_SHADER, shader->shaders.items[0]->id, name);
+        name_set(device, BLOCK_SHADER_NAME, shader->shaders.items[0]->id, name);
     else if (type == VK_OBJECT_TYPE_PIPELINE)
-        name_set(device, NAMED_PIPELINE, handle, name);
+        name_set(device, BLOCK_PIPELINE_NAME, handle, name);
     else if (type == VK_OBJECT_TYPE_SHADER_MODULE)
-        name_set(device, NAMED_MODULE, handle, name);
+        name_set(device, BLOCK_MODULE_NAME, handle, name);
     else if (type == VK_OBJECT_TYPE_COMMAND_BUFFER)
-        name_set(device, NAMED_COMMAND_BUFFER, handle, name);
+        name_set(device, BLOCK_COMMAND_BUFFER_NAME, handle, name);
     else
         resource_set_name(device, type, handle, name);
 }

@@ -9,15 +9,10 @@
 #include <spvsan/printf.h>
 #include <stdlib.h>
 
-enum {
-    LOG_ROWS = 1 << 19
-};
-
 struct printing {
     struct mutex lock;
     struct gpu_allocation memory;
     spvsan_printf_header *_Atomic log; /* Once it is set up. */
-    _Atomic uint32_t dropped;          /* As last counted. */
 };
 
 bool printing_create(struct device *device)
@@ -38,8 +33,9 @@ void printing_start(struct device *device)
 {
     struct printing *printing = device->printing;
     mutex_lock(&printing->lock);
-    if (!printing->log && gpu_allocate(device, GPU_READ_BACK, spvsan_printf_log_size(LOG_ROWS), &printing->memory)) {
-        spvsan_printf_log_init(printing->memory.mapped, LOG_ROWS);
+    struct device_region *region = device->state.region;
+    if (!printing->log && gpu_allocate_in(device, &region->printf, sizeof region->printf_room, &printing->memory)) {
+        ((spvsan_printf_header *)printing->memory.mapped)->capacity = DEVICE_PRINTF_ROWS;
         printing->log = printing->memory.mapped;
         __atomic_store_n(&faults_context(device)->printf_log, printing->memory.address, __ATOMIC_RELEASE);
     }
@@ -53,7 +49,7 @@ bool printing_has_news(const struct device *device)
     const spvsan_printf_header *log = device->printing->log;
     return log &&
            (__atomic_load_n(&log->claimed, __ATOMIC_RELAXED) != __atomic_load_n(&log->released, __ATOMIC_RELAXED) ||
-            spvsan_printf_dropped(log) != device->printing->dropped);
+            spvsan_printf_dropped(log) != device->state.region->header.dropped_lines);
 }
 
 static void report_line(struct device *device, const spvsan_printf_line *line)
@@ -62,7 +58,7 @@ static void report_line(struct device *device, const spvsan_printf_line *line)
     char *text = shader ? spvsan_printf_format(shader, line) : NULL;
     if (text) {
         spvsan_finding finding = spvsan_printf_finding(shader, line, text);
-        report_finding(device, &finding, line->command, line->shader);
+        report_printed_line(device, &finding, line->command, shader);
     } else {
         reporter_count_dropped_lines(device_reporter(device), 1);
     }
@@ -78,9 +74,9 @@ void printing_drain(struct device *device, bool abandon)
     /* Shaders that go on printing must not hold the caller for ever. */
     uint32_t end = __atomic_load_n(&log->claimed, __ATOMIC_ACQUIRE);
     spvsan_printf_line line;
-    while ((int32_t)(end - log->released) > 0 && spvsan_printf_next(log, LOG_ROWS, abandon, &line))
+    while ((int32_t)(end - log->released) > 0 && spvsan_printf_next(log, DEVICE_PRINTF_ROWS, abandon, &line))
         report_line(device, &line);
 
     uint32_t dropped = spvsan_printf_dropped(log);
-    reporter_count_dropped_lines(device_reporter(device), dropped - atomic_exchange(&printing->dropped, dropped));
+    reporter_count_dropped_lines(device_reporter(device), dropped - atomic_exchange(&device->state.region->header.dropped_lines, dropped));
 }

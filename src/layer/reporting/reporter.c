@@ -200,10 +200,8 @@ void reporter_destroy(struct reporter *reporter)
     mutex_unlock(&alive.lock);
 
     reporter_finish(reporter);
-    map_foreach(place, &reporter->places)
-        spvsan_report_destroy(place->value);
-    map_free(&reporter->places);
-    map_free(&reporter->shaders_seen);
+    module_cache_free(&reporter->modules);
+map_free(&reporter->shaders_seen);
     array_free(&reporter->pending);
     results_free(&reporter->results);
     journal_close(&reporter->journal);
@@ -229,9 +227,9 @@ void reporter_remove_messenger(struct reporter *reporter, VkDebugUtilsMessengerE
     messengers_remove(&reporter->messengers, handle);
 }
 
-bool reporter_holds_messages(const struct reporter *reporter)
+uint64_t reporter_inbox(const struct reporter *reporter)
 {
-    return reporter->messengers.has_held;
+    return reporter->journal.header ? reporter->journal.header->inbox : 0;
 }
 
 void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64_t unchecked)
@@ -240,6 +238,12 @@ void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64
         reporter->tally->commands += checked;
     if (unchecked)
         reporter->tally->unchecked_commands += unchecked;
+}
+
+void reporter_count_unfinished(struct reporter *reporter, int64_t change)
+{
+    if (change)
+        reporter->tally->unfinished_commands += (uint64_t)change;
 }
 
 void reporter_count_dropped_lines(struct reporter *reporter, uint64_t count)

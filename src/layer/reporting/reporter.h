@@ -1,18 +1,9 @@
 /* Everything that the layer tells the user goes through its instance's reporter, which merges, suppresses, prints and
  * counts. Every call is thread-safe and cannot fail, and reads its pointers only until it returns. A `context` may be
- * NULL. The reporter never calls back into the layer, but a call that puts reports out runs the application's debug
- * messengers and, if the user asked to stop at the first fault, ends the process.
+ * NULL. The reporter never calls back into the layer.
  *
- * To read a device's log, hold a lock of that device, so that no thread returns before the reports are out:
- *
- *     for (spvsan_log_entry *entry; (entry = spvsan_log_next(reader));) {
- *         if (entry->is_new)
- *             reporter_fault(reporter, shader_with_id(entry->shader_id), entry, &context);
- *         else
- *             reporter_recount(reporter, entry);
- *     }
- *     reporter_flush(reporter, reader);
- */
+ * A call that puts reports out then runs the application's debug messengers and, if the user asked to stop at the first
+ * fault, ends the process. So a caller that holds a lock first has both put off, with reporter_defer(). */
 #ifndef LAYER_REPORTER_H
 #define LAYER_REPORTER_H
 
@@ -36,9 +27,17 @@ void reporter_add_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT 
                             const VkDebugUtilsMessengerCreateInfoEXT *info);
 void reporter_remove_messenger(struct reporter *reporter, VkDebugUtilsMessengerEXT handle);
 
-/* Whether reports wait for a call of the application's to reach its messengers: see messengers.h. Flushing in one
- * delivers them. */
-bool reporter_holds_messages(const struct reporter *reporter);
+/* Between a call with true and one with false, what this thread reports is printed and filed but kept from the
+ * messengers. Returns the earlier state. */
+bool reporter_defer(bool defers);
+/* Sends what has been kept, unless this thread is deferring. Takes no lock when there is nothing. */
+void reporter_deliver(struct reporter *reporter);
+/* Whether the process is to end, which a delivery would see to. */
+bool reporter_must_stop(const struct reporter *reporter);
+_Noreturn void reporter_stop(struct reporter *reporter);
+
+/* For device_state_create(). */
+uint64_t reporter_inbox(const struct reporter *reporter);
 
 /* ---- Shaders ---- */
 
@@ -66,9 +65,8 @@ void reporter_flush(struct reporter *reporter, const spvsan_log_reader *reader);
 
 /* ---- Everything else, put out at once ---- */
 
-/* For `invalid-opcode`, `indirect-argument` and `vertex-fetch`, and for each `printf` line, whose message is the line.
- * Without a shader, findings are the same if their kind, command and VUID (or else message) are. */
-void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, const spvsan_report_context *context);
+/* For `invalid-opcode`, and for each `printf` line, whose message is the line. `hash` is that of the module, or 0. */
+void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, uint64_t hash, const spvsan_report_context *context);
 
 /* Something other than one shader runs unchecked. Equal messages are one report. */
 void reporter_unchecked(struct reporter *reporter, const spvsan_report_context *context, const char *format, ...)
@@ -77,11 +75,13 @@ void reporter_unchecked(struct reporter *reporter, const spvsan_report_context *
 /* A documented limit of one check, for the closing summary. */
 void reporter_blind_spot(struct reporter *reporter, const char *description);
 
-/* Call it once for a device, after reading its log, with the commands that were submitted and not seen to finish. */
-void reporter_device_lost(struct reporter *reporter, const spvsan_report_context *commands, size_t count);
+/* Something that happened, such as the loss of a device. It may have several lines. */
+void reporter_notice(struct reporter *reporter, const char *text);
 
 /* For the closing summary; each is one atomic addition. Commands count when they are submitted. */
 void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64_t unchecked);
+/* Checked commands are unfinished from then until they have ended and the log has been read. */
+void reporter_count_unfinished(struct reporter *reporter, int64_t change);
 void reporter_count_dropped_lines(struct reporter *reporter, uint64_t count);
 
 #endif

@@ -8,10 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    LISTED_COMMANDS = 20
-};
-
 /* Under the command, text belongs on its standard error, which a child process may not have. */
 static uint32_t showing_flag(const struct reporter *reporter)
 {
@@ -56,8 +52,10 @@ void reporter_remark(struct reporter *reporter, enum remark_type type, const cha
     bool is_new = reporter_remark_locked(reporter, type, string);
     mutex_unlock(&reporter->lock);
     if (is_new && type != REMARK_BLIND_SPOT)
-        messengers_send_remark(&reporter->messengers, string);
+        messengers_post_remark(&reporter->messengers, string);
     text_free(&text);
+    if (is_new && type != REMARK_BLIND_SPOT && !thread_flag())
+        messengers_deliver(&reporter->messengers);
 }
 
 void reporter_blind_spot(struct reporter *reporter, const char *description)
@@ -65,23 +63,9 @@ void reporter_blind_spot(struct reporter *reporter, const char *description)
     reporter_remark(reporter, REMARK_BLIND_SPOT, "%s", description);
 }
 
-void reporter_device_lost(struct reporter *reporter, const spvsan_report_context *commands, size_t count)
+void reporter_notice(struct reporter *reporter, const char *text)
 {
-    struct text text = {0};
-    struct page page = {&text};
-    text_add(&text, "the device was lost with ");
-    add_count(&text, count, "command");
-    text_add(&text, " in flight");
-    for (size_t i = 0; i < MIN(count, LISTED_COMMANDS); i++) {
-        page_end_line(&page);
-        format_command(&page, &commands[i]);
-        if (commands[i].pipeline)
-            page_printf(&page, STYLE_PLAIN, ", with pipeline '%s'", commands[i].pipeline);
-    }
-    if (count > LISTED_COMMANDS)
-        text_printf(&text, "\nand %zu more", count - LISTED_COMMANDS);
-    reporter_remark(reporter, REMARK_NOTICE, "%s", text.failed ? "the device was lost" : text_string(&text));
-    text_free(&text);
+    reporter_remark(reporter, REMARK_NOTICE, "%s", text);
 }
 
 /* ---- Reports ---- */
@@ -139,38 +123,50 @@ static bool put_out(struct reporter *reporter, struct collected *item)
     return is_news;
 }
 
-static _Noreturn void stop_process(struct reporter *reporter)
+bool reporter_defer(bool defers)
 {
+    bool earlier = thread_flag();
+    thread_set_flag(defers);
+    return earlier;
+}
+
+bool reporter_must_stop(const struct reporter *reporter)
+{
+    return reporter->must_stop;
+}
+
+void reporter_stop(struct reporter *reporter)
+{
+    if (!thread_flag())
+        messengers_deliver(&reporter->messengers);
     reporter_remark(reporter, REMARK_NOTICE, "stopping at the first error, as asked");
     reporter->tally->stopped = true;
     reporter_finish(reporter);
     platform_exit(1);
 }
 
+void reporter_deliver(struct reporter *reporter)
+{
+    if (thread_flag())
+        return;
+    messengers_deliver(&reporter->messengers);
+    if (reporter->must_stop)
+        reporter_stop(reporter);
+}
+
 static void flush_pending(struct reporter *reporter)
 {
-    ARRAY(spvsan_report *) news = {0};
-    bool stop = false;
     mutex_lock(&reporter->lock);
     array_foreach(item, &reporter->pending) {
-        if (stop || !put_out(reporter, *item))
+        if (reporter->must_stop || !put_out(reporter, *item))
             continue;
-        stop = reporter->settings.stop_on_error && (*item)->report->fault.severity == SPVSAN_SEVERITY_ERROR;
-        spvsan_report *copy = report_pack((*item)->report, NULL);
-        if (copy && !array_push(&news, copy))
-            spvsan_report_destroy(copy);
+        messengers_post_report(&reporter->messengers, (*item)->report);
+        reporter->must_stop = reporter->settings.stop_on_error && (*item)->report->fault.severity == SPVSAN_SEVERITY_ERROR;
     }
     reporter->pending.count = 0;
     reporter->has_pending = false;
     mutex_unlock(&reporter->lock);
-
-    array_foreach(report, &news) {
-        messengers_send_report(&reporter->messengers, *report);
-        spvsan_report_destroy(*report);
-    }
-    array_free(&news);
-    if (stop)
-        stop_process(reporter);
+    reporter_deliver(reporter);
 }
 
 static void mark_pending(struct reporter *reporter, struct collected *item)
@@ -210,17 +206,17 @@ static bool is_reported(const struct reporter *reporter, spvsan_kind kind)
 void reporter_fault(struct reporter *reporter, const spvsan_shader *shader, spvsan_log_entry *entry,
                     const spvsan_report_context *context)
 {
-    if (!shader) {
-        reporter_unchecked(reporter, NULL, "the fault log holds a record of a shader that spvsan does not know");
-        return;
-    }
-    spvsan_fault fault;
-    if (!spvsan_fault_read(shader, &entry->record, &fault) || !is_reported(reporter, fault.kind))
-        return;
     spvsan_report_context full = with_program(context);
     spvsan_report *report = NULL;
-    spvsan_report_create(shader, entry, &full, &report, NULL);
-    entry->user = gather(reporter, report);
+    mutex_lock(&reporter->lock);
+    spvsan_status status = report_of_entry(&reporter->modules, shader, entry, &full, &report);
+    mutex_unlock(&reporter->lock);
+    if (status == SPVSAN_ERROR_MALFORMED)
+        reporter_unchecked(reporter, NULL, "the fault log holds a record of a shader that spvsan does not know");
+    else if (status == SPVSAN_ERROR_MEMORY || (report && is_reported(reporter, report->fault.kind)))
+        entry->user = gather(reporter, report);
+    else
+        spvsan_report_destroy(report);
 }
 
 void reporter_recount(struct reporter *reporter, const spvsan_log_entry *entry)
@@ -236,7 +232,6 @@ void reporter_recount(struct reporter *reporter, const spvsan_log_entry *entry)
 
 void reporter_flush(struct reporter *reporter, const spvsan_log_reader *reader)
 {
-    messengers_deliver(&reporter->messengers);
     if (reporter->has_pending)
         flush_pending(reporter);
     if (reader && spvsan_log_overflowed(reader) && !atomic_exchange(&reporter->overflow_reported, true))
@@ -244,34 +239,6 @@ void reporter_flush(struct reporter *reporter, const spvsan_log_reader *reader)
 }
 
 /* ---- Findings ---- */
-
-/* A shader may print a million lines from one place, so its module is read only for the first. */
-static spvsan_report *report_of_finding(struct reporter *reporter, const spvsan_finding *finding,
-                                        const spvsan_report_context *context)
-{
-    spvsan_report *report = NULL;
-    if (finding->fault.kind != SPVSAN_KIND_PRINTF || !finding->words) {
-        spvsan_report_from_finding(finding, context, &report, NULL);
-        return report;
-    }
-    uint64_t key = hash_bytes(finding->words, finding->word_count * sizeof(uint32_t), finding->fault.word_offset);
-    mutex_lock(&reporter->lock);
-    spvsan_report *first = map_get(&reporter->places, key);
-    if (!first && spvsan_report_from_finding(finding, NULL, &first, NULL) == SPVSAN_OK &&
-        !map_put(&reporter->places, key, first)) {
-        spvsan_report_destroy(first);
-        first = NULL;
-    }
-    mutex_unlock(&reporter->lock);
-    if (!first)
-        return NULL;
-    spvsan_report draft = *first;
-    draft.fault = finding->fault;
-    draft.fault.severity = first->fault.severity;
-    draft.message = finding->message;
-    draft.context = *context;
-    return report_pack(&draft, NULL);
-}
 
 /* Lines are not kept, and go to the command only if it has something left to do with them. */
 static void print_line(struct reporter *reporter, const spvsan_report *report)
@@ -292,15 +259,18 @@ static void print_line(struct reporter *reporter, const spvsan_report *report)
         send_report(reporter, report, &event);
     mutex_unlock(&reporter->lock);
     if (!suppressed)
-        messengers_send_report(&reporter->messengers, report);
+        messengers_post_report(&reporter->messengers, report);
 }
 
-void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, const spvsan_report_context *context)
+void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, uint64_t hash, const spvsan_report_context *context)
 {
     if (!is_reported(reporter, finding->fault.kind))
         return;
     spvsan_report_context full = with_program(context);
-    spvsan_report *report = report_of_finding(reporter, finding, &full);
+    spvsan_report *report;
+    mutex_lock(&reporter->lock);
+    report_of_finding(&reporter->modules, finding, hash, &full, &report);
+    mutex_unlock(&reporter->lock);
     if (finding->fault.kind == SPVSAN_KIND_PRINTF) {
         if (report)
             print_line(reporter, report);
@@ -323,5 +293,5 @@ void reporter_unchecked(struct reporter *reporter, const spvsan_report_context *
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    reporter_finding(reporter, &(spvsan_finding){{SPVSAN_KIND_UNCHECKED}, message}, context);
+    reporter_finding(reporter, &(spvsan_finding){{SPVSAN_KIND_UNCHECKED}, message}, 0, context);
 }

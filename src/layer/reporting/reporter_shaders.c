@@ -79,7 +79,7 @@ static void report_gap(struct reporter *reporter, const spvsan_shader *shader, s
         .words = shader->original,
         .word_count = shader->original_word_count,
     };
-    reporter_finding(reporter, &finding, context);
+    reporter_finding(reporter, &finding, shader->info.hash, context);
 }
 
 void reporter_shader_checked(struct reporter *reporter, const spvsan_shader *shader, spvsan_stage stage,
@@ -95,6 +95,8 @@ void reporter_shader_checked(struct reporter *reporter, const spvsan_shader *sha
     snprintf(suffix, sizeof suffix, "%08" PRIx32 ".after", info->id);
     dump(reporter, info->hash, suffix, info->words, info->word_count);
 
+    if (info->hides_overruns)
+        reporter_blind_spot(reporter, "the program turns robustness on, which hides overruns; --strict reports them");
     /* One report for each reason, at the first instruction that has it. */
     for (const spvsan_gap *gap = info->gaps; gap && gap < info->gaps + info->gap_count; gap++) {
         if (!is_first_sight(reporter, hash_bytes(gap->reason, strlen(gap->reason), info->hash), stage, UNCHECKED))
@@ -122,5 +124,5 @@ void reporter_shader_unchecked(struct reporter *reporter, const spvsan_instrumen
         .words = params->words,
         .word_count = params->word_count,
     };
-    reporter_finding(reporter, &finding, context);
+    reporter_finding(reporter, &finding, hash, context);
 }

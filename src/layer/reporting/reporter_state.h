@@ -6,6 +6,7 @@
 #include "layer/reporting/reporter.h"
 #include "report/journal.h"
 #include "report/results.h"
+#include "report/module_cache.h"
 
 struct reporter {
     struct settings settings;
@@ -19,12 +20,13 @@ struct reporter {
 
     _Atomic bool has_pending;
     _Atomic bool overflow_reported;
+    _Atomic bool must_stop; /* The first error is out, and the user asked to end there. */
 
     struct mutex lock; /* Guards the rest, and is never held while the application's code runs. */
     struct results results;
     ARRAY(struct collected *) pending; /* Those that changed since they were last put out. */
     struct map shaders_seen;           /* So that each counts once. */
-    struct map places;                 /* By module and instruction: an earlier report from there. */
+    struct module_cache modules;
     bool finished;
 };
 

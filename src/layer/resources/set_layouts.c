@@ -34,7 +34,7 @@ static bool read_bindings(struct device *device, struct set_layout *layout, spvs
     for (uint32_t index = 0; index < count; index++) {
         const VkDescriptorSetLayoutBinding *source = sorted[index];
         bool is_inline = source->descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
-        spvsan_binding shape = {source->binding, is_inline ? MIN(source->descriptorCount, 1) : source->descriptorCount};
+        spvsan_binding shape = {source->binding, is_inline ? MIN(source->descriptorCount, 1) : source->descriptorCount, is_inline ? SPVSAN_BINDING_INLINE : 0};
         uint32_t entry = layout->shape.binding_count;
         /* With VK_NV_per_stage_descriptor_set, one number can mean several bindings. */
         if (entry && shapes[entry - 1].binding == shape.binding) {

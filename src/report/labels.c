@@ -1,4 +1,4 @@
-#include "layer/commands/labels.h"
+#include "report/labels.h"
 
 #include <string.h>
 
@@ -85,4 +85,20 @@ void label_history_free(struct label_history *history)
 {
     array_free(&history->states);
     array_free(&history->names.bytes);
+}
+
+void label_list_make(struct label_list *list, const struct label_stack *outer, const struct label_history *history,
+                     uint32_t state)
+{
+    label_stack_append(&list->stack, outer);
+    label_history_apply(history, state, &list->stack);
+    const char *bytes = list->stack.bytes.items;
+    for (size_t offset = 0; offset < list->stack.bytes.count && array_push(&list->names, bytes + offset);)
+        offset += strlen(bytes + offset) + 1;
+}
+
+void label_list_free(struct label_list *list)
+{
+    array_free(&list->stack.bytes);
+    array_free(&list->names);
 }

@@ -1,6 +1,6 @@
 /* Debug labels. They may open and close in different command buffers, so a command's own are only the innermost. */
-#ifndef LAYER_LABELS_H
-#define LAYER_LABELS_H
+#ifndef REPORT_LABELS_H
+#define REPORT_LABELS_H
 
 #include "base/array.h"
 
@@ -35,5 +35,16 @@ void label_history_begin(struct label_history *history, const char *name);
 void label_history_end(struct label_history *history);
 void label_history_reset(struct label_history *history);
 void label_history_free(struct label_history *history);
+
+/* The labels of one command, as a report wants them. Starts as all zeros. */
+struct label_list {
+    struct label_stack stack;
+    ARRAY(const char *) names;
+};
+
+/* From those that were open at the start of its command buffer, and its state in that buffer's history. */
+void label_list_make(struct label_list *list, const struct label_stack *outer, const struct label_history *history,
+                     uint32_t state);
+void label_list_free(struct label_list *list);
 
 #endif
