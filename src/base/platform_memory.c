@@ -90,7 +90,8 @@ static bool send_file(int file, uint64_t inbox)
 static void *map_shared(size_t size, uint64_t inbox)
 {
     struct rlimit limit;
-    int file = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size ? memfd_create("spvsan", MFD_CLOEXEC) : -1;
+    int file =
+        getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size ? memfd_create("spvsan", MFD_CLOEXEC) : -1;
     void *region = MAP_FAILED;
     if (file >= 0 && ftruncate(file, (off_t)size) == 0 && flock(file, LOCK_SH) == 0)
         region = mmap(NULL, size, PROT_NONE, MAP_SHARED, file, 0);
@@ -98,7 +99,8 @@ static void *map_shared(size_t size, uint64_t inbox)
         munmap(region, size);
         region = MAP_FAILED;
     }
-    platform_close(file);
+    if (file >= 0)
+        close(file); /* Not platform_close(), which unlocks. */
     return region;
 }
 

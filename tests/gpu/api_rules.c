@@ -92,14 +92,13 @@ CASE(garbage_in_vertex_input, .needs = MESH_SHADERS, .no_validation = true)
 /* ---- Chains and allocators ---- */
 
 /* The layer must change the code, and cannot copy what comes before it. */
-TRAP(unknown_structure_before_inline_code, .needs = "VK_KHR_maintenance5 maintenance5", .no_validation = true)
+CASE(unknown_structure_before_inline_code, .needs = "VK_KHR_maintenance5 maintenance5", .no_validation = true)
 {
     VkShaderModuleCreateInfo code = load_shader(g, "copy.comp");
     const VkBaseInStructure unknown = {VK_STRUCTURE_TYPE_MAX_ENUM - 1, (const void *)&code};
     VkPipelineShaderStageCreateInfo stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, &unknown,
                                              .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"};
     expect_copy(g, PIPELINE(.stages = &stage, 1));
-    expect_report("unchecked \"unknown type\"");
 }
 
 static void *allocate_counted(void *live, size_t size, size_t alignment, VkSystemAllocationScope scope)

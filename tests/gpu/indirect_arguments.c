@@ -186,7 +186,8 @@ CASE(many_draws, .needs = DRAWS)
     vkCmdDrawIndirect(commands(g), arguments->handle, 0, 1500, sizeof *draws);
     end_pass(g);
     EXPECT_RESULTS(TWIN(10, 9), TWIN(10, 0));
-    expect_fault(g, "count=2");
+    expect_fault(g, "\"draw 0 of\"");
+    expect_fault(g, "\"draw 1499 of\"");
 }
 
 /* A transfer writes the arguments just before the pass, and the draw is in a secondary. */
@@ -257,6 +258,7 @@ CASE(under_a_condition, .needs = DRAWS CONDITIONS)
     }
     end_pass(g);
     EXPECT_RESULTS(2);
+    expect_fault(g, "vuid~00501");
     expect_fault(g, "vuid~00501");
     expect_stderr("reported but not skipped");
 }

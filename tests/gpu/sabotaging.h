@@ -26,6 +26,7 @@ static inline struct gpu *open_sabotaged(const struct gpu *g)
     setenv(SABOTAGE_VARIABLE, text, 1);
     snprintf(text, sizeof(text), "%s/tests/layer", getenv("TEST_BUILD"));
     setenv("VK_LAYER_PATH", text, 1);
+    unsetenv("XDG_DATA_DIRS"); /* It leads to the real layer, which the loader would prefer. */
     return open_gpu(g->test, g->faulty);
 }
 

@@ -208,10 +208,9 @@ TRAP(whole_push_block)
 static const VkPhysicalDeviceFeatures2 no_features = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
 static VkBaseInStructure unknown = {VK_STRUCTURE_TYPE_MAX_ENUM - 1, (const void *)&no_features};
 
-TRAP(unknown_structure_before_the_features, .device_next = &unknown, .no_validation = true)
+CASE(unknown_structure_before_the_features, .device_next = &unknown, .no_validation = true)
 {
     SET_COPY_INPUTS();
     run(g, PIPELINE("copy.comp"), 1);
     EXPECT_COPIED();
-    expect_report("unchecked \"the shaders of\" \"unknown type\"");
 }

@@ -179,6 +179,7 @@ TRAP(binaries_do_not_cross_to_a_run_without_the_layer, .needs = SHADER_OBJECTS)
 {
     setenv("VK_LOADER_LAYERS_DISABLE", "~all~", 1);
     unsetenv("VK_LOADER_LAYERS_ENABLE");
+    unsetenv("VK_LOADER_LAYERS_ALLOW");
     unsetenv("VK_INSTANCE_LAYERS");
     struct gpu *plain = open_gpu(g->test, false);
     VkShaderCreateInfoEXT ours = make_binary(g), theirs = make_binary(plain);
