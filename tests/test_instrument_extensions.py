@@ -146,12 +146,12 @@ OpFunctionEnd
 
 
 class ExtensionTest(CommandTest):
-    def check(self, module, target="vulkan1.3"):
+    def check(self, module, target="vulkan1.3", kind="buffer-bounds"):
         """The opcodes that are held to a range, and the reasons for any gaps."""
         self.spvsan("instrument", module, "-o", "out.spv")
         self.validate("out.spv", target)
         found = json.loads(self.spvsan("inspect", "--json", module).text)
-        sites = [site["opcode"] for site in found["sites"] if "buffer-bounds" in site["kinds"]]
+        sites = [site["opcode"] for site in found["sites"] if kind in site["kinds"]]
         return sites, [gap["reason"] for gap in found["gaps"]]
 
     def check_source(self, source):
@@ -197,6 +197,6 @@ layout(binding = 0) uniform tensorARM<float, 1> weights[2];
 layout(binding = 1) buffer Result { uint slot; float value; };
 void main() { float read; tensorReadARM(weights[slot], uint[](0), read); value = read; }
 """
-        sites, gaps = self.check_source(source)
+        sites, gaps = self.check(self.compile("in.comp", source, target="vulkan1.3"), kind="descriptor-index")
         self.assertIn("OpTensorReadARM", sites)
         self.assertEqual(gaps, [])

@@ -77,6 +77,11 @@ class LayerAlone(GpuRunTest):
         self.alone(subject("own_settings"), VK_LAYER_SETTINGS_PATH="chosen.txt")
         self.assertEqual(written(), {"from-chosen.jsonl"})
 
+        (self.folder / "data/vulkan/settings.d").mkdir(parents=True)
+        self.write("data/vulkan/settings.d/vk_layer_settings.txt", "spvsan_sanitizer.report = from-vkconfig.jsonl")
+        self.alone(subject("own_settings"), VK_LAYER_SETTINGS_PATH="chosen.txt")
+        self.assertEqual(written(), {"from-vkconfig.jsonl"})
+
         self.alone(subject("own_settings"), VK_SPVSAN_SANITIZER_REPORT="from-environment.jsonl")
         self.assertEqual(written(), {"from-environment.jsonl"})
 

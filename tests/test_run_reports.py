@@ -118,6 +118,24 @@ class Endings(GpuRunTest):
             self.assertRegex(errors, r"spvsan: 1 error\n.*\n.*: 6 invocations\n.* 6 commands")
             self.assertEqual([report["count"] for report in self.reports()], [6])
 
+    def test_log_is_read_after_the_process_is_gone(self):
+        for ending, status in [("_exit", 1), ("exec", 1), ("abort", 134), ("terminate", 143)]:
+            errors = self.check(subject("polls_memory"), *REPORT, status=status, ENDING=ending).errors
+            self.assertEqual(errors.count(HEADLINE), 1, errors)
+            self.assertEqual([report["pipeline"] for report in self.reports()], ["lookup pipeline"])
+
+    def test_unfinished_work_is_named_and_counts_as_unchecked(self):
+        spin = "results[gl_GlobalInvocationID.x] = 0;\n    while (atomicAdd(results[9], 0) != 0) {}\n}"
+        self.compile("spin.comp", LOOKUP[: LOOKUP.rindex("results[")] + spin, "-g")
+        program = subject("polls_memory", "clean")
+        errors = self.check(program, status=0, SHADER="spin.comp").errors
+        self.assertIn("spvsan: incomplete", errors)
+        self.assertNotIn("no errors", errors)
+        self.assertIn("subject ended with 2 commands in flight", errors)
+        self.assertRegex(errors, r"vkCmdDispatch #2 of 'frame'.* with pipeline 'lookup pipeline', shader \w+ \(spin")
+        self.assertRegex(errors, r"the loop at spin.comp:15 had run \d+ iterations")
+        self.check(program, "--fail-on-unchecked", SHADER="spin.comp")
+
     def test_report_is_out_when_the_program_sees_the_work_finish(self):
         process = self.start(subject("then_wait"), *REPORT)
         while process.stdout.readline() not in ("finished\n", ""):
@@ -163,6 +181,10 @@ class Processes(GpuRunTest):
         self.assertNotIn("error", process.text)
         self.assertEqual(len(self.reports()), 1)
         self.assertEqual(len(os.listdir(self.folder / "dump")), 2)
+
+    def test_child_that_sets_the_loaders_variables(self):
+        for setting in "VK_INSTANCE_LAYERS=", "VK_LAYER_PATH=/absent", "VK_ADD_LAYER_PATH=/absent":
+            self.assertEqual(self.check(["env", setting, *subject()]).errors.count(HEADLINE), 1, setting)
 
     def test_child_that_outlives_its_launcher(self):
         self.assertIn("spvsan: 1 error", self.check(shell("{fault} &", fault=subject())).errors)
@@ -213,6 +235,14 @@ class Files(GpuRunTest):
         self.assertEqual(place["artifactLocation"], {"uri": "my%20shaders/%C3%A9.comp"})
         self.assertEqual(place["region"], {"startLine": FAULT_LINE})
         self.assertTrue(run["invocations"][0]["executionSuccessful"])
+
+    def test_sarif_result_without_a_line_has_a_place(self):
+        self.compile("lookup.comp", LOOKUP)
+        self.check(subject(), "--sarif", "out.sarif")
+        [result] = json.loads(self.read("out.sarif"))["runs"][0]["results"]
+        place = result["locations"][0]["physicalLocation"]
+        self.assertRegex(place["artifactLocation"]["uri"], r"^[0-9a-f]{16}\.before\.spv$")
+        self.assertEqual(place["region"], {"startLine": 1})
 
     def test_report_on_standard_output_follows_the_programs(self):
         self.call(*shell("{run} >out", run=[SPVSAN, "run", "--report", "-", *subject()]), status=1)

@@ -100,6 +100,19 @@ CASE(submitted_again)
     expect_fault(g, "count=2");
 }
 
+CASE(two_command_buffers)
+{
+    for (uint32_t i = 0; i < 2; i++) {
+        bind_counter(g, "count.comp");
+        SET_NAME(COMMAND_BUFFER, commands(g), i ? "second" : "first");
+        vkCmdDispatchIndirect(commands(g), BUFFER_OF(TWIN(1, UINT32_MAX), 1, 1)->handle, 0);
+        submit(g);
+        EXPECT_RESULTS(TWIN(1, 0));
+    }
+    expect_fault(g, "command_buffer=first");
+    expect_fault(g, "command_buffer=second");
+}
+
 /* shader object.comp
 void main() { atomicAdd(results[0], 1); }
 */
@@ -258,8 +271,8 @@ CASE(under_a_condition, .needs = DRAWS CONDITIONS)
     }
     end_pass(g);
     EXPECT_RESULTS(2);
-    expect_fault(g, "vuid~00501");
-    expect_fault(g, "vuid~00501");
+    expect_fault(g, "vuid~00501 command_number=1");
+    expect_fault(g, "vuid~00501 command_number=2");
     expect_stderr("reported but not skipped");
 }
 

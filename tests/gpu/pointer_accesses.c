@@ -157,6 +157,8 @@ CASE(linked_list, .needs = POINTERS, POINTER_BUILDS)
     SET_INPUTS(ADDRESS(first->address), 3);
     run(g, PIPELINE(0), 1);
     EXPECT_RESULTS(TWIN(7, 3));
+    if (g->faulty)
+        expect_stderr("at address 0x0 goes through a null pointer");
 }
 
 /* shader pointers_in_structs.comp

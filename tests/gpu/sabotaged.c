@@ -37,6 +37,22 @@ TRAP(stage_without_stores, SABOTAGED)
     expect_report("unchecked stage=fragment \"cannot store\"");
 }
 
+/* shader constant.frag
+layout(location = 0) flat in uint value;
+layout(location = 0) out uint color;
+void main() { color = value + 100; }
+*/
+CASE(stage_without_stores_has_nothing_to_check, SABOTAGED)
+{
+    plan.no_fragment_stores = true;
+    g = open_sabotaged(g);
+    struct pipeline *pipeline = PIPELINE("copy.vert constant.frag");
+    SET_COPY_INPUTS();
+    run(g, pipeline, 3);
+    EXPECT_WORDS(read_image(g, pipeline->target), TWIN(107, 100));
+    close_gpu(g);
+}
+
 TRAP(command_from_the_future, SABOTAGED)
 {
     g = open_sabotaged(g);
@@ -180,6 +196,26 @@ TRAP(frames_leave_nothing_behind, SABOTAGED)
         settled = frame == 1 ? plan.live_allocations : settled;
     }
     EXPECT(plan.live_allocations == settled);
+    close_gpu(g);
+}
+
+TRAP(churn_behind_a_waiting_submit, SABOTAGED, .needs = "timelineSemaphore")
+{
+    g = open_sabotaged(g);
+    struct pipeline *pipeline = PIPELINE("copy.comp");
+    bind_pipeline(g, pipeline);
+    launch(g, pipeline, 1);
+    VkSemaphore gate = submit_held(g);
+    size_t settled = 0;
+    for (uint32_t round = 0; round < 300; round++) {
+        struct set *set = SET({0, STORAGE_BUFFER, 1000});
+        write_buffer(g, set, 0, 0, g->inputs);
+        DESTROY(set->pool);
+        DESTROY(set->layout);
+        settled = round == 20 ? plan.live_bytes : settled;
+    }
+    EXPECT(plan.live_bytes <= settled + (64 << 10));
+    release_held(g, gate);
     close_gpu(g);
 }
 

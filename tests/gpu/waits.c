@@ -27,8 +27,6 @@ static VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT sev
     return VK_FALSE;
 }
 
-#define INSTANCE_CALL(function, ...) ((PFN_##function)vkGetInstanceProcAddr(g->instance, #function))(__VA_ARGS__)
-
 static VkDebugUtilsMessengerEXT messenger;
 
 /* Leaves the command buffer open. */

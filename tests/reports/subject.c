@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char *variable_or(const char *name, const char *otherwise)
@@ -92,6 +94,26 @@ CASE(killed)
     raise(SIGKILL);
 }
 
+/* Learns that the work is done from its results alone, and ends as ENDING says. */
+CASE(polls_memory)
+{
+    VkCommandBuffer buffer = record(g, variable_or("SHADER", "lookup.comp"));
+    VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffer};
+    CHECK(vkQueueSubmit(g->queue, 1, &submit, VK_NULL_HANDLE));
+    const volatile uint32_t *results = g->results->words;
+    while (results[0] == UNTOUCHED || results[3] == UNTOUCHED)
+        continue;
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL); /* A shader logs its faults after its last store. */
+    const char *ending = variable_or("ENDING", "_exit");
+    if (!strcmp(ending, "abort"))
+        abort();
+    if (!strcmp(ending, "terminate"))
+        raise(SIGTERM);
+    if (!strcmp(ending, "exec"))
+        execlp("true", "true", NULL);
+    _exit(0);
+}
+
 CASE(then_wait)
 {
     look_up(g, "lookup.comp");
@@ -125,9 +147,6 @@ static VkBool32 print_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity, V
     printf("%s: %s: %s: %s\n", (const char *)name, data->pMessageIdName, label, data->pMessage);
     return VK_FALSE;
 }
-
-#define INSTANCE_CALL(function, ...)                                                                                   \
-    ((PFN_##function)vkGetInstanceProcAddr(g->instance, #function))(g->instance, __VA_ARGS__)
 
 static VkDebugUtilsMessengerEXT listen_to(struct gpu *g, VkDebugUtilsMessageSeverityFlagsEXT severity, char *name)
 {

@@ -135,6 +135,8 @@ bool is_needed(const struct gpu *g, const char *feature_or_extension);
 
 /* For functions that the loader does not export: CALL(vkCmdDrawMeshTasksEXT, commands(g), 1, 1, 1). */
 #define CALL(function, ...) ((PFN_##function)device_function(g, #function))(__VA_ARGS__)
+#define INSTANCE_CALL(function, ...)                                                                                   \
+    ((PFN_##function)vkGetInstanceProcAddr(g->instance, #function))(g->instance, __VA_ARGS__)
 PFN_vkVoidFunction device_function(struct gpu *g, const char *name);
 
 /* Destroys a handle when the device closes, or earlier with DESTROY: OWN(vkDestroyFence, fence). */
