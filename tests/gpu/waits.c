@@ -35,7 +35,7 @@ static void record_copy(struct gpu *g)
     VkDebugUtilsMessengerCreateInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
                                                VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT, on_message};
-    CHECK(INSTANCE_CALL(vkCreateDebugUtilsMessengerEXT, g->instance, &info, NULL, &messenger));
+    CHECK(INSTANCE_CALL(vkCreateDebugUtilsMessengerEXT, &info, NULL, &messenger));
     struct pipeline *pipeline = PIPELINE("copy.comp");
     SET_COPY_INPUTS();
     bind_pipeline(g, pipeline);
@@ -54,7 +54,7 @@ static void expect_reported(struct gpu *g)
     EXPECT(messages == TWIN(0, 1));
     CHECK(vkDeviceWaitIdle(g->device));
     EXPECT_COPIED();
-    INSTANCE_CALL(vkDestroyDebugUtilsMessengerEXT, g->instance, messenger, NULL);
+    INSTANCE_CALL(vkDestroyDebugUtilsMessengerEXT, messenger, NULL);
 }
 
 #define POLL_UNTIL(condition)                                                                                          \
