@@ -3,8 +3,6 @@
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 enum {
     WINDOWS = 4,
     MAX_BASE_STEPS = 12,
@@ -31,58 +29,57 @@ static struct wide halves(struct ir_builder *b, ir_id vector, uint32_t first)
 
 static ir_id is_below(struct ir_builder *b, struct wide x, struct wide y)
 {
-    ir_id by_low = ir_compare(b, SpvOpULessThan, x.low, y.low);
-    ir_id by_high = ir_compare(b, SpvOpULessThan, x.high, y.high);
-    return ir_select(b, ir_compare(b, SpvOpIEqual, x.high, y.high), by_low, by_high);
+    ir_id by_low = ir_ult(b, x.low, y.low);
+    ir_id by_high = ir_ult(b, x.high, y.high);
+    return ir_select(b, ir_ieq(b, x.high, y.high), by_low, by_high);
 }
 
 static struct wide subtract(struct ir_builder *b, struct wide x, struct wide y)
 {
-    ir_id one = UINT(1);
-    ir_id borrow = ir_select(b, ir_compare(b, SpvOpULessThan, x.low, y.low), one, UINT(0));
-    ir_id high = ir_binary(b, SpvOpISub, ir_binary(b, SpvOpISub, x.high, y.high), borrow);
-    return (struct wide){ir_binary(b, SpvOpISub, x.low, y.low), high};
+    ir_id one = ir_imm(b, 1);
+    ir_id borrow = ir_select(b, ir_ult(b, x.low, y.low), one, ir_imm(b, 0));
+    ir_id high = ir_isub(b, ir_isub(b, x.high, y.high), borrow);
+    return (struct wide){ir_isub(b, x.low, y.low), high};
 }
 
 static ir_id read_leaf(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
 {
-    ir_id region = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_REGION_BITS));
-    region = ir_binary(b, SpvOpBitwiseOr, region,
-                       ir_binary(b, SpvOpShiftLeftLogical, address.high, UINT(32 - SPVSAN_REGION_BITS)));
-    return memory_read(pass, b, table, ir_binary(b, SpvOpBitwiseAnd, region, UINT(SPVSAN_REGION_COUNT - 1)), 1);
+    ir_id region = ir_ushr_imm(b, address.low, SPVSAN_REGION_BITS);
+    region = ir_ior(b, region, ir_ishl_imm(b, address.high, 32 - SPVSAN_REGION_BITS));
+    return memory_read(pass, b, table, ir_iand_imm(b, region, SPVSAN_REGION_COUNT - 1), 1);
 }
 
 static ir_id page_in_leaf(struct ir_builder *b, struct wide address)
 {
-    ir_id page = ir_binary(b, SpvOpShiftRightLogical, address.low, UINT(SPVSAN_PAGE_BITS));
-    return ir_binary(b, SpvOpBitwiseAnd, page, UINT(SPVSAN_LEAF_PAGES - 1));
+    ir_id page = ir_ushr_imm(b, address.low, SPVSAN_PAGE_BITS);
+    return ir_iand_imm(b, page, SPVSAN_LEAF_PAGES - 1);
 }
 
 static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
 {
     ir_id leaf = read_leaf(pass, b, table, address);
-    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, leaf, page_in_leaf(b, address)), 1);
+    return memory_read(pass, b, table, ir_iadd(b, leaf, page_in_leaf(b, address)), 1);
 }
 
 static ir_id read_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
 {
-    ir_id pair = ir_binary(b, SpvOpShiftRightLogical, read_leaf(pass, b, table, address), UINT(1));
-    ir_id place = ir_binary(b, SpvOpIAdd, page_in_leaf(b, address), UINT(SPVSAN_LEAF_PAGES / 2));
-    return memory_read(pass, b, table, ir_binary(b, SpvOpIAdd, pair, place), 2);
+    ir_id pair = ir_ushr_imm(b, read_leaf(pass, b, table, address), 1);
+    ir_id place = ir_iadd_imm(b, page_in_leaf(b, address), SPVSAN_LEAF_PAGES / 2);
+    return memory_read(pass, b, table, ir_iadd(b, pair, place), 2);
 }
 
 static ir_id is_outside_window(struct ir_builder *b, ir_id window, struct wide address, ir_id size)
 {
-    ir_id offset = ir_binary(b, SpvOpISub, address.low, ir_component(b, window, 0));
+    ir_id offset = ir_isub(b, address.low, ir_component(b, window, 0));
     ir_id length = ir_component(b, window, 2);
-    ir_id is_outside = ir_compare(b, SpvOpINotEqual, address.high, ir_component(b, window, 1));
-    is_outside = ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThanEqual, offset, length));
-    return ir_or(b, is_outside, ir_compare(b, SpvOpUGreaterThan, size, ir_binary(b, SpvOpISub, length, offset)));
+    ir_id is_outside = ir_ine(b, address.high, ir_component(b, window, 1));
+    is_outside = ir_or(b, is_outside, ir_uge(b, offset, length));
+    return ir_or(b, is_outside, ir_ugt(b, size, ir_isub(b, length, offset)));
 }
 
 static ir_id make_window(struct ir_builder *b, struct wide start, ir_id length, ir_id verdict)
 {
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), start.low, start.high, length, verdict);
+    return ir_uvec(b, start.low, start.high, length, verdict);
 }
 
 /* Around an address, as far as its high word stays the same; empty unless `is_live`. */
@@ -90,34 +87,34 @@ static ir_id window_around(struct ir_builder *b, struct wide address, ir_id behi
                            ir_id verdict)
 {
     ir_id uint = ir_type_uint(b->module);
-    behind = ir_glsl(b, GLSLstd450UMin, uint, behind, address.low);
-    ahead = ir_glsl(b, GLSLstd450UMin, uint, ahead, ir_emit(b, SpvOpNot, uint, address.low));
-    ir_id length = ir_select(b, is_live, ir_binary(b, SpvOpIAdd, behind, ahead), UINT(0));
-    return make_window(b, (struct wide){ir_binary(b, SpvOpISub, address.low, behind), address.high}, length, verdict);
+    behind = ir_umin(b, behind, address.low);
+    ahead = ir_umin(b, ahead, ir_emit(b, SpvOpNot, uint, address.low));
+    ir_id length = ir_select(b, is_live, ir_iadd(b, behind, ahead), ir_imm(b, 0));
+    return make_window(b, (struct wide){ir_isub(b, address.low, behind), address.high}, length, verdict);
 }
 
 static ir_id saturate(struct ir_builder *b, struct wide value)
 {
-    return ir_select(b, ir_compare(b, SpvOpIEqual, value.high, UINT(0)), value.low, UINT(UINT32_MAX));
+    return ir_select(b, ir_ieq_imm(b, value.high, 0), value.low, ir_imm(b, UINT32_MAX));
 }
 
 /* The verdict in full 64 bits, by the run's last range that starts at or before the address. */
 static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide address, ir_id size)
 {
-    ir_id zero = UINT(0);
+    ir_id zero = ir_imm(b, 0);
     struct wide start = halves(b, range, 0);
     struct wide length = halves(b, range, 2);
     ir_id is_destroyed = ir_has_bits(b, length.high, (uint32_t)(SPVSAN_RANGE_DESTROYED >> 32));
-    length.high = ir_binary(b, SpvOpBitwiseAnd, length.high, UINT(INT32_MAX));
+    length.high = ir_iand_imm(b, length.high, INT32_MAX);
 
     struct wide offset = subtract(b, address, start);
-    ir_id has_ranges = ir_compare(b, SpvOpINotEqual, count, zero);
+    ir_id has_ranges = ir_ine(b, count, zero);
     ir_id is_inside = ir_and(b, has_ranges, is_below(b, offset, length));
     ir_id room = saturate(b, subtract(b, length, offset));
-    ir_id is_live = ir_and(b, is_inside, ir_not(b, is_destroyed));
-    ir_id fits = ir_and(b, is_live, ir_compare(b, SpvOpULessThanEqual, size, room));
-    ir_id freed = UINT(ADDRESS_FREED);
-    ir_id fault = ir_select(b, ir_and(b, is_inside, is_destroyed), freed, UINT(ADDRESS_OUTSIDE));
+    ir_id is_live = ir_and_not(b, is_inside, is_destroyed);
+    ir_id fits = ir_and(b, is_live, ir_ule(b, size, room));
+    ir_id freed = ir_imm(b, ADDRESS_FREED);
+    ir_id fault = ir_select(b, ir_and(b, is_inside, is_destroyed), freed, ir_imm(b, ADDRESS_OUTSIDE));
 
     return window_around(b, address, saturate(b, offset), room, is_live, ir_select(b, fits, zero, fault));
 }
@@ -126,26 +123,26 @@ static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide a
 static ir_id first_window(struct ir_builder *b, ir_id range)
 {
     ir_id uint = ir_type_uint(b->module);
-    ir_id zero = UINT(0);
+    ir_id zero = ir_imm(b, 0);
     struct wide start = halves(b, range, 0);
     struct wide length = halves(b, range, 2);
-    ir_id unwrapped = ir_glsl(b, GLSLstd450UMin, uint, length.low, ir_emit(b, SpvOpNot, uint, start.low));
-    return make_window(b, start, ir_select(b, ir_compare(b, SpvOpIEqual, length.high, zero), unwrapped, zero), zero);
+    ir_id unwrapped = ir_umin(b, length.low, ir_emit(b, SpvOpNot, uint, start.low));
+    return make_window(b, start, ir_select(b, ir_ieq(b, length.high, zero), unwrapped, zero), zero);
 }
 
 /* Small buffers that share a page tend to be of one size, so an address's place in the page says which it is in. */
 static ir_id likeliest_of(struct ir_builder *b, ir_id count, struct wide address)
 {
-    ir_id place = ir_binary(b, SpvOpBitwiseAnd, address.low, UINT((1 << SPVSAN_PAGE_BITS) - 1));
-    return ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpIMul, place, count), UINT(SPVSAN_PAGE_BITS));
+    ir_id place = ir_iand_imm(b, address.low, (1 << SPVSAN_PAGE_BITS) - 1);
+    return ir_ushr_imm(b, ir_imul(b, place, count), SPVSAN_PAGE_BITS);
 }
 
 /* Of the page's run. Returns the window around the address, empty if there is none, and then the verdict. */
 static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
     ir_id run = read_run(pass, b, table, address);
-    ir_id count = ir_binary(b, SpvOpBitwiseAnd, run, UINT((1 << SPVSAN_RUN_COUNT_BITS) - 1));
-    ir_id first_variable = ir_add_local_with(b, ir_binary(b, SpvOpShiftRightLogical, run, UINT(SPVSAN_RUN_COUNT_BITS)));
+    ir_id count = ir_iand_imm(b, run, (1 << SPVSAN_RUN_COUNT_BITS) - 1);
+    ir_id first_variable = ir_add_local_with(b, ir_ushr_imm(b, run, SPVSAN_RUN_COUNT_BITS));
     ir_id count_variable = ir_add_local_with(b, count);
     ir_id skip_variable = ir_add_local_with(b, likeliest_of(b, count, address));
     ir_id result = ir_add_local(b, ir_type_uvec(b->module, 4));
@@ -154,23 +151,23 @@ static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct
     ir_id first = ir_load(b, first_variable);
     ir_id skip = ir_load(b, skip_variable);
     count = ir_load(b, count_variable);
-    ir_id tried = ir_binary(b, SpvOpIAdd, first, skip);
+    ir_id tried = ir_iadd(b, first, skip);
     /* An empty run leads to the table's first words, which are not zero and so make an empty window. */
     ir_id range = memory_read(pass, b, table, tried, 4);
     ir_id window = first_window(b, range);
     ir_store(b, result, window);
     ir_break_if(b, &loop, ir_not(b, is_outside_window(b, window, address, size)));
 
-    ir_id is_last = ir_compare(b, SpvOpULessThanEqual, count, UINT(1));
+    ir_id is_last = ir_ule_imm(b, count, 1);
     struct ir_if last = ir_push_if(b, is_last);
     ir_store(b, result, judge(b, range, count, address, size));
     ir_pop_if(b, &last);
     ir_break_if(b, &loop, is_last);
     ir_id is_earlier = is_below(b, address, halves(b, range, 0));
-    count = ir_select(b, is_earlier, skip, ir_binary(b, SpvOpISub, count, skip));
+    count = ir_select(b, is_earlier, skip, ir_isub(b, count, skip));
     ir_store(b, first_variable, ir_select(b, is_earlier, first, tried));
     ir_store(b, count_variable, count);
-    ir_store(b, skip_variable, ir_binary(b, SpvOpShiftRightLogical, count, UINT(1)));
+    ir_store(b, skip_variable, ir_ushr_imm(b, count, 1));
     ir_pop_loop(b, &loop);
     return ir_load(b, result);
 }
@@ -187,22 +184,22 @@ static struct guess try_guess(struct pass *pass, struct ir_builder *b, ir_id tab
 {
     ir_id words = read_guess(pass, b, table, address);
     ir_id packed = ir_component(b, words, 1);
-    ir_id length = ir_binary(b, SpvOpShiftLeftLogical, packed, UINT(SPVSAN_GUESS_TAG_BITS));
-    length = ir_binary(b, SpvOpShiftRightLogical, length, ir_binary(b, SpvOpBitwiseAnd, packed, UINT(31)));
-    ir_id tag = ir_binary(b, SpvOpShiftRightArithmetic, packed, UINT(32 - SPVSAN_GUESS_TAG_BITS));
-    ir_id own_tag = ir_binary(b, SpvOpShiftRightArithmetic, address.high, UINT(SPVSAN_GUESS_TAG_START - 32));
+    ir_id length = ir_ishl_imm(b, packed, SPVSAN_GUESS_TAG_BITS);
+    length = ir_ushr(b, length, ir_iand_imm(b, packed, 31));
+    ir_id tag = ir_ishr_imm(b, packed, 32 - SPVSAN_GUESS_TAG_BITS);
+    ir_id own_tag = ir_ishr_imm(b, address.high, SPVSAN_GUESS_TAG_START - 32);
 
-    struct guess guess = {address, ir_binary(b, SpvOpISub, address.low, ir_component(b, words, 0))};
-    guess.room = ir_binary(b, SpvOpISub, length, guess.offset);
-    guess.is_inside = ir_compare(b, SpvOpIEqual, tag, own_tag);
-    guess.is_inside = ir_and(b, guess.is_inside, ir_compare(b, SpvOpULessThan, guess.offset, length));
-    guess.holds = ir_and(b, guess.is_inside, ir_compare(b, SpvOpULessThanEqual, size, guess.room));
+    struct guess guess = {address, ir_isub(b, address.low, ir_component(b, words, 0))};
+    guess.room = ir_isub(b, length, guess.offset);
+    guess.is_inside = ir_ieq(b, tag, own_tag);
+    guess.is_inside = ir_and(b, guess.is_inside, ir_ult(b, guess.offset, length));
+    guess.holds = ir_and(b, guess.is_inside, ir_ule(b, size, guess.room));
     return guess;
 }
 
 static ir_id guess_window(struct ir_builder *b, const struct guess *guess)
 {
-    return window_around(b, guess->address, guess->offset, guess->room, guess->is_inside, UINT(0));
+    return window_around(b, guess->address, guess->offset, guess->room, guess->is_inside, ir_imm(b, 0));
 }
 
 static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
@@ -298,14 +295,14 @@ static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t 
 {
     (void)arguments;
     ir_id context = memory_context(pass, b);
-    return memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, addresses, 2)), 2);
+    return memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, addresses, 2)), 2);
 }
 
 ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                             ir_id size)
 {
     if (pass->params.unoptimized)
-        return ir_bool(pass->module, true);
+        return ir_true(b);
     struct wide wide = halves(b, address, 0);
     return is_outside_window(b, ir_load(b, window_for(pass, b, pointer)), wide, size);
 }

@@ -49,9 +49,9 @@ void ballast_pin(struct pass *pass, struct ir_inst *inst)
     struct ir_builder b = ir_before(pass->module, inst);
     struct ir_loop loop = ir_push_loop(&b);
     ir_id zero = load_zero(pass, &b);
-    zero = ir_binary(&b, SpvOpIAdd, zero, zero);
+    zero = ir_iadd(&b, zero, zero);
     ir_store(&b, pass->ballast->variable, zero);
-    ir_break_if(&b, &loop, ir_compare(&b, SpvOpIEqual, zero, ir_uint(pass->module, 0)));
+    ir_break_if(&b, &loop, ir_ieq_imm(&b, zero, 0));
     ir_pop_loop(&b, &loop);
 }
 
@@ -60,10 +60,10 @@ void ballast_clear(struct pass *pass, struct ir_builder *b)
     if (!pass->ballast->variable)
         return;
     ir_id aligned_address = ir_component(b, memory_command_record(pass, b), 0);
-    ir_store(b, pass->ballast->variable, ir_binary(b, SpvOpBitwiseAnd, aligned_address, ir_uint(pass->module, 1)));
+    ir_store(b, pass->ballast->variable, ir_iand_imm(b, aligned_address, 1));
 }
 
 ir_id ballast_value(struct pass *pass, struct ir_builder *b)
 {
-    return pass->ballast->variable ? ir_load(b, pass->ballast->variable) : ir_uint(pass->module, 0);
+    return pass->ballast->variable ? ir_load(b, pass->ballast->variable) : ir_imm(b, 0);
 }

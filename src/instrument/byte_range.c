@@ -14,7 +14,7 @@ struct sum {
 static struct sum start_sum(struct ir_builder *b, uint64_t constant)
 {
     constant = MIN(constant, UINT32_MAX);
-    return (struct sum){constant, 0, constant, ir_bool(b->module, false)};
+    return (struct sum){constant, 0, constant, ir_false(b)};
 }
 
 static void add_term(struct ir_builder *b, struct sum *sum, ir_id count, uint32_t max_count, uint32_t stride)
@@ -27,17 +27,17 @@ static void add_term(struct ir_builder *b, struct sum *sum, ir_id count, uint32_
     }
     if (stride == 0)
         return;
-    ir_id before = sum->value ? sum->value : ir_uint(module, (uint32_t)sum->constant);
-    sum->value = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, count, ir_uint(module, stride)), before);
+    ir_id before = sum->value ? sum->value : ir_imm(b, (uint32_t)sum->constant);
+    sum->value = ir_iadd(b, ir_imul_imm(b, count, stride), before);
     uint64_t max = sum->max + (uint64_t)max_count * stride;
     if (max > UINT32_MAX) {
         /* With only a constant so far, one comparison finds both kinds of overflow. */
         bool is_first = ir_literal_value(module, before, &literal);
         uint32_t most = (UINT32_MAX - (is_first ? (uint32_t)literal : 0)) / stride;
         if (max_count > most)
-            sum->overflowed = ir_or(b, sum->overflowed, ir_compare(b, SpvOpUGreaterThan, count, ir_uint(module, most)));
+            sum->overflowed = ir_or(b, sum->overflowed, ir_ugt_imm(b, count, most));
         if (!is_first)
-            sum->overflowed = ir_or(b, sum->overflowed, ir_compare(b, SpvOpULessThan, sum->value, before));
+            sum->overflowed = ir_or(b, sum->overflowed, ir_ult(b, sum->value, before));
     }
     sum->max = MIN(max, UINT32_MAX);
 }
@@ -45,8 +45,8 @@ static void add_term(struct ir_builder *b, struct sum *sum, ir_id count, uint32_
 static ir_id finish_sum(struct ir_builder *b, const struct sum *sum)
 {
     if (!sum->value)
-        return ir_uint(b->module, (uint32_t)sum->constant);
-    return ir_select(b, sum->overflowed, ir_uint(b->module, UINT32_MAX), sum->value);
+        return ir_imm(b, (uint32_t)sum->constant);
+    return ir_select(b, sum->overflowed, ir_imm(b, UINT32_MAX), sum->value);
 }
 
 static ir_id multiply_by(struct ir_builder *b, ir_id value, uint32_t factor)
@@ -64,10 +64,9 @@ static ir_id multiply(struct ir_builder *b, ir_id left, ir_id right)
         return multiply_by(b, right, (uint32_t)literal);
     if (ir_literal_value(module, right, &literal))
         return multiply_by(b, left, (uint32_t)literal);
-    ir_id divisor = ir_glsl(b, GLSLstd450UMax, ir_type_uint(module), right, ir_uint(module, 1));
-    ir_id fits =
-        ir_compare(b, SpvOpULessThanEqual, left, ir_binary(b, SpvOpUDiv, ir_uint(module, UINT32_MAX), divisor));
-    return ir_select(b, fits, ir_binary(b, SpvOpIMul, left, right), ir_uint(module, UINT32_MAX));
+    ir_id divisor = ir_umax_imm(b, right, 1);
+    ir_id fits = ir_ule(b, left, ir_udiv(b, ir_imm(b, UINT32_MAX), divisor));
+    return ir_select(b, fits, ir_imul(b, left, right), ir_imm(b, UINT32_MAX));
 }
 
 ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride)
@@ -87,16 +86,15 @@ ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride)
 /* OpPtrAccessChain may go back as well as forward. */
 static ir_id move(struct ir_builder *b, ir_id offset, ir_id distance, uint32_t stride)
 {
-    struct ir_module *module = b->module;
-    ir_id huge = ir_uint(module, UINT32_MAX);
+    ir_id huge = ir_imm(b, UINT32_MAX);
     ir_id goes_back = ir_has_bits(b, distance, 1U << 31);
-    ir_id magnitude = ir_select(b, goes_back, ir_binary(b, SpvOpISub, ir_uint(module, 0), distance), distance);
+    ir_id magnitude = ir_select(b, goes_back, ir_isub(b, ir_imm(b, 0), distance), distance);
     ir_id bytes = multiply_by(b, magnitude, stride);
-    ir_id room = ir_select(b, goes_back, offset, ir_binary(b, SpvOpISub, huge, offset));
-    ir_id is_lost = ir_compare(b, SpvOpUGreaterThan, bytes, room);
-    is_lost = ir_or(b, is_lost, ir_compare(b, SpvOpIEqual, offset, huge));
-    ir_id forward = ir_binary(b, SpvOpIAdd, offset, bytes);
-    return ir_select(b, is_lost, huge, ir_select(b, goes_back, ir_binary(b, SpvOpISub, offset, bytes), forward));
+    ir_id room = ir_select(b, goes_back, offset, ir_isub(b, huge, offset));
+    ir_id is_lost = ir_ugt(b, bytes, room);
+    is_lost = ir_or(b, is_lost, ir_ieq(b, offset, huge));
+    ir_id forward = ir_iadd(b, offset, bytes);
+    return ir_select(b, is_lost, huge, ir_select(b, goes_back, ir_isub(b, offset, bytes), forward));
 }
 
 static ir_id distance_of(struct pass *pass, struct ir_builder *b, const struct index_step *step)
@@ -168,7 +166,7 @@ struct byte_offset byte_offset_of(struct pass *pass, struct ir_builder *b, const
 
 static ir_id minus_one(struct ir_builder *b, ir_id value)
 {
-    return ir_binary(b, SpvOpISub, value, ir_uint(b->module, 1));
+    return ir_isub_imm(b, value, 1);
 }
 
 static ir_id value_size(struct pass *pass, struct ir_builder *b, struct placed_type place)
@@ -193,7 +191,7 @@ static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct a
     constant_value(pass->constants, layout, &known_layout);
     if (first + 1 >= inst->count || known_layout > SpvCooperativeMatrixLayoutColumnMajorKHR) {
         pass_note_blind_spot(pass, inst, "only the start of a cooperative matrix in a vendor's layout is checked");
-        return ir_uint(module, 1);
+        return ir_imm(b, 1);
     }
 
     ir_id rows = pass_index(pass, b, ir_operand(module, matrix, 2));
@@ -218,12 +216,12 @@ static ir_id vector_size(struct pass *pass, struct ir_builder *b, const struct i
     struct ir_module *module = pass->module;
     struct ir_inst *vector = ir_type_of(module, inst->id ? inst->id : ir_operand(module, inst, 2));
     ir_id offset = pass_index(pass, b, ir_operand(module, inst, 1));
-    return byte_advance(b, offset, value_size(pass, b, (struct placed_type){vector}), ir_uint(module, 1));
+    return byte_advance(b, offset, value_size(pass, b, (struct placed_type){vector}), ir_imm(b, 1));
 }
 
 static ir_id unmeasured_size(struct pass *pass, struct ir_builder *b, const struct access *access)
 {
-    ir_id one = ir_uint(pass->module, 1);
+    ir_id one = ir_imm(b, 1);
     if (access->inst->op == SpvOpCooperativeVectorLoadNV || access->inst->op == SpvOpCooperativeVectorStoreNV)
         return vector_size(pass, b, access->inst);
     if (!is_tensor_access(access)) {
@@ -231,8 +229,7 @@ static ir_id unmeasured_size(struct pass *pass, struct ir_builder *b, const stru
         return one;
     }
     struct tensor_reach reach = tensor_reach_of(pass, b, access);
-    return ir_select(b, reach.touches, byte_advance(b, reach.last, ir_uint(pass->module, reach.element_size), one),
-                     one);
+    return ir_select(b, reach.touches, byte_advance(b, reach.last, ir_imm(b, reach.element_size), one), one);
 }
 
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access)

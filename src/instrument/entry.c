@@ -58,7 +58,7 @@ static ir_id identify_invocation(struct pass *pass, struct ir_builder *b, const 
 {
     (void)arguments;
     spvsan_stage stage = hoist_entry_point(pass)->stage;
-    ir_id parts[4] = {0, 0, ir_uint(pass->module, 0), ir_uint(pass->module, stage)};
+    ir_id parts[4] = {0, 0, ir_imm(b, 0), ir_imm(b, stage)};
     ir_id vector = 0;
     switch (stage) {
     case SPVSAN_STAGE_VERTEX:
@@ -86,7 +86,7 @@ static ir_id identify_invocation(struct pass *pass, struct ir_builder *b, const 
                                   stage <= SPVSAN_STAGE_MESH ? SpvBuiltInGlobalInvocationId : SpvBuiltInLaunchIdKHR, 3);
         return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 4), vector, parts[3]);
     }
-    return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 4), parts, 4);
+    return ir_uvec_of(b, parts, 4);
 }
 
 ir_id entry_invocation(struct pass *pass, struct ir_builder *b)
@@ -139,8 +139,8 @@ static void retarget(struct ir_module *module, const struct ir_entry_point *entr
 static bool involves_neighbours(uint32_t op)
 {
     uint32_t group = grammar_opcode(op)->group;
-    return group == CLASS_DERIVATIVE || group == CLASS_NON_UNIFORM || group == CLASS_GROUP || op == SpvOpImageQueryLod ||
-           strstr(ir_opcode_name(op), "ImplicitLod");
+    return group == CLASS_DERIVATIVE || group == CLASS_NON_UNIFORM || group == CLASS_GROUP ||
+           op == SpvOpImageQueryLod || strstr(ir_opcode_name(op), "ImplicitLod");
 }
 
 /* After a loop, lavapipe may take a uniform value from a helper, which left the loop before it had one. Checks make more

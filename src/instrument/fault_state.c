@@ -1,7 +1,5 @@
 #include "instrument/fault_state.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 struct state_row state_add_row(struct fault_state *state, uint32_t count)
 {
     state->count += count;
@@ -33,7 +31,7 @@ static ir_id element(const struct fault_state *state, struct ir_builder *b, ir_i
 
 ir_id state_word(const struct fault_state *state, struct ir_builder *b, struct state_row row, uint32_t index)
 {
-    return state->array ? element(state, b, UINT(row.first + index)) : state->variables[row.first + index];
+    return state->array ? element(state, b, ir_imm(b, row.first + index)) : state->variables[row.first + index];
 }
 
 struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, uint32_t count)
@@ -41,7 +39,7 @@ struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, ui
     struct fault_state state = {count};
     state.array = ir_add_local(b, array_type(b->module, &state));
     for (uint32_t i = 0; i < count; i++)
-        ir_store(b, element(&state, b, UINT(i)), values[i]);
+        ir_store(b, element(&state, b, ir_imm(b, i)), values[i]);
     return state;
 }
 
@@ -57,12 +55,12 @@ struct fault_state state_as_array(const struct fault_state *state, struct ir_bui
 
 ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index)
 {
-    index = row.count > 1 ? ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), index, UINT(row.count - 1)) : UINT(0);
-    return ir_load(b, element(state, b, ir_binary(b, SpvOpIAdd, index, UINT(row.first))));
+    index = row.count > 1 ? ir_umin_imm(b, index, row.count - 1) : ir_imm(b, 0);
+    return ir_load(b, element(state, b, ir_iadd_imm(b, index, row.first)));
 }
 
 void state_clear(const struct fault_state *state, struct ir_builder *b, struct state_row row)
 {
     for (uint32_t i = 0; i < row.count; i++)
-        ir_store(b, state_word(state, b, row, i), UINT(0));
+        ir_store(b, state_word(state, b, row, i), ir_imm(b, 0));
 }

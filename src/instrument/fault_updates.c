@@ -56,12 +56,12 @@ static void set_bits(struct stretch *stretch, struct ir_builder *b, const struct
 {
     const struct setting *setting = update->setting;
     struct held *word = hold(stretch, b, stretch->pass->faults->words, update->pending->first_site / 32);
-    ir_id bits = ir_uint(b->module, setting->bits);
+    ir_id bits = ir_imm(b, setting->bits);
     if (setting->kinds)
-        bits = ir_binary(b, SpvOpIMul, setting->kinds, bits);
+        bits = ir_imul(b, setting->kinds, bits);
     /* Unlike a select of the whole word, this makes no long chain for the driver to schedule. */
-    bits = ir_select(b, update->pending->fault.when, bits, ir_uint(b->module, 0));
-    word->value = ir_binary(b, SpvOpBitwiseOr, word->value, bits);
+    bits = ir_select(b, update->pending->fault.when, bits, ir_imm(b, 0));
+    word->value = ir_ior(b, word->value, bits);
 }
 
 static void keep_operands(struct stretch *stretch, struct ir_builder *b, const struct pending_fault *pending)

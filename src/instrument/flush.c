@@ -16,8 +16,6 @@
 #include "instrument/log_writer.h"
 #include "instrument/memory.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 /* The words of one group of sites, laid over each other. */
 struct overlay {
     ir_id once;
@@ -40,15 +38,14 @@ static ir_id load_word(const struct faults *faults, struct ir_builder *b, uint32
 
 static struct overlay overlay_sites(const struct faults *faults, struct ir_builder *b, uint32_t first, uint32_t end)
 {
-    struct overlay overlay = {UINT(0), UINT(0)};
+    struct overlay overlay = {ir_imm(b, 0), ir_imm(b, 0)};
     for (uint32_t base = first / 32 * 32; base < end && first < end; base += 32) {
         uint32_t mask = (base < first ? UINT32_MAX << (first - base) : UINT32_MAX) &
                         (end - base < 32 ? (1U << (end - base)) - 1 : UINT32_MAX);
-        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, load_word(faults, b, base / 32), UINT(mask));
+        ir_id bits = ir_iand_imm(b, load_word(faults, b, base / 32), mask);
         if (base > first)
-            overlay.twice =
-                ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpBitwiseAnd, bits, overlay.once), overlay.twice);
-        overlay.once = ir_binary(b, SpvOpBitwiseOr, bits, overlay.once);
+            overlay.twice = ir_ior(b, ir_iand(b, bits, overlay.once), overlay.twice);
+        overlay.once = ir_ior(b, bits, overlay.once);
     }
     return overlay;
 }
@@ -56,11 +53,11 @@ static struct overlay overlay_sites(const struct faults *faults, struct ir_build
 /* Adds to `count` the faults that an overlay has in `pattern`; it is exact up to 1. */
 static ir_id count_faults(struct ir_builder *b, ir_id count, struct overlay overlay, uint32_t pattern, ir_id shift)
 {
-    ir_id mask = ir_binary(b, SpvOpShiftLeftLogical, UINT(pattern), shift);
+    ir_id mask = ir_ishl(b, ir_imm(b, pattern), shift);
     const ir_id layers[] = {overlay.once, overlay.twice};
-    for (size_t i = 0; i < COUNT_OF(layers) && layers[i] != UINT(0); i++) {
-        ir_id bits = ir_binary(b, SpvOpBitwiseAnd, layers[i], mask);
-        count = ir_binary(b, SpvOpIAdd, ir_emit(b, SpvOpBitCount, ir_type_uint(b->module), bits), count);
+    for (size_t i = 0; i < COUNT_OF(layers) && layers[i] != ir_imm(b, 0); i++) {
+        ir_id bits = ir_iand(b, layers[i], mask);
+        count = ir_iadd(b, ir_emit(b, SpvOpBitCount, ir_type_uint(b->module), bits), count);
     }
     return count;
 }
@@ -68,38 +65,35 @@ static ir_id count_faults(struct ir_builder *b, ir_id count, struct overlay over
 static void find_operands(const struct writer *writer, struct ir_builder *b, ir_id site, struct log_entry *entry)
 {
     const struct faults *faults = writer->pass->faults;
-    ir_id is_wide =
-        faults->wide_end ? ir_compare(b, SpvOpULessThan, site, UINT(faults->wide_end)) : ir_bool(b->module, false);
-    ir_id turn = ir_select(b, is_wide, ir_binary(b, SpvOpUDiv, site, UINT(WIDE_BITS)), site);
-    ir_id set = ir_binary(b, SpvOpBitwiseAnd, turn, UINT(OPERAND_SETS - 1));
-    ir_id count = count_faults(b, UINT(0), writer->narrow, 0x01010101, set);
-    count = count_faults(b, count, writer->wide, (1 << WIDE_BITS) - 1, ir_binary(b, SpvOpIMul, set, UINT(WIDE_BITS)));
-    ir_id has_set = ir_compare(b, SpvOpULessThan, site, UINT(faults->operands_end));
-    entry->has_operands = ir_and(b, has_set, ir_compare(b, SpvOpIEqual, count, UINT(1)));
+    ir_id is_wide = faults->wide_end ? ir_ult_imm(b, site, faults->wide_end) : ir_false(b);
+    ir_id turn = ir_select(b, is_wide, ir_udiv_imm(b, site, WIDE_BITS), site);
+    ir_id set = ir_iand_imm(b, turn, OPERAND_SETS - 1);
+    ir_id count = count_faults(b, ir_imm(b, 0), writer->narrow, 0x01010101, set);
+    count = count_faults(b, count, writer->wide, (1 << WIDE_BITS) - 1, ir_imul_imm(b, set, WIDE_BITS));
+    ir_id has_set = ir_ult_imm(b, site, faults->operands_end);
+    entry->has_operands = ir_and(b, has_set, ir_ieq_imm(b, count, 1));
 
     for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++) {
         struct state_row row = faults->lanes[lane];
-        entry->operands[lane] = row.count ? state_pick(&writer->state, b, row, set) : UINT(0);
+        entry->operands[lane] = row.count ? state_pick(&writer->state, b, row, set) : ir_imm(b, 0);
     }
 }
 
 static ir_id read_descriptor(const struct writer *writer, struct ir_builder *b, ir_id location, ir_id element)
 {
-    ir_id set =
-        ir_binary(b, SpvOpShiftRightLogical, ir_binary(b, SpvOpBitwiseAnd, location, UINT(LOCATION_MASK)), UINT(24));
+    ir_id set = ir_ushr_imm(b, ir_iand_imm(b, location, LOCATION_MASK), 24);
     ir_id table = 0;
     for (uint32_t i = 0; i < SPVSAN_MAX_SETS; i++) {
         if (writer->tables[i])
-            table = table ? ir_select(b, ir_compare(b, SpvOpIEqual, set, UINT(i)), writer->tables[i], table)
-                          : writer->tables[i];
+            table = table ? ir_select(b, ir_ieq_imm(b, set, i), writer->tables[i], table) : writer->tables[i];
     }
-    ir_id entry = ir_binary(b, SpvOpBitwiseAnd, location, UINT(SITE_LOCATION_ENTRY_MASK));
+    ir_id entry = ir_iand_imm(b, location, SITE_LOCATION_ENTRY_MASK);
     ir_id binding = memory_read(writer->pass, b, table, entry, 4);
     ir_id start = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, start, 1));
     ir_id count = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, count, 1));
-    ir_id slot = ir_binary(b, SpvOpIAdd, start, ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), element, count));
+    ir_id slot = ir_iadd(b, start, ir_umin(b, element, count));
     ir_id descriptor = memory_read(writer->pass, b, table, slot, 2);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), descriptor, count, UINT(0));
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), descriptor, count, ir_imm(b, 0));
 }
 
 static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, ir_id site,
@@ -109,14 +103,16 @@ static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, 
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 4));
     if (!faults->runs.count)
         return none;
-    ir_id location = UINT(0);
-    ir_id element = UINT(0);
+    ir_id location = ir_imm(b, 0);
+    ir_id element = ir_imm(b, 0);
     array_foreach(run, &faults->runs) {
-        ir_id is_in_run = ir_compare(b, SpvOpUGreaterThanEqual, site, UINT(run->first_site));
+        ir_id is_in_run = ir_uge_imm(b, site, run->first_site);
         bool is_logged = run->descriptor.element >= LOCATION_IS_LOGGED;
-        ir_id own = run->descriptor.element == LOCATION_IS_LOGGED ? entry->operands[1] : UINT(run->descriptor.location);
-        location = ir_select(b, is_in_run, is_logged ? ir_select(b, entry->has_operands, own, UINT(0)) : own, location);
-        element = ir_select(b, is_in_run, is_logged ? entry->operands[0] : UINT(run->descriptor.element), element);
+        ir_id own =
+            run->descriptor.element == LOCATION_IS_LOGGED ? entry->operands[1] : ir_imm(b, run->descriptor.location);
+        location =
+            ir_select(b, is_in_run, is_logged ? ir_select(b, entry->has_operands, own, ir_imm(b, 0)) : own, location);
+        element = ir_select(b, is_in_run, is_logged ? entry->operands[0] : ir_imm(b, run->descriptor.element), element);
     }
     struct ir_if is_in_table = ir_push_if(b, ir_has_bits(b, location, LOCATION_IN_TABLE));
     ir_id descriptor = read_descriptor(writer, b, location, element);
@@ -129,12 +125,10 @@ static struct log_entry describe(const struct writer *writer, struct ir_builder 
     struct log_entry entry;
     find_operands(writer, b, site, &entry);
     entry.descriptor = find_descriptor(writer, b, site, &entry);
-    ir_id state = ir_binary(b, SpvOpBitwiseAnd, ir_component(b, entry.descriptor, 0), UINT(SPVSAN_KEY_STATE_MASK));
-    entry.key = ir_binary(b, SpvOpIAdd, site, UINT(1));
-    entry.key = ir_binary(b, SpvOpBitwiseOr, entry.key,
-                          ir_binary(b, SpvOpShiftLeftLogical, state, UINT(SPVSAN_KEY_STATE_SHIFT)));
-    entry.key = ir_binary(b, SpvOpBitwiseOr, entry.key,
-                          ir_select(b, entry.has_operands, UINT(1U << SPVSAN_KEY_OPERANDS_SHIFT), UINT(0)));
+    ir_id state = ir_iand_imm(b, ir_component(b, entry.descriptor, 0), SPVSAN_KEY_STATE_MASK);
+    entry.key = ir_iadd_imm(b, site, 1);
+    entry.key = ir_ior(b, entry.key, ir_ishl_imm(b, state, SPVSAN_KEY_STATE_SHIFT));
+    entry.key = ir_ior(b, entry.key, ir_bits_if(b, entry.has_operands, 1U << SPVSAN_KEY_OPERANDS_SHIFT));
     return entry;
 }
 
@@ -160,7 +154,7 @@ struct cursor {
 
 static ir_id is_word_done(struct ir_builder *b, struct cursor cursor)
 {
-    return ir_compare(b, SpvOpIEqual, ir_load(b, cursor.bits), UINT(0));
+    return ir_ieq_imm(b, ir_load(b, cursor.bits), 0);
 }
 
 static void step_in_word(const struct writer *writer, struct ir_builder *b, struct cursor cursor, ir_id first_site)
@@ -168,17 +162,17 @@ static void step_in_word(const struct writer *writer, struct ir_builder *b, stru
     ir_id bits = ir_load(b, cursor.bits);
     ir_id probe = ir_load(b, cursor.probe);
     ir_id lowest = ir_glsl(b, GLSLstd450FindILsb, ir_type_uint(b->module), bits);
-    struct log_entry entry = describe(writer, b, ir_binary(b, SpvOpIAdd, lowest, first_site));
+    struct log_entry entry = describe(writer, b, ir_iadd(b, lowest, first_site));
     ir_id is_done = log_writer_probe(&writer->log, b, &entry, probe);
-    ir_id higher = ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, UINT(1)));
+    ir_id higher = ir_iand(b, bits, ir_isub_imm(b, bits, 1));
     ir_store(b, cursor.bits, ir_select(b, is_done, higher, bits));
-    ir_store(b, cursor.probe, ir_select(b, is_done, UINT(0), ir_binary(b, SpvOpIAdd, probe, UINT(1))));
+    ir_store(b, cursor.probe, ir_select(b, is_done, ir_imm(b, 0), ir_iadd_imm(b, probe, 1)));
 }
 
 static void log_only_word(const struct writer *writer, struct ir_builder *b, struct cursor cursor)
 {
     struct ir_loop loop = ir_push_loop(b);
-    step_in_word(writer, b, cursor, UINT(0));
+    step_in_word(writer, b, cursor, ir_imm(b, 0));
     ir_break_if(b, &loop, is_word_done(b, cursor));
     ir_pop_loop(b, &loop);
 }
@@ -186,19 +180,19 @@ static void log_only_word(const struct writer *writer, struct ir_builder *b, str
 static void log_words(const struct writer *writer, struct ir_builder *b, struct cursor cursor)
 {
     struct state_row words = writer->pass->faults->words;
-    ir_id word_variable = ir_add_local_with(b, UINT(0));
+    ir_id word_variable = ir_add_local_with(b, ir_imm(b, 0));
     struct ir_loop loop = ir_push_loop(b);
     ir_id word = ir_load(b, word_variable);
     struct ir_if has_site = ir_push_unless(b, is_word_done(b, cursor));
-    step_in_word(writer, b, cursor, ir_binary(b, SpvOpIMul, word, UINT(32)));
+    step_in_word(writer, b, cursor, ir_imul_imm(b, word, 32));
     ir_pop_if(b, &has_site);
 
     ir_id moves_on = is_word_done(b, cursor);
-    word = ir_select(b, moves_on, ir_binary(b, SpvOpIAdd, word, UINT(1)), word);
+    word = ir_select(b, moves_on, ir_iadd_imm(b, word, 1), word);
     ir_store(b, word_variable, word);
     ir_id next_bits = state_pick(&writer->state, b, words, word);
     ir_store(b, cursor.bits, ir_select(b, moves_on, next_bits, ir_load(b, cursor.bits)));
-    ir_break_if(b, &loop, ir_compare(b, SpvOpIEqual, word, UINT(words.count)));
+    ir_break_if(b, &loop, ir_ieq_imm(b, word, words.count));
     ir_pop_loop(b, &loop);
 }
 
@@ -207,8 +201,8 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
     const struct faults *faults = pass->faults;
     ir_id any = ballast_value(pass, b);
     for (uint32_t i = 0; i < faults->words.count; i++)
-        any = ir_binary(b, SpvOpBitwiseOr, load_word(faults, b, i), any);
-    ir_id logs = ir_compare(b, SpvOpINotEqual, any, UINT(0));
+        any = ir_ior(b, load_word(faults, b, i), any);
+    ir_id logs = ir_ine_imm(b, any, 0);
     array_foreach(entry, &pass->module->entry_points) {
         if (entry->stage == SPVSAN_STAGE_FRAGMENT) {
             logs = ir_and(b, logs, ir_has_bits(b, ir_component(b, ir_load(b, flush->invocation), 3), UINT32_MAX));
@@ -218,7 +212,7 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
     struct ir_if faulted = ir_push_if(b, logs);
     struct writer writer = open_log(pass, b, flush);
     struct cursor cursor = {ir_add_local_with(b, load_word(faults, b, 0))};
-    cursor.probe = ir_add_local_with(b, UINT(0));
+    cursor.probe = ir_add_local_with(b, ir_imm(b, 0));
     if (faults->words.count == 1)
         log_only_word(&writer, b, cursor);
     else

@@ -31,7 +31,7 @@ static ir_id widened_type(struct ir_module *module, struct ir_inst *type)
 static void begin_empty_query(struct ir_builder *b, const struct ir_inst *inst)
 {
     struct ir_module *module = b->module;
-    ir_id zero = ir_uint(module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id scene = ir_emit(b, SpvOpConvertUToAccelerationStructureKHR, ir_type_of(module, inst->operands[1])->id,
                           ir_null(module, ir_type_uvec(module, 2)));
     ir_id origin = ir_null(module, ir_type_of(module, inst->operands[4])->id);

@@ -140,7 +140,7 @@ static ir_id find_built_in(struct ir_builder *b, const struct ir_entry_point *en
             if (ir_decoration_value(module, type->id, member, SpvDecorationBuiltIn, SpvBuiltInMax) == built_in)
                 return ir_emit(b, SpvOpAccessChain,
                                ir_type_pointer(module, SpvStorageClassInput, type->operands[member]), variable,
-                               ir_uint(module, member));
+                               ir_imm(b, member));
         }
     }
     return 0;

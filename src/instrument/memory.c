@@ -41,7 +41,7 @@ static ir_id element(struct pass *pass, struct ir_builder *b, ir_id address, ir_
     struct ir_module *module = pass->module;
     ir_id view = ir_emit(b, SpvOpBitcast, view_type(pass, width, writable), address);
     ir_id type = ir_type_pointer(module, SpvStorageClassPhysicalStorageBuffer, ir_type_uvec(module, width));
-    return ir_emit(b, SpvOpAccessChain, type, view, ir_uint(module, 0), index);
+    return ir_emit(b, SpvOpAccessChain, type, view, ir_imm(b, 0), index);
 }
 
 ir_id memory_read(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, uint32_t width)
@@ -67,7 +67,7 @@ void memory_write(struct pass *pass, struct ir_builder *b, ir_id address, ir_id 
 ir_id memory_address(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, uint32_t width)
 {
     ir_id pointer = element(pass, b, address, index, width, false);
-    return ir_emit(b, SpvOpBitcast, ir_type_uvec(pass->module, 2), pointer);
+    return ir_as_uvec(b, pointer, 2);
 }
 
 /* Under the Vulkan memory model, device scope would need a feature of its own. */
@@ -79,7 +79,7 @@ static ir_id atomic_scope(struct ir_module *module)
 
 ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id address, ir_id index, ir_id value)
 {
-    ir_id relaxed = ir_uint(pass->module, 0);
+    ir_id relaxed = ir_imm(b, 0);
     ir_id scope = atomic_scope(pass->module);
     ir_id pointer = element(pass, b, address, index, 1, true);
     return ir_emit(b, op, ir_type_uint(pass->module), pointer, scope, relaxed, value);
@@ -87,7 +87,7 @@ ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id add
 
 ir_id memory_claim_if_zero(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, ir_id value)
 {
-    ir_id zero = ir_uint(pass->module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id scope = atomic_scope(pass->module);
     ir_id pointer = element(pass, b, address, index, 1, true);
     return ir_emit(b, SpvOpAtomicCompareExchange, ir_type_uint(pass->module), pointer, scope, zero, zero, value, zero);
@@ -108,7 +108,7 @@ ir_id memory_command_record(struct pass *pass, struct ir_builder *b)
 static ir_id address_in_record(struct pass *pass, struct ir_builder *b, uint32_t index)
 {
     ir_id record = memory_command_record(pass, b);
-    return memory_read(pass, b, record, ir_uint(pass->module, index), 2);
+    return memory_read(pass, b, record, ir_imm(b, index), 2);
 }
 
 ir_id memory_context(struct pass *pass, struct ir_builder *b)

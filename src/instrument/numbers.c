@@ -48,40 +48,39 @@ ir_id float_bits(const struct pass *pass, struct ir_builder *b, ir_id value, uin
 {
     uint64_t bits;
     if (number_width(pass, value) == 32 && number_constant(pass, value, component, &bits))
-        return ir_uint(b->module, (uint32_t)bits);
-    return ir_emit(b, SpvOpBitcast, ir_type_uint(b->module), ir_component(b, float_to_single(b, value), component));
+        return ir_imm(b, (uint32_t)bits);
+    return ir_as_uvec(b, ir_component(b, float_to_single(b, value), component), 1);
 }
 
 ir_id float_magnitude(struct ir_builder *b, ir_id bits)
 {
-    return ir_binary(b, SpvOpBitwiseAnd, bits, ir_uint(b->module, ~SIGN_BIT));
+    return ir_iand_imm(b, bits, ~SIGN_BIT);
 }
 
 ir_id float_is_nan(struct ir_builder *b, ir_id bits)
 {
-    return ir_compare(b, SpvOpUGreaterThan, float_magnitude(b, bits), ir_uint(b->module, INFINITY_BITS));
+    return ir_ugt_imm(b, float_magnitude(b, bits), INFINITY_BITS);
 }
 
 ir_id float_is_not_finite(struct ir_builder *b, ir_id bits)
 {
-    return ir_compare(b, SpvOpUGreaterThanEqual, float_magnitude(b, bits), ir_uint(b->module, INFINITY_BITS));
+    return ir_uge_imm(b, float_magnitude(b, bits), INFINITY_BITS);
 }
 
 ir_id float_is_negative(struct ir_builder *b, ir_id bits)
 {
-    return ir_compare(b, SpvOpUGreaterThan, bits, ir_uint(b->module, SIGN_BIT));
+    return ir_ugt_imm(b, bits, SIGN_BIT);
 }
 
 /* x * y * z > limit exactly where x > limit / y / z, which cannot overflow. */
 ir_id product_exceeds(struct ir_builder *b, const ir_id factors[3], ir_id limit)
 {
-    struct ir_module *module = b->module;
-    ir_id has_zero = ir_bool(module, false);
+    ir_id has_zero = ir_false(b);
     for (size_t i = 1; i < 3; i++) {
-        ir_id is_zero = ir_compare(b, SpvOpIEqual, factors[i], ir_uint(module, 0));
+        ir_id is_zero = ir_ieq_imm(b, factors[i], 0);
         has_zero = ir_or(b, has_zero, is_zero);
-        limit = ir_binary(b, SpvOpUDiv, limit, ir_select(b, is_zero, ir_uint(module, 1), factors[i]));
+        limit = ir_udiv(b, limit, ir_select(b, is_zero, ir_imm(b, 1), factors[i]));
     }
-    ir_id is_above = ir_compare(b, SpvOpUGreaterThan, factors[0], limit);
-    return ir_and(b, is_above, ir_not(b, has_zero));
+    ir_id is_above = ir_ugt(b, factors[0], limit);
+    return ir_and_not(b, is_above, has_zero);
 }

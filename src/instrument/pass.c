@@ -46,7 +46,7 @@ ir_id pass_index(const struct pass *pass, struct ir_builder *b, ir_id value)
     uint32_t bits = 8 * ir_widest_scalar(pass->module, ir_type_of(pass->module, value));
     if (bits && bits < 32 && pass_is_signed(pass, value) && constant >> (bits - 1))
         constant |= UINT32_MAX << bits;
-    return ir_uint(pass->module, (uint32_t)MIN(constant, UINT32_MAX));
+    return ir_imm(b, (uint32_t)MIN(constant, UINT32_MAX));
 }
 
 ir_id pass_add_private(struct pass *pass, ir_id type)

@@ -34,7 +34,9 @@ static uint32_t base_alignment(const struct ir_module *module, const struct ir_i
         return base_alignment(module, ir_operand_def(module, type, 0));
     uint32_t scalar = MAX(ir_widest_scalar(module, type), 1);
     if (type->op != SpvOpTypeStruct)
-        return scalar * (ir_is_scalar_type(type) || ir_is_pointer_type(type) ? 1 : type->op == SpvOpTypeVector && type->operands[1] == 2 ? 2 : 4);
+        return scalar * (ir_is_scalar_type(type) || ir_is_pointer_type(type)     ? 1
+                         : type->op == SpvOpTypeVector && type->operands[1] == 2 ? 2
+                                                                                 : 4);
     return module->ids.items[type->id].traits & IR_HOLDS_VECTOR ? 4 * scalar : scalar;
 }
 
@@ -46,7 +48,8 @@ static uint64_t padded_end(struct pass *pass, const struct ir_inst *block)
         struct placed_type member = {(struct ir_inst *)block};
         uint64_t offset = layout_enter_member(pass->module, &member, i);
         uint64_t own = offset + layout_extent(&pass->layouts, member).bytes;
-        bool is_padded = member.type->op == SpvOpTypeStruct || member.type->op == SpvOpTypeMatrix || ir_is_array_type(member.type);
+        bool is_padded =
+            member.type->op == SpvOpTypeStruct || member.type->op == SpvOpTypeMatrix || ir_is_array_type(member.type);
         end = MAX(end, is_padded ? ALIGN_UP(own, base_alignment(pass->module, member.type)) : own);
     }
     return end;
@@ -161,15 +164,14 @@ static void use_extended(struct pass *pass, struct ir_builder *b, struct ir_inst
 static ir_id load_moved_address(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     ir_id record = memory_command_record(pass, b);
-    ir_id start =
-        memory_read(pass, b, record, ir_uint(pass->module, MEMORY_INDEX(spvsan_command_record, push_constants, 2)), 2);
-    return arguments[0] ? memory_address(pass, b, start, ir_uint(pass->module, arguments[0]), 1) : start;
+    ir_id start = memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, push_constants, 2)), 2);
+    return arguments[0] ? memory_address(pass, b, start, ir_imm(b, arguments[0]), 1) : start;
 }
 
 static ir_id load_push_data(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     ir_id start = hoisted(pass, b, ir_type_uvec(pass->module, 2), load_moved_address, 0);
-    return memory_read(pass, b, start, ir_uint(pass->module, arguments[0] / 4 / arguments[1]), arguments[1]);
+    return memory_read(pass, b, start, ir_imm(b, arguments[0] / 4 / arguments[1]), arguments[1]);
 }
 
 ir_id root_read_push_data(struct pass *pass, struct ir_builder *b, uint32_t offset, uint32_t width)
@@ -290,8 +292,8 @@ ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_p
     ir_id address_type = ir_type_uvec(module, 2);
     if (block && !block->moved && block->variable->op == SpvOpUntypedVariableKHR) {
         ir_id type = bare_type(pass);
-        ir_id pointer = ir_emit(b, SpvOpUntypedAccessChainKHR, block->variable->type, type, block->variable->id,
-                                ir_uint(module, 0));
+        ir_id pointer =
+            ir_emit(b, SpvOpUntypedAccessChainKHR, block->variable->type, type, block->variable->id, ir_imm(b, 0));
         return ir_emit(b, SpvOpLoad, address_type, pointer);
     }
 
@@ -302,6 +304,6 @@ ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_p
     if (is_pushed)
         remove_push_constants_from_interface(module, entry);
     ir_add_to_interface(module, entry, variable);
-    ir_id member = ir_uint(module, is_extended ? block->type->count : 0);
+    ir_id member = ir_imm(b, is_extended ? block->type->count : 0);
     return ir_load(b, ir_emit(b, SpvOpAccessChain, ir_type_pointer(module, storage, address_type), variable, member));
 }

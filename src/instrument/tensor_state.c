@@ -15,7 +15,7 @@ struct tensor_states {
 
 ir_id tensor_min(struct ir_builder *b, ir_id left, ir_id right)
 {
-    return ir_select(b, ir_compare(b, SpvOpULessThan, left, right), left, right);
+    return ir_select(b, ir_ult(b, left, right), left, right);
 }
 
 ir_id tensor_divide(struct ir_builder *b, ir_id value, ir_id divisor)
@@ -24,9 +24,9 @@ ir_id tensor_divide(struct ir_builder *b, ir_id value, ir_id divisor)
     uint64_t x;
     uint64_t y;
     if (ir_literal_value(module, value, &x) && ir_literal_value(module, divisor, &y))
-        return ir_uint(module, (uint32_t)(x / MAX(y, 1)));
-    ir_id is_zero = ir_compare(b, SpvOpIEqual, divisor, ir_uint(module, 0));
-    return ir_binary(b, SpvOpUDiv, value, ir_select(b, is_zero, ir_uint(module, 1), divisor));
+        return ir_imm(b, (uint32_t)(x / MAX(y, 1)));
+    ir_id is_zero = ir_ieq_imm(b, divisor, 0);
+    return ir_udiv(b, value, ir_select(b, is_zero, ir_imm(b, 1), divisor));
 }
 
 bool tensor_is_state_type(const struct ir_inst *type)
@@ -152,7 +152,7 @@ static void set_field(struct pass *pass, struct ir_builder *b, const struct ir_i
 static void set_dimensions(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst,
                            struct tensor_state *state)
 {
-    ir_id one = ir_uint(pass->module, 1);
+    ir_id one = ir_imm(b, 1);
     ir_id stride = one;
     set_field(pass, b, inst, state, TENSOR_SIZE);
     for (uint32_t axis = state->rank; axis-- > 0;) {
@@ -160,11 +160,11 @@ static void set_dimensions(struct pass *pass, struct ir_builder *b, const struct
         ir_id block = state->fields[TENSOR_BLOCK][axis];
         if (block) {
             state->fields[TENSOR_SPAN][axis] = steps;
-            state->fields[TENSOR_OFFSET][axis] = ir_uint(pass->module, 0);
-            steps = tensor_divide(b, ir_binary(b, SpvOpIAdd, steps, ir_binary(b, SpvOpISub, block, one)), block);
+            state->fields[TENSOR_OFFSET][axis] = ir_imm(b, 0);
+            steps = tensor_divide(b, ir_iadd(b, steps, ir_isub(b, block, one)), block);
         }
         state->fields[TENSOR_STRIDE][axis] = stride;
-        stride = ir_binary(b, SpvOpIMul, steps, stride);
+        stride = ir_imul(b, steps, stride);
     }
 }
 
@@ -172,7 +172,7 @@ static void slice(struct pass *pass, struct ir_builder *b, const struct ir_inst 
 {
     for (uint32_t axis = 0; axis < state->rank; axis++) {
         ir_id *offset = &state->fields[TENSOR_OFFSET][axis];
-        *offset = ir_binary(b, SpvOpIAdd, argument(pass, b, inst, 2 * axis), *offset);
+        *offset = ir_iadd(b, argument(pass, b, inst, 2 * axis), *offset);
         state->fields[TENSOR_SPAN][axis] = argument(pass, b, inst, 2 * axis + 1);
     }
 }

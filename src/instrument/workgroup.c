@@ -74,7 +74,7 @@ static ir_id mailbox_pointer(struct ir_builder *b, const struct mailbox *mailbox
     if (is_untyped)
         arena_push(module->arena, &operands, variable->operands[1]);
     arena_push(module->arena, &operands, variable->id);
-    ir_id zero = ir_uint(module, 0);
+    ir_id zero = ir_imm(b, 0);
     for (uint32_t i = 0; i < mailbox->depth; i++)
         arena_push(module->arena, &operands, zero);
     ir_id type = is_untyped ? variable->type : ir_type_pointer(module, SpvStorageClassWorkgroup, mailbox->type);
@@ -129,7 +129,7 @@ static ir_id decode(struct ir_builder *b, ir_id value)
     struct ir_module *module = b->module;
     uint32_t op = ir_type_of(module, value)->op;
     if (op == SpvOpTypeBool)
-        return ir_select(b, value, ir_uint(module, 1), ir_uint(module, 0));
+        return ir_bits_if(b, value, 1);
     if (op == SpvOpTypeFloat)
         return ir_emit(b, SpvOpConvertFToU, ir_type_uint(module), resize(b, value, ir_type_float(module)));
     return resize(b, value, ir_type_uint(module));
@@ -140,18 +140,18 @@ static ir_id is_blank(struct ir_builder *b, ir_id value)
 {
     struct ir_module *module = b->module;
     ir_id bits = ir_type_of(module, value)->op == SpvOpTypeFloat
-                     ? ir_emit(b, SpvOpBitcast, ir_type_uint(module), resize(b, value, ir_type_float(module)))
+                     ? ir_as_uvec(b, resize(b, value, ir_type_float(module)), 1)
                      : decode(b, value);
-    return ir_compare(b, SpvOpIEqual, bits, ir_uint(module, 0));
+    return ir_ieq_imm(b, bits, 0);
 }
 
 void workgroup_barrier(struct pass *pass, struct ir_builder *b)
 {
-    ir_id scope = ir_uint(pass->module, SpvScopeWorkgroup);
+    ir_id scope = ir_imm(b, SpvScopeWorkgroup);
     uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask;
     if (has_vulkan_model(pass))
         semantics |= SpvMemorySemanticsMakeAvailableMask | SpvMemorySemanticsMakeVisibleMask;
-    ir_emit(b, SpvOpControlBarrier, 0, scope, scope, ir_uint(pass->module, semantics));
+    ir_emit(b, SpvOpControlBarrier, 0, scope, scope, ir_imm(b, semantics));
 }
 
 /* No invocation has a special part, since real shaders let some return before a barrier. */
@@ -160,7 +160,7 @@ ir_id workgroup_any(struct pass *pass, struct ir_builder *b, const struct mailbo
     workgroup_barrier(pass, b);
     ir_id saved = take(pass, b, mailbox);
     ir_id was_blank = is_blank(b, saved);
-    ir_id opposite = ir_select(b, was_blank, ir_uint(pass->module, 1), ir_uint(pass->module, 0));
+    ir_id opposite = ir_bits_if(b, was_blank, 1);
     workgroup_barrier(pass, b);
     put_if(pass, b, mailbox, condition, encode(b, mailbox, opposite));
     workgroup_barrier(pass, b);
@@ -174,16 +174,15 @@ ir_id workgroup_any(struct pass *pass, struct ir_builder *b, const struct mailbo
 ir_id workgroup_broadcast(struct pass *pass, struct ir_builder *b, const struct mailbox *mailbox, ir_id is_sender,
                           ir_id value, uint32_t bits)
 {
-    struct ir_module *module = pass->module;
     ir_id saved = take(pass, b, mailbox);
-    ir_id received = ir_uint(module, 0);
+    ir_id received = ir_imm(b, 0);
     for (uint32_t sent = 0; sent < bits; sent += mailbox->bits) {
-        ir_id part = ir_binary(b, SpvOpShiftRightLogical, value, ir_uint(module, sent));
-        part = ir_binary(b, SpvOpBitwiseAnd, part, ir_uint(module, (1U << MIN(mailbox->bits, bits - sent)) - 1));
+        ir_id part = ir_ushr_imm(b, value, sent);
+        part = ir_iand_imm(b, part, (1U << MIN(mailbox->bits, bits - sent)) - 1);
         put_if(pass, b, mailbox, is_sender, encode(b, mailbox, part));
         workgroup_barrier(pass, b);
-        part = ir_binary(b, SpvOpShiftLeftLogical, decode(b, take(pass, b, mailbox)), ir_uint(module, sent));
-        received = ir_binary(b, SpvOpBitwiseOr, part, received);
+        part = ir_ishl_imm(b, decode(b, take(pass, b, mailbox)), sent);
+        received = ir_ior(b, part, received);
         workgroup_barrier(pass, b);
     }
     put_if(pass, b, mailbox, is_sender, saved);

@@ -60,16 +60,73 @@ ir_id ir_component(struct ir_builder *b, ir_id vector, uint32_t index);
 bool ir_has_zero(const struct ir_module *module, ir_id type);
 ir_id ir_zero(struct ir_builder *b, ir_id type);
 
-/* The result has the type of `left`. Unsigned 32-bit constants are folded. */
+/* ---- Arithmetic. Unsigned 32-bit constants are folded. ---- */
+
+static inline ir_id ir_imm(struct ir_builder *b, uint32_t value)
+{
+    return ir_uint(b->module, value);
+}
+
+/* A constant of the type of `like`, with these bits in every component. */
+ir_id ir_imm_like(struct ir_builder *b, ir_id like, uint64_t bits);
+#define ir_true(b) ir_bool((b)->module, true)
+#define ir_false(b) ir_bool((b)->module, false)
+
+/* For an opcode that is chosen at run time. The result has the type of `left`, or a boolean for each component. */
 ir_id ir_binary(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
-/* The result is a boolean for each component. Unsigned 32-bit constants are folded. */
 ir_id ir_compare(struct ir_builder *b, SpvOp op, ir_id left, ir_id right);
+ir_id ir_glsl_binary(struct ir_builder *b, enum GLSLstd450 number, ir_id left, ir_id right);
+
+/* Defines ir_NAME(b, left, right), and ir_NAME_imm(b, left, bits) whose right side is a constant. */
+#define IR_OPERATION(name, emit, op)                                                                                   \
+    static inline ir_id ir_##name(struct ir_builder *b, ir_id left, ir_id right)                                       \
+    {                                                                                                                  \
+        return emit(b, op, left, right);                                                                               \
+    }                                                                                                                  \
+    static inline ir_id ir_##name##_imm(struct ir_builder *b, ir_id left, uint64_t bits)                               \
+    {                                                                                                                  \
+        return emit(b, op, left, ir_imm_like(b, left, bits));                                                          \
+    }
+IR_OPERATION(iadd, ir_binary, SpvOpIAdd)
+IR_OPERATION(isub, ir_binary, SpvOpISub)
+IR_OPERATION(imul, ir_binary, SpvOpIMul)
+IR_OPERATION(udiv, ir_binary, SpvOpUDiv)
+IR_OPERATION(umod, ir_binary, SpvOpUMod)
+IR_OPERATION(iand, ir_binary, SpvOpBitwiseAnd)
+IR_OPERATION(ior, ir_binary, SpvOpBitwiseOr)
+IR_OPERATION(ixor, ir_binary, SpvOpBitwiseXor)
+IR_OPERATION(ishl, ir_binary, SpvOpShiftLeftLogical)
+IR_OPERATION(ushr, ir_binary, SpvOpShiftRightLogical)
+IR_OPERATION(ishr, ir_binary, SpvOpShiftRightArithmetic)
+IR_OPERATION(ieq, ir_compare, SpvOpIEqual)
+IR_OPERATION(ine, ir_compare, SpvOpINotEqual)
+IR_OPERATION(ult, ir_compare, SpvOpULessThan)
+IR_OPERATION(ule, ir_compare, SpvOpULessThanEqual)
+IR_OPERATION(ugt, ir_compare, SpvOpUGreaterThan)
+IR_OPERATION(uge, ir_compare, SpvOpUGreaterThanEqual)
+IR_OPERATION(sle, ir_compare, SpvOpSLessThanEqual)
+IR_OPERATION(feq, ir_compare, SpvOpFOrdEqual)
+IR_OPERATION(flt, ir_compare, SpvOpFOrdLessThan)
+IR_OPERATION(fle, ir_compare, SpvOpFOrdLessThanEqual)
+IR_OPERATION(fge, ir_compare, SpvOpFOrdGreaterThanEqual)
+IR_OPERATION(umin, ir_glsl_binary, GLSLstd450UMin)
+IR_OPERATION(umax, ir_glsl_binary, GLSLstd450UMax)
+
+/* An unsigned vector of these 32-bit scalars, and the bits of a value as one of `count` components. */
+#define ir_uvec(b, ...) ir_uvec_of(b, IR_WORDS(__VA_ARGS__))
+ir_id ir_uvec_of(struct ir_builder *b, const ir_id *components, size_t count);
+ir_id ir_as_uvec(struct ir_builder *b, ir_id value, uint32_t count);
+/* `bits` where the condition holds, and 0 elsewhere. */
+ir_id ir_bits_if(struct ir_builder *b, ir_id condition, uint32_t bits);
 /* Whether a 32-bit unsigned value has any bit of the mask. */
 ir_id ir_has_bits(struct ir_builder *b, ir_id value, uint32_t mask);
+/* ---- Logic ---- */
+
 /* These fold constant conditions, so a check that is proven needless leaves no code. */
 ir_id ir_not(struct ir_builder *b, ir_id condition);
 ir_id ir_and(struct ir_builder *b, ir_id left, ir_id right);
 ir_id ir_or(struct ir_builder *b, ir_id left, ir_id right);
+ir_id ir_and_not(struct ir_builder *b, ir_id left, ir_id right);
 ir_id ir_any(struct ir_builder *b, ir_id conditions);
 /* Of scalars or vectors. */
 ir_id ir_select(struct ir_builder *b, ir_id condition, ir_id if_true, ir_id if_false);

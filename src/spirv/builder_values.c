@@ -106,12 +106,39 @@ ir_id ir_compare(struct ir_builder *b, SpvOp op, ir_id left, ir_id right)
     return ir_emit(b, op, ir_type_vector(module, ir_type_bool(module), count), left, right);
 }
 
+ir_id ir_glsl_binary(struct ir_builder *b, enum GLSLstd450 number, ir_id left, ir_id right)
+{
+    return ir_glsl(b, number, ir_type_of(b->module, left)->id, left, right);
+}
+
+ir_id ir_imm_like(struct ir_builder *b, ir_id like, uint64_t bits)
+{
+    ir_id type = ir_type_of(b->module, like)->id;
+    return type == b->module->uint_type ? ir_imm(b, (uint32_t)bits) : ir_constant(b->module, type, bits);
+}
+
+ir_id ir_uvec_of(struct ir_builder *b, const ir_id *components, size_t count)
+{
+    return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, (uint32_t)count), components, count);
+}
+
+ir_id ir_as_uvec(struct ir_builder *b, ir_id value, uint32_t count)
+{
+    return ir_emit(b, SpvOpBitcast, ir_type_uvec(b->module, count), value);
+}
+
+ir_id ir_bits_if(struct ir_builder *b, ir_id condition, uint32_t bits)
+{
+    ir_id set = ir_imm(b, bits);
+    return ir_select(b, condition, set, ir_imm(b, 0));
+}
+
 ir_id ir_has_bits(struct ir_builder *b, ir_id value, uint32_t mask)
 {
     if (mask == 0)
         return ir_bool(b->module, false);
-    ir_id bits = ir_binary(b, SpvOpBitwiseAnd, value, ir_uint(b->module, mask));
-    return ir_compare(b, SpvOpINotEqual, bits, ir_uint(b->module, 0));
+    ir_id bits = ir_iand_imm(b, value, mask);
+    return ir_ine_imm(b, bits, 0);
 }
 
 bool ir_is_true(const struct ir_module *module, ir_id condition)
@@ -148,6 +175,11 @@ ir_id ir_or(struct ir_builder *b, ir_id left, ir_id right)
     if (ir_is_true(b->module, right) || ir_is_false(b->module, left))
         return right;
     return ir_binary(b, SpvOpLogicalOr, left, right);
+}
+
+ir_id ir_and_not(struct ir_builder *b, ir_id left, ir_id right)
+{
+    return ir_and(b, left, ir_not(b, right));
 }
 
 ir_id ir_any(struct ir_builder *b, ir_id conditions)
@@ -197,6 +229,6 @@ ir_id ir_to_index(struct ir_builder *b, ir_id value)
         return ir_emit(b, type->operands[1] ? SpvOpSConvert : SpvOpUConvert, uint, value);
 
     ir_id words = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), value);
-    ir_id fits = ir_compare(b, SpvOpIEqual, ir_component(b, words, 1), ir_uint(module, 0));
+    ir_id fits = ir_ieq_imm(b, ir_component(b, words, 1), 0);
     return ir_select(b, fits, ir_component(b, words, 0), ir_uint(module, UINT32_MAX));
 }

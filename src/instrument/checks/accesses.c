@@ -19,7 +19,7 @@ struct fault access_fault(struct access_check *check, spvsan_kind kind, enum sit
         .site.rule = rule,
         .site.flags =
             (access->reads ? SITE_READS : 0) | (access->writes ? SITE_WRITES : 0) | (is_composite ? SITE_COMPOSITE : 0),
-        .when = ir_and(&check->b, when, ir_not(&check->b, check->verdict.faulted)),
+        .when = ir_and_not(&check->b, when, check->verdict.faulted),
     };
 }
 

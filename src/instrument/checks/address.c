@@ -35,7 +35,7 @@ uint32_t address_kinds(const struct pass *pass)
 
 static ir_id address_of(struct ir_builder *b, const struct access *access)
 {
-    return ir_emit(b, SpvOpBitcast, ir_type_uvec(b->module, 2), access->target);
+    return ir_as_uvec(b, access->target, 2);
 }
 
 static ir_id test_alignment(const struct pass *pass, struct ir_builder *b, const struct access *access, ir_id address)
@@ -49,43 +49,42 @@ ir_id address_is_in_doubt(struct pass *pass, struct ir_builder *b, const struct 
     const struct access *nearest = group->nearest.access;
     const struct access *strictest = group->strictest.access;
     ir_id address = address_of(b, nearest);
-    ir_id size = ir_uint(b->module, group->farthest.end - group->nearest.start);
+    ir_id size = ir_imm(b, group->farthest.end - group->nearest.start);
     ir_id doubt = test_alignment(pass, b, strictest, strictest == nearest ? address : address_of(b, strictest));
     if (!group->is_indexed) /* As often as not, it is in another buffer than the last. */
         return ir_or(b, doubt, address_misses_guess(pass, b, nearest->pointer, address, size, false));
 
     /* A driver may work out an index's offset in 32 bits, which then wrap between two members. */
     ir_id last_high = ir_component(b, address_of(b, group->last.access), 1);
-    doubt = ir_or(b, doubt, ir_compare(b, SpvOpINotEqual, last_high, ir_component(b, address, 1)));
+    doubt = ir_or(b, doubt, ir_ine(b, last_high, ir_component(b, address, 1)));
     struct ir_if guesses = ir_push_if(b, address_is_unfamiliar(pass, b, nearest->pointer, address, size));
     ir_id misses = address_misses_guess(pass, b, nearest->pointer, address, size, true);
     ir_pop_if(b, &guesses);
-    return ir_or(b, ir_if_phi(b, &guesses, misses, ir_bool(b->module, false)), doubt);
+    return ir_or(b, ir_if_phi(b, &guesses, misses, ir_false(b)), doubt);
 }
 
 static ir_id is_fault(struct ir_builder *b, ir_id kinds)
 {
-    return ir_compare(b, SpvOpINotEqual, kinds, ir_uint(b->module, 0));
+    return ir_ine_imm(b, kinds, 0);
 }
 
 /* Returns the address_verdict, and reports it. */
 static ir_id judge(struct access_check *check, ir_id address, ir_id size)
 {
     struct pass *pass = check->pass;
-    struct ir_module *module = pass->module;
     struct ir_builder *b = &check->b;
     const struct access *access = check->access;
     uint32_t wanted = address_kinds(pass);
-    ir_id zero = ir_uint(module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id is_misaligned = test_alignment(pass, b, access, address);
     ir_id is_unfamiliar = address_is_unfamiliar(pass, b, access->pointer, address, size);
 
     struct ir_if is_doubtful = ir_push_if(b, ir_or(b, is_unfamiliar, is_misaligned));
     ir_id kinds = address_look_up(pass, b, access->pointer, address, size);
     if (~wanted & (ADDRESS_OUTSIDE | ADDRESS_FREED))
-        kinds = ir_binary(b, SpvOpBitwiseAnd, kinds, ir_uint(module, wanted));
-    is_misaligned = ir_and(b, is_misaligned, ir_compare(b, SpvOpIEqual, kinds, zero));
-    kinds = ir_select(b, is_misaligned, ir_uint(module, ADDRESS_MISALIGNED), kinds);
+        kinds = ir_iand_imm(b, kinds, wanted);
+    is_misaligned = ir_and(b, is_misaligned, ir_ieq(b, kinds, zero));
+    kinds = ir_select(b, is_misaligned, ir_imm(b, ADDRESS_MISALIGNED), kinds);
     report(check, kinds, is_fault(b, kinds), address, size);
     ir_pop_if(b, &is_doubtful);
     return ir_if_phi(b, &is_doubtful, kinds, zero);

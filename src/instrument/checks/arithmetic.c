@@ -44,7 +44,7 @@ static bool may_equal(const struct pass *pass, const struct ir_inst *inst, ir_id
 
 static ir_id equals(struct ir_builder *b, ir_id value, uint64_t bits)
 {
-    return ir_compare(b, SpvOpIEqual, value, ir_constant(b->module, ir_type_of(b->module, value)->id, bits));
+    return ir_ieq(b, value, ir_constant(b->module, ir_type_of(b->module, value)->id, bits));
 }
 
 /* A compiler may take the division as proof that the test is false, so the divisor has to change. */
@@ -108,7 +108,7 @@ static void check_unreachable(struct pass *pass, struct ir_builder *b, struct ir
     if (!may_be_entered(pass, inst->block))
         return;
     struct ir_module *module = pass->module;
-    report(pass, b, inst, ir_bool(module, true), "code that is marked as unreachable was reached");
+    report(pass, b, inst, ir_true(b), "code that is marked as unreachable was reached");
     const struct ir_inst *type = ir_def(module, inst->block->function->begin->type);
     inst->op = type->op == SpvOpTypeVoid ? SpvOpReturn : SpvOpReturnValue;
     if (type->op == SpvOpTypeVoid)

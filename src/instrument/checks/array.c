@@ -31,7 +31,7 @@ static ir_id length_of(struct pass *pass, struct ir_builder *b, const struct ind
         return ir_emit(b, is_nv ? SpvOpCooperativeMatrixLengthNV : SpvOpCooperativeMatrixLengthKHR,
                        ir_type_uint(pass->module), step->matrix->id);
     }
-    return step->length ? pass_index(pass, b, step->length) : ir_uint(pass->module, step->fixed_length);
+    return step->length ? pass_index(pass, b, step->length) : ir_imm(b, step->fixed_length);
 }
 
 static bool is_proven(struct pass *pass, const struct index_step *step)
@@ -50,14 +50,14 @@ static void test_index(struct ir_builder *b, struct indexing *indexing, ir_id in
     indexing->earlier_is_bad = indexing->is_bad;
     indexing->index = ir_select(b, indexing->is_bad, indexing->index, index);
     indexing->limit = ir_select(b, indexing->is_bad, indexing->limit, limit);
-    indexing->is_bad = ir_or(b, indexing->is_bad, ir_compare(b, SpvOpUGreaterThanEqual, index, limit));
+    indexing->is_bad = ir_or(b, indexing->is_bad, ir_uge(b, index, limit));
 }
 
 static void move_index(struct ir_builder *b, struct indexing *indexing, ir_id distance)
 {
-    ir_id moved = ir_binary(b, SpvOpIAdd, indexing->index, distance);
+    ir_id moved = ir_iadd(b, indexing->index, distance);
     indexing->index = ir_select(b, indexing->earlier_is_bad, indexing->index, moved);
-    indexing->is_bad = ir_compare(b, SpvOpUGreaterThanEqual, indexing->index, indexing->limit);
+    indexing->is_bad = ir_uge(b, indexing->index, indexing->limit);
 }
 
 /* `may_move`: the step's index may be added to, so it counts even where it is in range. */
@@ -87,8 +87,8 @@ static struct indexing test_pointer(struct pass *pass, struct ir_builder *b, con
                                     bool may_move)
 {
     struct ir_module *module = pass->module;
-    ir_id no = ir_bool(module, false);
-    struct indexing indexing = {no, no, ir_uint(module, 0), ir_uint(module, 1)};
+    ir_id no = ir_false(b);
+    struct indexing indexing = {no, no, ir_imm(b, 0), ir_imm(b, 1)};
     if (pointer->origin == ORIGIN_JOIN && pointer->join->indexed) {
         ir_id earlier = carried(pass, pointer, ir_type_uvec(module, 2), indexing_fact);
         ir_id index = ir_component(b, earlier, 0);
@@ -101,7 +101,7 @@ static struct indexing test_pointer(struct pass *pass, struct ir_builder *b, con
 static ir_id indexing_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     struct indexing indexing = test_pointer(pass, b, pointer, true);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 2), indexing.index, indexing.limit);
+    return ir_uvec(b, indexing.index, indexing.limit);
 }
 
 /* A cooperative matrix goes on from its pointer, through the rest of the variable's array. */
@@ -117,10 +117,10 @@ static void test_matrix_end(struct access_check *check, struct indexing *indexin
                              "only the start of a cooperative matrix in a nested array is checked");
         return;
     }
-    ir_id last_byte = ir_binary(b, SpvOpISub, byte_size_of(pass, b, check->access), ir_uint(pass->module, 1));
-    ir_id further = ir_binary(b, SpvOpUDiv, last_byte, ir_uint(pass->module, (uint32_t)unit));
-    further = ir_glsl(b, GLSLstd450UMin, ir_type_uint(pass->module), further, ir_uint(pass->module, INT32_MAX));
-    ir_id last = ir_binary(b, SpvOpIAdd, pass_index(pass, b, step->index), further);
+    ir_id last_byte = ir_isub_imm(b, byte_size_of(pass, b, check->access), 1);
+    ir_id further = ir_udiv_imm(b, last_byte, (uint32_t)unit);
+    further = ir_umin_imm(b, further, INT32_MAX);
+    ir_id last = ir_iadd(b, pass_index(pass, b, step->index), further);
     test_index(b, indexing, last, length_of(pass, b, step));
 }
 
@@ -151,7 +151,7 @@ static bool steer_read(struct access_check *check)
             continue;
         struct ir_builder b = ir_before(pass->module, step->chain);
         ir_id index = pass_index(pass, &b, step->index);
-        ir_id is_bad = ir_compare(&b, SpvOpUGreaterThanEqual, index, length_of(pass, &b, step));
+        ir_id is_bad = ir_uge(&b, index, length_of(pass, &b, step));
         *operand = ir_select(&b, is_bad, ir_uint(pass->module, 0), index);
     }
     return true;
@@ -239,18 +239,18 @@ static void check_vector_index(struct pass *pass, struct ir_builder *b, struct i
         return;
 
     ir_id index = pass_index(pass, b, *operand);
-    ir_id limit = ir_uint(module, count);
+    ir_id limit = ir_imm(b, count);
     struct fault fault = {
         .inst = inst,
         .site = {.kind = SPVSAN_KIND_ARRAY_BOUNDS,
                  .flags = inst->op == SpvOpVectorExtractDynamic ? SITE_READS : SITE_WRITES},
-        .when = ir_compare(b, SpvOpUGreaterThanEqual, index, limit),
+        .when = ir_uge(b, index, limit),
     };
     describe(&fault, index, limit, pass_is_signed(pass, *operand));
     fault.site.message = pass_is_signed(pass, *operand) ? "index {2:i} is out of range for a vector of {3} components"
                                                         : "index {2} is out of range for a vector of {3} components";
     report_fault(pass, b, &fault);
-    *operand = ir_select(b, fault.when, ir_uint(module, 0), index);
+    *operand = ir_select(b, fault.when, ir_imm(b, 0), index);
 
     ir_id result = ir_rename(module, inst);
     b->cursor = inst->next;

@@ -35,11 +35,11 @@ bool buffer_check_covers_descriptor(const struct access_check *check)
 /* How many indices, from 0, keep the first `end` bytes of an element inside the range. */
 static ir_id count_that_fits(struct ir_builder *b, ir_id range, ir_id end, uint32_t scale)
 {
-    ir_id spare = ir_binary(b, SpvOpISub, range, end);
-    ir_id count = ir_binary(b, SpvOpUDiv, spare, ir_uint(b->module, scale));
-    count = ir_binary(b, SpvOpIAdd, count, ir_uint(b->module, 1));
-    ir_id has_room = ir_compare(b, SpvOpUGreaterThanEqual, range, end);
-    return ir_select(b, has_room, count, ir_uint(b->module, 0));
+    ir_id spare = ir_isub(b, range, end);
+    ir_id count = ir_udiv_imm(b, spare, scale);
+    count = ir_iadd_imm(b, count, 1);
+    ir_id has_room = ir_uge(b, range, end);
+    return ir_select(b, has_room, count, ir_imm(b, 0));
 }
 
 static ir_id load_usable_range(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
@@ -48,13 +48,13 @@ static ir_id load_usable_range(struct pass *pass, struct ir_builder *b, const ui
     uint32_t need = descriptor_buffer_need(pass->module, descriptor.variable);
     ir_id is_unusable = ir_has_bits(b, descriptor_state(pass, b, &descriptor), need);
     ir_id size = descriptor_size(pass, b, &descriptor);
-    return ir_select(b, is_unusable, ir_uint(pass->module, 0), size);
+    return ir_select(b, is_unusable, ir_imm(b, 0), size);
 }
 
 static ir_id load_count_that_fits(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     ir_id range = hoisted(pass, b, ir_type_uint(pass->module), load_usable_range, arguments[0], arguments[1]);
-    return count_that_fits(b, range, ir_uint(pass->module, arguments[2]), arguments[3]);
+    return count_that_fits(b, range, ir_imm(b, arguments[2]), arguments[3]);
 }
 
 static bool may_end_inside_word(const struct access_check *check)
@@ -73,9 +73,7 @@ static ir_id usable_range(struct access_check *check, ir_id range)
         return hoisted(pass, &check->b, ir_type_uint(pass->module), load_usable_range, descriptor->variable->id,
                        descriptor->static_element);
     bool is_in_whole_words = !descriptor->location && descriptor_exists(descriptor); /* As the driver counts. */
-    return is_in_whole_words && may_end_inside_word(check)
-               ? ir_binary(&check->b, SpvOpBitwiseOr, range, ir_uint(pass->module, 3))
-               : range;
+    return is_in_whole_words && may_end_inside_word(check) ? ir_ior_imm(&check->b, range, 3) : range;
 }
 
 /* How many values of the offset's index keep an access of `size` bytes inside the range. */
@@ -84,7 +82,7 @@ static ir_id index_limit(struct access_check *check, struct byte_offset offset, 
     struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
     const struct descriptor *descriptor = check->descriptor;
-    ir_id end = byte_advance(b, ir_uint(pass->module, offset.bias), size, ir_uint(pass->module, 1));
+    ir_id end = byte_advance(b, ir_imm(b, offset.bias), size, ir_imm(b, 1));
     uint64_t fixed_end;
     if (descriptor->is_static && ir_literal_value(pass->module, end, &fixed_end))
         return hoisted(pass, b, ir_type_uint(pass->module), load_count_that_fits, descriptor->variable->id,
@@ -106,10 +104,10 @@ static ir_id is_outside(struct access_check *check, struct byte_offset offset, i
     struct ir_builder *b = &check->b;
     uint64_t fixed_index;
     if (!ir_literal_value(b->module, offset.index, &fixed_index))
-        return ir_compare(b, SpvOpUGreaterThanEqual, offset.index, index_limit(check, offset, size, range));
-    ir_id start = ir_uint(b->module, (uint32_t)layout_advance(offset.bias, fixed_index, offset.scale));
-    ir_id end = byte_advance(b, start, size, ir_uint(b->module, 1));
-    return ir_compare(b, SpvOpULessThan, usable_range(check, range), end);
+        return ir_uge(b, offset.index, index_limit(check, offset, size, range));
+    ir_id start = ir_imm(b, (uint32_t)layout_advance(offset.bias, fixed_index, offset.scale));
+    ir_id end = byte_advance(b, start, size, ir_imm(b, 1));
+    return ir_ult(b, usable_range(check, range), end);
 }
 
 /* The bytes that a report names. */
@@ -127,11 +125,11 @@ static struct touched find_touched(struct access_check *check)
     const struct access *access = check->access;
     if (!is_tensor_access(access)) {
         struct byte_offset offset = byte_offset_of(pass, b, access->pointer);
-        return (struct touched){offset, byte_size_of(pass, b, access), ir_bool(pass->module, true)};
+        return (struct touched){offset, byte_size_of(pass, b, access), ir_true(b)};
     }
     struct tensor_reach reach = tensor_reach_of(pass, b, access);
-    ir_id last = byte_advance(b, byte_total_of(pass, b, access->pointer), reach.last, ir_uint(pass->module, 1));
-    return (struct touched){{last, 1}, ir_uint(pass->module, reach.element_size), reach.touches};
+    ir_id last = byte_advance(b, byte_total_of(pass, b, access->pointer), reach.last, ir_imm(b, 1));
+    return (struct touched){{last, 1}, ir_imm(b, reach.element_size), reach.touches};
 }
 
 static const char *heap_vuid(const struct access_check *check)
@@ -144,7 +142,7 @@ ir_id buffer_is_in_doubt(struct access_check *check)
     struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
     const struct descriptor *descriptor = check->descriptor;
-    ir_id doubt = ir_bool(pass->module, false);
+    ir_id doubt = ir_false(b);
     if (!buffer_check_covers_descriptor(check))
         doubt = descriptor_is_unusable(pass, b, descriptor, descriptor_need(pass, check->access));
     if (!overrun_is_fault(check) && !pass->params.strict)
@@ -179,14 +177,12 @@ void check_buffer(struct access_check *check)
     ir_id outside = ir_and(b, touched.when, is_outside(check, offset, touched.size, range));
     if (pass_indexes_64_bits(pass)) { /* Sizes and offsets stop at UINT32_MAX. */
         pass_note_blind_spot(pass, check->access->inst, "a buffer range of 4 GiB or more is not checked");
-        outside = ir_and(b, outside,
-                         ir_compare(b, SpvOpINotEqual, usable_range(check, range), ir_uint(b->module, UINT32_MAX)));
+        outside = ir_and(b, outside, ir_ine_imm(b, usable_range(check, range), UINT32_MAX));
     }
     bool covers_descriptor = buffer_check_covers_descriptor(check);
     if ((pass->params.checks & DESCRIPTOR_KINDS) != DESCRIPTOR_KINDS) /* Its own fault may have been let through. */
-        outside = ir_and(
-            b, outside,
-            ir_not(b, ir_has_bits(b, descriptor_state(pass, b, descriptor), descriptor_need(pass, check->access))));
+        outside = ir_and_not(
+            b, outside, ir_has_bits(b, descriptor_state(pass, b, descriptor), descriptor_need(pass, check->access)));
 
     struct fault fault = access_fault(check, SPVSAN_KIND_BUFFER_BOUNDS, RULE_BUFFER, outside);
     uint64_t bytes = 0;

@@ -11,8 +11,6 @@
 #include "instrument/memory.h"
 #include "instrument/workgroup.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 enum {
     PROOF_PERIOD = 64,   /* A shorter loop only counts. A longer one is left at a multiple of this. */
     LONG_LOOP = 4096,    /* From here on, a loop notes in the host's memory each time that its count doubles. */
@@ -44,7 +42,7 @@ static void report_loop(const struct loop_check *check, struct ir_builder *b, ir
 static ir_id flip(struct ir_builder *b, const struct termination *end, ir_id value)
 {
     ir_id bits = ir_constant(b->module, ir_type_of(b->module, value)->id, end->flip);
-    return end->flip ? ir_binary(b, SpvOpBitwiseXor, value, bits) : value;
+    return end->flip ? ir_ixor(b, value, bits) : value;
 }
 
 static ir_id like_bound(struct ir_builder *b, const struct termination *end, uint64_t bits)
@@ -64,8 +62,8 @@ static void check_bound(const struct loop_check *check)
     struct ir_builder at_test = ir_at_end(module, end->branch->block);
     struct ir_builder *b = &at_test;
 
-    ir_id first = flip(b, end, ir_binary(b, SpvOpIAdd, end->start, like_bound(b, end, end->offset)));
-    ir_id furthest = ir_binary(b, SpvOpBitwiseOr, first, like_bound(b, end, -end->step));
+    ir_id first = flip(b, end, ir_iadd(b, end->start, like_bound(b, end, end->offset)));
+    ir_id furthest = ir_ior(b, first, like_bound(b, end, -end->step));
     ir_id is_endless =
         ir_compare(b, end->strict ? SpvOpULessThan : SpvOpULessThanEqual, furthest, flip(b, end, end->bound));
 
@@ -104,10 +102,10 @@ struct watch {
 static ir_id misses_bound(struct ir_builder *b, const struct termination *end)
 {
     ir_id step = end->step_value ? end->step_value : like_bound(b, end, end->step);
-    ir_id changing_bits = ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpISub, like_bound(b, end, 0), step), step);
-    ir_id furthest = ir_binary(b, SpvOpBitwiseOr, changing_bits, flip(b, end, end->tested));
+    ir_id changing_bits = ir_ior(b, ir_isub(b, like_bound(b, end, 0), step), step);
+    ir_id furthest = ir_ior(b, changing_bits, flip(b, end, end->tested));
     if (end->is_inequality)
-        return ir_compare(b, SpvOpINotEqual, furthest, ir_binary(b, SpvOpBitwiseOr, changing_bits, end->bound));
+        return ir_ine(b, furthest, ir_ior(b, changing_bits, end->bound));
     return ir_compare(b, end->strict ? SpvOpULessThan : SpvOpULessThanEqual, furthest, flip(b, end, end->bound));
 }
 
@@ -115,24 +113,24 @@ static ir_id misses_bound(struct ir_builder *b, const struct termination *end)
 static ir_id comes_nearer(struct ir_builder *b, const struct termination *end)
 {
     if (end->ending == ENDING_UNKNOWN || end->is_inequality)
-        return ir_bool(b->module, false);
+        return ir_false(b);
     ir_id step = end->step_value ? end->step_value : like_bound(b, end, end->step);
     if (end->step_value && end->step_is_negated)
-        step = ir_binary(b, SpvOpISub, like_bound(b, end, 0), step);
-    ir_id room = ir_binary(b, SpvOpISub, like_bound(b, end, end->strict ? 0 : UINT64_MAX), flip(b, end, end->bound));
-    return ir_compare(b, SpvOpULessThan, ir_binary(b, SpvOpISub, step, like_bound(b, end, 1)), room);
+        step = ir_isub(b, like_bound(b, end, 0), step);
+    ir_id room = ir_isub(b, like_bound(b, end, end->strict ? 0 : UINT64_MAX), flip(b, end, end->bound));
+    return ir_ult(b, ir_isub(b, step, like_bound(b, end, 1)), room);
 }
 
 static ir_id load_loop_notes(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     (void)arguments;
-    return memory_read(pass, b, memory_context(pass, b), UINT(MEMORY_INDEX(spvsan_context, long_loops, 2)), 2);
+    return memory_read(pass, b, memory_context(pass, b), ir_imm(b, MEMORY_INDEX(spvsan_context, long_loops, 2)), 2);
 }
 
 static ir_id load_command(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     (void)arguments;
-    ir_id index = UINT(MEMORY_INDEX(spvsan_command_record, command, 1));
+    ir_id index = ir_imm(b, MEMORY_INDEX(spvsan_command_record, command, 1));
     return memory_read(pass, b, memory_command_record(pass, b), index, 1);
 }
 
@@ -142,38 +140,37 @@ static void note_progress(const struct loop_check *check, struct ir_builder *b, 
     struct pass *pass = check->pass;
     ir_id notes = hoisted(pass, b, ir_type_uvec(b->module, 2), load_loop_notes, 0);
     ir_id command = hoisted(pass, b, ir_type_uint(b->module), load_command, 0);
-    ir_id has_notes = ir_any(b, ir_compare(b, SpvOpINotEqual, notes, ir_null(b->module, ir_type_uvec(b->module, 2))));
-    ir_id is_long = ir_compare(b, SpvOpUGreaterThanEqual, count, UINT(LONG_LOOP));
+    ir_id has_notes = ir_any(b, ir_ine(b, notes, ir_null(b->module, ir_type_uvec(b->module, 2))));
+    ir_id is_long = ir_uge_imm(b, count, LONG_LOOP);
     struct ir_if writes = ir_push_rare_if(b, ir_and(b, ir_and(b, has_doubled, is_long), has_notes));
     uint32_t shader = pass->params.shader_id;
-    ir_id note = ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), UINT(shader),
-                         UINT(check->loop->header->merge->offset), command, count);
-    memory_write(pass, b, notes, UINT((shader + check->number) % SPVSAN_LONG_LOOP_COUNT), note);
+    ir_id note = ir_uvec(b, ir_imm(b, shader), ir_imm(b, check->loop->header->merge->offset), command, count);
+    memory_write(pass, b, notes, ir_imm(b, (shader + check->number) % SPVSAN_LONG_LOOP_COUNT), note);
     ir_pop_if(b, &writes);
 }
 
 /* Counts an iteration. Returns whether the loop is proven endless and is at a multiple of PROOF_PERIOD. */
 static ir_id seek_proof(const struct loop_check *check, struct ir_builder *b, const struct watch *watch)
 {
-    ir_id count = counter_advance(b, watch->count, UINT(1));
+    ir_id count = counter_advance(b, watch->count, ir_imm(b, 1));
     ir_id is_due = ir_not(b, ir_has_bits(b, count, PROOF_PERIOD - 1));
-    ir_id is_under_way = ir_compare(b, SpvOpUGreaterThanEqual, count, UINT(PROOF_PERIOD));
+    ir_id is_under_way = ir_uge_imm(b, count, PROOF_PERIOD);
     struct ir_if looks = ir_push_rare_if(b, check->slice.is_closed ? is_under_way : is_due);
-    ir_id lower_bits = ir_binary(b, SpvOpBitwiseAnd, count, ir_binary(b, SpvOpISub, count, UINT(1)));
-    ir_id has_doubled = ir_compare(b, SpvOpIEqual, lower_bits, UINT(0));
+    ir_id lower_bits = ir_iand(b, count, ir_isub_imm(b, count, 1));
+    ir_id has_doubled = ir_ieq_imm(b, lower_bits, 0);
     note_progress(check, b, count, has_doubled);
 
-    ir_id leave = ir_bool(b->module, false);
+    ir_id leave = ir_false(b);
     if (watch->is_proven) {
         ir_id is_proven = check->slice.is_closed ? ir_and(b, state_repeats(check->pass, b, &check->slice, has_doubled),
-                                                          ir_compare(b, SpvOpINotEqual, count, UINT(PROOF_PERIOD)))
+                                                          ir_ine_imm(b, count, PROOF_PERIOD))
                                                  : misses_bound(b, &check->end);
         is_proven = ir_or(b, is_proven, ir_load(b, watch->is_proven));
         ir_store(b, watch->is_proven, is_proven);
         leave = ir_and(b, is_proven, is_due);
     }
     ir_pop_if(b, &looks);
-    return watch->is_proven ? ir_if_phi(b, &looks, leave, ir_bool(b->module, false)) : leave;
+    return watch->is_proven ? ir_if_phi(b, &looks, leave, ir_false(b)) : leave;
 }
 
 /* At the end of an iteration: whether to leave. Once that is so, it holds again every so many iterations. */
@@ -188,7 +185,7 @@ static ir_id tick(const struct loop_check *check, struct ir_builder *b, const st
     if (!may_be_spared)
         return leave;
     ir_pop_if(b, &counts);
-    return ir_if_phi(b, &counts, leave, ir_bool(b->module, false));
+    return ir_if_phi(b, &counts, leave, ir_false(b));
 }
 
 static bool can_be_proven(const struct loop_check *check)
@@ -213,12 +210,12 @@ static struct watch start_watch(const struct loop_check *check, bool may_leave)
 
 static ir_id is_proven(struct ir_builder *b, const struct watch *watch)
 {
-    return watch->is_proven ? ir_load(b, watch->is_proven) : ir_bool(b->module, false);
+    return watch->is_proven ? ir_load(b, watch->is_proven) : ir_false(b);
 }
 
 static ir_id has_expired(struct ir_builder *b, const struct watch *watch)
 {
-    return watch->timer.count ? timer_has_expired(b, &watch->timer) : ir_bool(b->module, false);
+    return watch->timer.count ? timer_has_expired(b, &watch->timer) : ir_false(b);
 }
 
 static void leave_and_report(const struct loop_check *check, const struct watch *watch, ir_id leave)
@@ -233,8 +230,8 @@ static void leave_and_report(const struct loop_check *check, const struct watch 
     report_loop(check, b, proven, (struct fault){.site.message = message});
 
     struct fault timeout = {.site.message = "this loop did not end within the limit of {1} ms; it was left"};
-    timeout.operands[OPERAND_DETAIL] = UINT(check->pass->params.loop_limit_ms);
-    report_loop(check, b, ir_and(b, has_expired(b, watch), ir_not(b, proven)), timeout);
+    timeout.operands[OPERAND_DETAIL] = ir_imm(b, check->pass->params.loop_limit_ms);
+    report_loop(check, b, ir_and_not(b, has_expired(b, watch), proven), timeout);
     loop_leave_if(check->pass, check->loop, leave, b);
 }
 
@@ -261,22 +258,22 @@ static void watch_loop_together(const struct loop_check *check, const struct mai
     ir_id agreed = counter_add(pass, ir_type_bool(b->module));
     ir_id idle_polls = counter_add(pass, ir_type_uint(b->module));
     /* A later run of the loop, or a barrier that it shares with other code, owes nothing to an earlier one. */
-    ir_store(b, agreed, ir_bool(b->module, false));
-    ir_store(b, idle_polls, UINT(0));
+    ir_store(b, agreed, ir_false(b));
+    ir_store(b, idle_polls, ir_imm(b, 0));
 
     inst_list barriers = loop_barriers(check->loops, check->loop);
     array_foreach(barrier, &barriers) {
         builder = ir_after(pass->module, *barrier);
-        ir_store(b, idle_polls, UINT(0));
+        ir_store(b, idle_polls, ir_imm(b, 0));
         struct ir_if votes =
-            ir_push_if(b, ir_not(b, ir_has_bits(b, counter_advance(b, passed, UINT(1)), VOTE_PERIOD - 1)));
+            ir_push_if(b, ir_not(b, ir_has_bits(b, counter_advance(b, passed, ir_imm(b, 1)), VOTE_PERIOD - 1)));
         ir_store(b, agreed, workgroup_any(pass, b, mailbox, ir_or(b, is_proven(b, &watch), has_expired(b, &watch))));
         ir_pop_if(b, &votes);
     }
 
     builder = ir_at_end(pass->module, check->loop->latch);
-    ir_id idle = counter_advance(b, idle_polls, ir_select(b, tick(check, b, &watch), UINT(1), UINT(0)));
-    ir_id is_alone = ir_compare(b, SpvOpUGreaterThan, idle, UINT(MAX_IDLE_POLLS));
+    ir_id idle = counter_advance(b, idle_polls, ir_bits_if(b, tick(check, b, &watch), 1));
+    ir_id is_alone = ir_ugt_imm(b, idle, MAX_IDLE_POLLS);
     leave_and_report(check, &watch, ir_or(b, ir_load(b, agreed), is_alone));
 }
 

@@ -63,7 +63,7 @@ static void check_slot(struct access_check *check, enum heap heap)
         return;
     stop_if_lost(check, place.is_lost, "VUID-*-None-11301");
 
-    ir_id is_outside = heap_excludes(pass, b, heap, &place, ir_uint(pass->module, MAX(shape.size, 1)));
+    ir_id is_outside = heap_excludes(pass, b, heap, &place, ir_imm(b, MAX(shape.size, 1)));
     struct fault fault = access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_HEAP, is_outside);
     fault.site.message = outside[heap];
     fault.site.vuid = "VUID-*-None-11309";
@@ -78,7 +78,7 @@ static void check_slot(struct access_check *check, enum heap heap)
     fault.site.message = misaligned[heap];
     fault.site.vuid = "";
     fault.operands[OPERAND_DETAIL] = place.offset;
-    fault.operands[OPERAND_LIMIT] = ir_uint(pass->module, shape.alignment);
+    fault.operands[OPERAND_LIMIT] = ir_imm(b, shape.alignment);
     stop(check, &fault, is_misaligned);
 }
 
@@ -91,7 +91,7 @@ static void check_data(struct access_check *check, enum heap heap)
     const struct pointer *pointer = check->access->pointer;
     struct heap_place place = heap_place_of(pass, b, pointer, heap);
     if (check->descriptor->mapping)
-        place.offset = byte_advance(b, place.offset, byte_total_of(pass, b, pointer), ir_uint(pass->module, 1));
+        place.offset = byte_advance(b, place.offset, byte_total_of(pass, b, pointer), ir_imm(b, 1));
     ir_id is_outside = heap_excludes(pass, b, heap, &place, byte_size_of(pass, b, check->access));
     struct fault fault = access_fault(check, SPVSAN_KIND_BUFFER_BOUNDS, RULE_MESSAGE, is_outside);
     fault.site.flags |= SITE_HAS_INDEX;

@@ -34,7 +34,7 @@ static ir_id load_declared(struct pass *pass, struct ir_builder *b, const uint32
     const struct ir_inst *mode = ir_execution_mode(pass->module, hoist_entry_point(pass),
                                                    arguments[0] == VERTICES ? SpvExecutionModeOutputVertices
                                                                             : SpvExecutionModeOutputPrimitivesEXT);
-    return ir_uint(b->module, mode ? ir_operand(pass->module, mode, 2) : UINT32_MAX);
+    return ir_imm(b, mode ? ir_operand(pass->module, mode, 2) : UINT32_MAX);
 }
 
 static ir_id declared(struct pass *pass, struct ir_builder *b, enum output output)
@@ -57,15 +57,14 @@ static ir_id count_variable(struct mesh_check *check, struct ir_builder *b, enum
 
 static ir_id is_first_invocation(struct pass *pass, struct ir_builder *b)
 {
-    return ir_compare(b, SpvOpIEqual, hoisted_built_in(pass, b, SpvBuiltInLocalInvocationIndex, 1),
-                      ir_uint(pass->module, 0));
+    return ir_ieq_imm(b, hoisted_built_in(pass, b, SpvBuiltInLocalInvocationIndex, 1), 0);
 }
 
 /* Reports a count above its limit, and returns it clamped. */
 static ir_id clamp_count(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst, struct site site,
                          ir_id count, ir_id limit)
 {
-    ir_id is_above = ir_compare(b, SpvOpUGreaterThan, count, limit);
+    ir_id is_above = ir_ugt(b, count, limit);
     if (!ir_is_false(pass->module, is_above))
         report(pass, b, (struct fault){inst, site, ir_and(b, is_above, is_first_invocation(pass, b))}, count, limit);
     return ir_select(b, is_above, limit, count);
@@ -82,7 +81,7 @@ static void check_output_counts(struct mesh_check *check, struct ir_builder *b, 
         ir_id count = pass_index(pass, b, inst->operands[output]);
         ir_id limit = declared(pass, b, output);
         ir_id is_known = is_workgroup_uniform(pass->module, pass->ranges, inst->operands[output])
-                             ? ir_bool(pass->module, true)
+                             ? ir_true(b)
                              : is_first_invocation(pass, b);
         ir_id variable = count_variable(check, b, output);
         ir_store(b, variable, ir_select(b, is_known, count, limit));
@@ -93,7 +92,6 @@ static void check_output_counts(struct mesh_check *check, struct ir_builder *b, 
 static void check_task_counts(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     static const char *const vuids[] = {VUID("TaskEXT-07299"), VUID("TaskEXT-07300"), VUID("TaskEXT-07301")};
-    struct ir_module *module = pass->module;
     const spvsan_device_limits *limits = &pass->params.limits;
     if (!limits->mesh_group_total) {
         pass_note_blind_spot(pass, inst, "a task shader's counts are not checked without the device's limits");
@@ -104,19 +102,19 @@ static void check_task_counts(struct pass *pass, struct ir_builder *b, struct ir
     for (size_t axis = 0; axis < 3; axis++) {
         site.vuid = vuids[axis];
         ir_id count = pass_index(pass, b, counts[axis]);
-        counts[axis] = clamp_count(pass, b, inst, site, count, ir_uint(module, limits->mesh_group_counts[axis]));
+        counts[axis] = clamp_count(pass, b, inst, site, count, ir_imm(b, limits->mesh_group_counts[axis]));
     }
 
-    ir_id total = ir_uint(module, limits->mesh_group_total);
+    ir_id total = ir_imm(b, limits->mesh_group_total);
     ir_id is_above = product_exceeds(b, counts, total);
     site = (struct site){.message = "{0} x {1} x {2} mesh workgroups are emitted, but the device's limit is {3}",
                          .kind = SPVSAN_KIND_MESH_OUTPUT,
                          .vuid = VUID("TaskEXT-07302")};
     ir_id when = ir_and(b, is_above, is_first_invocation(pass, b));
     report_fault(pass, b, &(struct fault){inst, site, when, .operands = {counts[0], counts[1], counts[2], total}});
-    counts[0] = ir_select(b, is_above, ir_glsl(b, GLSLstd450UMin, ir_type_uint(module), counts[0], total), counts[0]);
+    counts[0] = ir_select(b, is_above, ir_umin(b, counts[0], total), counts[0]);
     for (size_t axis = 1; axis < 3; axis++)
-        counts[axis] = ir_select(b, is_above, ir_uint(module, 1), counts[axis]);
+        counts[axis] = ir_select(b, is_above, ir_imm(b, 1), counts[axis]);
 }
 
 /* The rules of one of the built-in arrays of primitives. */
@@ -162,14 +160,13 @@ static void check_vertex_numbers(struct mesh_check *check, struct ir_inst *store
     const struct ir_inst *type = ir_type_of(pass->module, *value);
     ir_id highest = ir_to_index(&b, ir_component(&b, *value, 0));
     for (uint32_t i = 1; i < ir_component_count(pass->module, type); i++)
-        highest = ir_glsl(&b, GLSLstd450UMax, ir_type_uint(pass->module), highest,
-                          ir_to_index(&b, ir_component(&b, *value, i)));
+        highest = ir_umax(&b, highest, ir_to_index(&b, ir_component(&b, *value, i)));
 
     ir_id count = ir_load(&b, count_variable(check, &b, VERTICES));
     struct site site = {.message = "a primitive uses vertex {2}, but the vertex count is {3}", .vuid = vuid};
-    ir_id is_bad = ir_compare(&b, SpvOpUGreaterThanEqual, highest, count);
+    ir_id is_bad = ir_uge(&b, highest, count);
     report(pass, &b, (struct fault){store, site, is_bad}, highest, count);
-    is_bad = ir_or(&b, is_bad, ir_compare(&b, SpvOpUGreaterThanEqual, highest, declared(pass, &b, VERTICES)));
+    is_bad = ir_or(&b, is_bad, ir_uge(&b, highest, declared(pass, &b, VERTICES)));
     *value = ir_select(&b, is_bad, ir_null(pass->module, type->id), *value);
 }
 
@@ -200,7 +197,7 @@ static void check_output_store(struct mesh_check *check, const struct access *ac
     struct ir_builder b = ir_before(pass->module, access->inst);
     ir_id index = pass_index(pass, &b, step->index);
     ir_id count = ir_load(&b, count_variable(check, &b, output));
-    ir_id is_past = ir_compare(&b, SpvOpUGreaterThanEqual, index, count);
+    ir_id is_past = ir_uge(&b, index, count);
     report(pass, &b, (struct fault){access->inst, site, is_past}, index, count);
     guard_instruction(pass, access->inst, is_past, ir_bool(pass->module, false));
     if (array)

@@ -99,7 +99,7 @@ static void check_store(struct pass *pass, struct ir_builder *b, struct ir_inst 
         .flags = SITE_WRITES,
         .message = is_color ? "{2:f} is written to {name}, a color output" : "{2:f} is written to the position",
     };
-    struct search search = {pass, b, {inst, site, ir_bool(module, false)}, MAX_PARTS};
+    struct search search = {pass, b, {inst, site, ir_false(b)}, MAX_PARTS};
     search_value(&search, inst->operands[1], is_color || points_into_position(pass, ir_operand_def(module, inst, 0)));
     report_fault(pass, b, &search.fault);
 }

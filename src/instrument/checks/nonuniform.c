@@ -1,10 +1,10 @@
 /* nonuniform-index: a descriptor that differs within a subgroup must be reached through NonUniform. */
 #include "instrument/carry.h"
 #include "instrument/checks/checks.h"
+#include "instrument/entry.h"
 #include "instrument/hoist.h"
 #include "instrument/memory.h"
 #include "instrument/workgroup.h"
-#include "instrument/entry.h"
 
 enum {
     MAX_PATH = 64, /* Instructions between an index and its access. */
@@ -29,7 +29,8 @@ static bool is_marked_on_path(const struct ir_module *module, ir_id id, bool is_
         bool is_link = takes_second || def->op == SpvOpSampledImage || def->op == SpvOpImage || def->op == SpvOpLoad ||
                        def->op == SpvOpCopyObject || def->op == SpvOpAccessChain ||
                        def->op == SpvOpInBoundsAccessChain || def->op == SpvOpImageTexelPointer ||
-                       def->op == SpvOpRawAccessChainNV || (def->op == SpvOpBitcast && ir_is_pointer_type(ir_def(module, def->type)));
+                       def->op == SpvOpRawAccessChainNV ||
+                       (def->op == SpvOpBitcast && ir_is_pointer_type(ir_def(module, def->type)));
         if (!is_link)
             return false;
         id = ir_operand(module, def, takes_second);
@@ -50,13 +51,13 @@ static ir_id suspect_fact(struct pass *pass, struct ir_builder *b, const struct 
         return pass_index(pass, b, pointer->element->index);
     if (!pointer->element && pointer->origin == ORIGIN_JOIN && pointer->join->has_element)
         return carried(pass, pointer, ir_type_uint(pass->module), suspect_fact);
-    return ir_uint(pass->module, 0);
+    return ir_imm(b, 0);
 }
 
 static ir_id load_is_one_draw(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     (void)arguments;
-    ir_id index = ir_uint(pass->module, MEMORY_INDEX(spvsan_command_record, flags, 1));
+    ir_id index = ir_imm(b, MEMORY_INDEX(spvsan_command_record, flags, 1));
     ir_id flags = memory_read(pass, b, memory_command_record(pass, b), index, 1);
     return ir_not(b, ir_has_bits(b, flags, SPVSAN_COMMAND_SEVERAL_DRAWS));
 }
@@ -64,10 +65,10 @@ static ir_id load_is_one_draw(struct pass *pass, struct ir_builder *b, const uin
 /* A helper's index may be extrapolated, and one that was steered has had its report. */
 static ir_id takes_part(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t stages)
 {
-    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, entry_is_helper(pass, b)) : ir_bool(b->module, true);
+    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, entry_is_helper(pass, b)) : ir_true(b);
     const struct index_step *step = access->pointer->element;
     ir_id used = step ? step->chain->operands[step->operand] : 0;
-    return step && used != step->index ? ir_and(b, votes, ir_compare(b, SpvOpIEqual, used, step->index)) : votes;
+    return step && used != step->index ? ir_and(b, votes, ir_ieq(b, used, step->index)) : votes;
 }
 
 static void report_divergence(struct pass *pass, struct ir_builder *b, const struct access *access,
@@ -76,8 +77,7 @@ static void report_divergence(struct pass *pass, struct ir_builder *b, const str
     struct ir_module *module = pass->module;
     module->version = MAX(module->version, IR_VERSION(1, 3));
     ir_require_capability(module, SpvCapabilityGroupNonUniformVote);
-    ir_id is_equal =
-        ir_emit(b, SpvOpGroupNonUniformAllEqual, ir_type_bool(module), ir_uint(module, SpvScopeSubgroup), index);
+    ir_id is_equal = ir_emit(b, SpvOpGroupNonUniformAllEqual, ir_type_bool(module), ir_imm(b, SpvScopeSubgroup), index);
     struct fault fault = {
         .inst = access->inst,
         .site = {.kind = SPVSAN_KIND_NONUNIFORM_INDEX,

@@ -8,8 +8,7 @@
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 
 #define PRINTF_SET "NonSemantic.DebugPrintf"
-#define UINT(value) ir_uint(b->module, value)
-#define HEADER_WORD(member) UINT(MEMORY_INDEX(spvsan_printf_header, member, 1))
+#define HEADER_WORD(member) ir_imm(b, MEMORY_INDEX(spvsan_printf_header, member, 1))
 #define LINE_WORD(member) MEMORY_INDEX(spvsan_printf_line, member, 1)
 
 enum {
@@ -27,9 +26,9 @@ static void add_number(struct pass *pass, struct ir_builder *b, struct line *lin
     struct ir_module *module = b->module;
     const struct ir_inst *type = ir_type_of(module, value);
     if (type->op == SpvOpTypeBool) {
-        line->words[line->count++] = ir_select(b, value, UINT(1), UINT(0));
+        line->words[line->count++] = ir_bits_if(b, value, 1);
     } else if (ir_widest_scalar(module, type) == sizeof(uint64_t)) {
-        ir_id halves = ir_emit(b, SpvOpBitcast, ir_type_uvec(module, 2), value);
+        ir_id halves = ir_as_uvec(b, value, 2);
         line->words[line->count++] = ir_component(b, halves, 0);
         line->words[line->count++] = ir_component(b, halves, 1);
     } else {
@@ -62,9 +61,9 @@ static bool add_argument(struct pass *pass, struct ir_builder *b, struct line *l
     if (line->count + 1 + (count << is_wide) > LINE_WORDS)
         return false;
     line->words[line->count++] =
-        UINT(count | (is_wide ? SPVSAN_PRINTF_WIDE : 0) | (is_string ? SPVSAN_PRINTF_STRING : 0));
+        ir_imm(b, count | (is_wide ? SPVSAN_PRINTF_WIDE : 0) | (is_string ? SPVSAN_PRINTF_STRING : 0));
     if (is_string)
-        line->words[line->count++] = UINT(argument->offset);
+        line->words[line->count++] = ir_imm(b, argument->offset);
     ir_id value = is_number ? widen(pass, b, argument->id) : 0;
     for (uint32_t i = 0; value && i < count; i++)
         add_number(pass, b, line, ir_component(b, value, i));
@@ -81,29 +80,28 @@ static void describe_line(struct pass *pass, struct ir_builder *b, const struct 
         line->words[LINE_WORD(invocation) + i] = ir_component(b, invocation, i);
     ir_id record = memory_command_record(pass, b);
     line->words[LINE_WORD(command)] =
-        memory_read(pass, b, record, UINT(MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
-    line->words[LINE_WORD(shader)] = UINT(pass->params.shader_id);
-    line->words[LINE_WORD(instruction)] = UINT(inst->offset);
-    line->words[LINE_WORD(word_count)] = UINT(line->count);
+        memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
+    line->words[LINE_WORD(shader)] = ir_imm(b, pass->params.shader_id);
+    line->words[LINE_WORD(instruction)] = ir_imm(b, inst->offset);
+    line->words[LINE_WORD(word_count)] = ir_imm(b, line->count);
     while (line->count % ROW_WORDS)
-        line->words[line->count++] = UINT(0);
+        line->words[line->count++] = ir_imm(b, 0);
 }
 
 static void write_line(struct pass *pass, struct ir_builder *b, ir_id log, ir_id capacity, struct line *line)
 {
     uint32_t rows = line->count / ROW_WORDS;
-    ir_id first = memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(claimed), UINT(rows));
-    ir_id seal = ir_binary(b, SpvOpIAdd, first, UINT(SPVSAN_RECORD_SEAL));
+    ir_id first = memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(claimed), ir_imm(b, rows));
+    ir_id seal = ir_iadd_imm(b, first, SPVSAN_RECORD_SEAL);
     for (uint32_t i = LINE_WORD(seal) + 1; i < line->count; i++)
-        seal = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, seal, UINT(SPVSAN_PRINTF_SEAL_FACTOR)), line->words[i]);
+        seal = ir_iadd(b, ir_imul_imm(b, seal, SPVSAN_PRINTF_SEAL_FACTOR), line->words[i]);
     line->words[LINE_WORD(seal)] = seal;
 
-    ir_id mask = ir_binary(b, SpvOpISub, capacity, UINT(1));
+    ir_id mask = ir_isub_imm(b, capacity, 1);
     for (uint32_t i = 0; i < rows; i++) {
-        ir_id row = ir_binary(b, SpvOpBitwiseAnd, ir_binary(b, SpvOpIAdd, first, UINT(i)), mask);
-        row = ir_binary(b, SpvOpIAdd, row, UINT(sizeof(spvsan_printf_header) / sizeof(uint32_t) / ROW_WORDS));
-        ir_id words = ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, ROW_WORDS),
-                                    &line->words[i * ROW_WORDS], ROW_WORDS);
+        ir_id row = ir_iand(b, ir_iadd_imm(b, first, i), mask);
+        row = ir_iadd_imm(b, row, sizeof(spvsan_printf_header) / sizeof(uint32_t) / ROW_WORDS);
+        ir_id words = ir_uvec_of(b, &line->words[i * ROW_WORDS], ROW_WORDS);
         memory_write(pass, b, log, row, words);
     }
 }
@@ -111,17 +109,17 @@ static void write_line(struct pass *pass, struct ir_builder *b, ir_id log, ir_id
 /* Room is reserved before a place is claimed, so a dropped line leaves no hole for the host to wait at. */
 static void append_line(struct pass *pass, struct ir_builder *b, ir_id log, struct line *line)
 {
-    ir_id rows = UINT(line->count / ROW_WORDS);
+    ir_id rows = ir_imm(b, line->count / ROW_WORDS);
     ir_id capacity = memory_read(pass, b, log, HEADER_WORD(capacity), 1);
     ir_id end = memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(reserved), rows);
-    end = ir_binary(b, SpvOpIAdd, end, rows);
-    ir_id used = ir_binary(b, SpvOpISub, end, memory_read_live(pass, b, log, HEADER_WORD(released), 1));
+    end = ir_iadd(b, end, rows);
+    ir_id used = ir_isub(b, end, memory_read_live(pass, b, log, HEADER_WORD(released), 1));
 
-    struct ir_if fits = ir_push_if(b, ir_compare(b, SpvOpSLessThanEqual, used, capacity));
+    struct ir_if fits = ir_push_if(b, ir_sle(b, used, capacity));
     write_line(pass, b, log, capacity, line);
     ir_push_else(b, &fits);
     memory_atomic(pass, b, SpvOpAtomicISub, log, HEADER_WORD(reserved), rows);
-    memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(dropped), UINT(1));
+    memory_atomic(pass, b, SpvOpAtomicIAdd, log, HEADER_WORD(dropped), ir_imm(b, 1));
     ir_pop_if(b, &fits);
 }
 
@@ -129,7 +127,7 @@ static ir_id load_log(struct pass *pass, struct ir_builder *b, const uint32_t ar
 {
     (void)arguments;
     ir_id context = memory_context(pass, b);
-    return memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, printf_log, 2)), 2);
+    return memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, printf_log, 2)), 2);
 }
 
 static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
@@ -138,7 +136,7 @@ static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst
         return;
     ir_id log = hoisted(pass, b, ir_type_uvec(b->module, 2), load_log, 0);
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 2));
-    struct ir_if has_log = ir_push_if(b, ir_any(b, ir_compare(b, SpvOpINotEqual, log, none)));
+    struct ir_if has_log = ir_push_if(b, ir_any(b, ir_ine(b, log, none)));
     struct line line;
     describe_line(pass, b, inst, &line);
     append_line(pass, b, log, &line);

@@ -84,7 +84,7 @@ static void report(struct ray_check *check, const char *message, const char *vui
                    ir_id second)
 {
     struct ir_builder *b = check->b;
-    when = ir_and(b, when, ir_not(b, check->faulted));
+    when = ir_and_not(b, when, check->faulted);
     struct site site = {.kind = SPVSAN_KIND_RAY_PARAMETER, .message = message, .vuid = vuid};
     report_fault(check->pass, b, &(struct fault){check->inst, site, when, .operands = {0, 0, first, second}});
     check->faulted = ir_or(b, check->faulted, when);
@@ -109,7 +109,7 @@ static void check_geometry(struct ray_check *check)
     ir_id end = ray_float(check, 3, 0);
     ir_id has_nan = float_is_nan(b, start);
     has_nan = ir_or(b, has_nan, float_is_nan(b, end));
-    ir_id is_infinite = ir_bool(b->module, false);
+    ir_id is_infinite = ir_false(b);
     for (uint32_t i = 0; i < 6; i++) {
         ir_id bits = ray_float(check, i < 3 ? 0 : 2, i % 3);
         has_nan = ir_or(b, has_nan, float_is_nan(b, bits));
@@ -121,14 +121,14 @@ static void check_geometry(struct ray_check *check)
     ir_id starts_behind = float_is_negative(b, start);
     forbid(check, RAY_NEGATIVE, ir_or(b, starts_behind, float_is_negative(b, end)), start, end);
     ir_id near = float_magnitude(b, start);
-    forbid(check, RAY_INTERVAL, ir_compare(b, SpvOpUGreaterThan, near, float_magnitude(b, end)), start, end);
+    forbid(check, RAY_INTERVAL, ir_ugt(b, near, float_magnitude(b, end)), start, end);
 }
 
 static ir_id has_several(struct ir_builder *b, ir_id flags, uint32_t mask)
 {
-    ir_id bits = ir_binary(b, SpvOpBitwiseAnd, flags, ir_uint(b->module, mask));
-    ir_id rest = ir_binary(b, SpvOpBitwiseAnd, bits, ir_binary(b, SpvOpISub, bits, ir_uint(b->module, 1)));
-    return ir_compare(b, SpvOpINotEqual, rest, ir_uint(b->module, 0));
+    ir_id bits = ir_iand_imm(b, flags, mask);
+    ir_id rest = ir_iand(b, bits, ir_isub_imm(b, bits, 1));
+    return ir_ine_imm(b, rest, 0);
 }
 
 static void check_flags(struct ray_check *check)
@@ -156,7 +156,7 @@ static void check_ray(struct ray_check *check)
     check_flags(check);
     if (check->form->has_time) {
         ir_id time = ray_float(check, 4, 0);
-        ir_id is_late = ir_compare(b, SpvOpUGreaterThan, float_magnitude(b, time), ir_uint(b->module, FLOAT_ONE_BITS));
+        ir_id is_late = ir_ugt_imm(b, float_magnitude(b, time), FLOAT_ONE_BITS);
         forbid(check, RAY_TIME, ir_or(b, is_late, float_is_negative(b, time)), time, 0);
     }
     if (check->form->make_empty && !ir_is_false(b->module, check->faulted)) {
@@ -173,7 +173,7 @@ static void check_at_most(struct ray_check *check, uint32_t highest, const char 
         return;
     ir_id value = pass_index(check->pass, check->b, check->inst->operands[1]);
     ir_id limit = ir_uint(check->pass->module, highest);
-    report(check, message, vuid, ir_compare(check->b, SpvOpUGreaterThan, value, limit), value, limit);
+    report(check, message, vuid, ir_ugt(check->b, value, limit), value, limit);
 }
 
 static const struct form *form_of(uint32_t op)
@@ -207,7 +207,7 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
     if (!check.form && !sets_record && inst->op != SpvOpReportIntersectionKHR)
         return;
 
-    check.faulted = ir_bool(pass->module, false);
+    check.faulted = ir_false(b);
     if (check.form)
         check_ray(&check);
     else if (sets_record)
@@ -218,7 +218,7 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
     if (inst->op == SpvOpRayQueryInitializeKHR)
         make_query_miss(&check);
     else
-        guard_instruction(pass, inst, check.faulted, ir_bool(pass->module, false));
+        guard_instruction(pass, inst, check.faulted, ir_false(b));
 }
 
 static bool is_ray_instruction(uint32_t op)

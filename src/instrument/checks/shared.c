@@ -1,5 +1,6 @@
 /* shared-race and shared-uninitialized: two invocations must not use one location of workgroup memory without an order
  * between them, unless both read or both are atomic; and none may read a location that nothing has written. */
+#include "analysis/barriers.h"
 #include "analysis/operations.h"
 #include "instrument/checks/checks.h"
 #include "instrument/hoist.h"
@@ -8,9 +9,6 @@
 #include "instrument/shadow/shadow.h"
 #include "instrument/workgroup.h"
 #include "spirv/operands.h"
-#include "analysis/barriers.h"
-
-#define UINT(value) ir_uint(b->module, value)
 
 struct shared_check {
     struct pass *pass;
@@ -139,23 +137,22 @@ static ir_id add_offsets(const struct shared_check *check)
 static ir_id note_span(struct shared_check *check, struct ir_builder *b, const struct access *access, struct span span,
                        ir_id tag, ir_id found)
 {
-    ir_id pair = ir_type_uvec(b->module, 2);
-    if (span.length == UINT(1) && span.lines == UINT(1))
-        return ir_glsl(b, GLSLstd450UMax, pair, found, shadow_note(&check->shadow, b, access, span.first, tag));
+    if (span.length == ir_imm(b, 1) && span.lines == ir_imm(b, 1))
+        return ir_umax(b, found, shadow_note(&check->shadow, b, access, span.first, tag));
 
     bool is_shared_out = access->kind == ACCESS_MATRIX;
-    ir_id step = is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupSize, 1) : UINT(1);
-    ir_id count = ir_binary(b, SpvOpIMul, span.length, span.lines);
+    ir_id step = is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupSize, 1) : ir_imm(b, 1);
+    ir_id count = ir_imul(b, span.length, span.lines);
     ir_id position = ir_add_local_with(
-        b, is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : UINT(0));
+        b, is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : ir_imm(b, 0));
     ir_id greatest = ir_add_local_with(b, found);
     struct ir_loop loop = ir_push_loop(b);
     ir_id at = ir_load(b, position);
-    ir_break_if(b, &loop, ir_compare(b, SpvOpUGreaterThanEqual, at, count));
-    ir_id cell = ir_binary(b, SpvOpIMul, ir_binary(b, SpvOpUDiv, at, span.length), span.stride);
-    cell = ir_binary(b, SpvOpIAdd, cell, ir_binary(b, SpvOpIAdd, span.first, ir_binary(b, SpvOpUMod, at, span.length)));
+    ir_break_if(b, &loop, ir_uge(b, at, count));
+    ir_id cell = ir_imul(b, ir_udiv(b, at, span.length), span.stride);
+    cell = ir_iadd(b, cell, ir_iadd(b, span.first, ir_umod(b, at, span.length)));
     found = shadow_note(&check->shadow, b, access, cell, tag);
-    ir_store(b, greatest, ir_glsl(b, GLSLstd450UMax, pair, found, ir_load(b, greatest)));
+    ir_store(b, greatest, ir_umax(b, found, ir_load(b, greatest)));
     counter_advance(b, position, step);
     ir_pop_loop(b, &loop);
     return ir_load(b, greatest);
@@ -183,10 +180,9 @@ static void report_race(const struct shared_check *check, struct ir_builder *b, 
          "this write to {name} races with an access by invocation {2} near {1:at}: no barrier lies between them"},
     };
     struct ir_if races = ir_push_if(b, ir_has_bits(b, rival, UINT32_MAX));
-    struct fault fault =
-        shared_fault(access, SPVSAN_KIND_SHARED_RACE, messages[access->writes][check->accesses.count > NOTE_SITES],
-                     ir_bool(b->module, true));
-    ir_id site = ir_binary(b, SpvOpBitwiseAnd, rival, UINT(NOTE_SITES - 1));
+    struct fault fault = shared_fault(access, SPVSAN_KIND_SHARED_RACE,
+                                      messages[access->writes][check->accesses.count > NOTE_SITES], ir_true(b));
+    ir_id site = ir_iand_imm(b, rival, NOTE_SITES - 1);
     ir_id pointer_type = ir_type_pointer(b->module, SpvStorageClassPrivate, ir_type_uint(b->module));
     fault.operands[OPERAND_DETAIL] = ir_load(b, ir_emit(b, SpvOpAccessChain, pointer_type, check->offsets, site));
     fault.operands[OPERAND_INDEX] = shadow_author_of(&check->shadow, b, rival);
@@ -206,8 +202,8 @@ static void check_shared_access(struct shared_check *check, size_t number, const
     const struct access *access = &check->accesses.items[number];
     struct ir_builder builder = ir_before(check->pass->module, access->inst);
     struct ir_builder *b = &builder;
-    ir_id tag = UINT(site_of(check, number) | (access->atomic ? NOTE_ATOMIC : 0) |
-                     (access->kind == ACCESS_MATRIX ? NOTE_BY_TEAM : 0));
+    ir_id tag = ir_imm(b, site_of(check, number) | (access->atomic ? NOTE_ATOMIC : 0) |
+                              (access->kind == ACCESS_MATRIX ? NOTE_BY_TEAM : 0));
     ir_id found = ir_null(b->module, ir_type_uvec(b->module, 2));
     array_foreach(span, spans)
         found = note_span(check, b, access, *span, tag, found);

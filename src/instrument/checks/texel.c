@@ -18,7 +18,7 @@ struct overrun {
 
 static ir_id test_axis(struct ir_builder *b, struct overrun *overrun, enum texel_axis axis, ir_id index, ir_id limit)
 {
-    ir_id is_outside = ir_compare(b, SpvOpUGreaterThanEqual, index, limit);
+    ir_id is_outside = ir_uge(b, index, limit);
     overrun->tests[overrun->count++] = (struct axis_test){axis, index, limit, is_outside};
     overrun->found = ir_or(b, overrun->found, is_outside);
     return is_outside;
@@ -29,8 +29,8 @@ static void describe(struct ir_builder *b, const struct overrun *overrun, struct
     ir_id *operands = fault->operands;
     for (uint32_t i = overrun->count; i-- > 0;) {
         const struct axis_test *test = &overrun->tests[i];
-        ir_id is_named = i + 1 == overrun->count ? ir_bool(b->module, true) : test->is_outside;
-        operands[OPERAND_DETAIL] = ir_select(b, is_named, ir_uint(b->module, test->axis), operands[OPERAND_DETAIL]);
+        ir_id is_named = i + 1 == overrun->count ? ir_true(b) : test->is_outside;
+        operands[OPERAND_DETAIL] = ir_select(b, is_named, ir_imm(b, test->axis), operands[OPERAND_DETAIL]);
         operands[OPERAND_INDEX] = ir_select(b, is_named, test->index, operands[OPERAND_INDEX]);
         operands[OPERAND_LIMIT] = ir_select(b, is_named, test->limit, operands[OPERAND_LIMIT]);
     }
@@ -48,12 +48,12 @@ static void test_coordinate(const struct access *access, struct ir_builder *b, s
     for (uint32_t axis = 0; axis < axes; axis++) {
         ir_id index = ir_to_index(b, ir_component(b, coordinate, axis));
         if (offset)
-            index = ir_binary(b, SpvOpIAdd, index, ir_to_index(b, ir_component(b, offset, axis)));
+            index = ir_iadd(b, index, ir_to_index(b, ir_component(b, offset, axis)));
         test_axis(b, overrun, AXIS_X + axis, index, ir_to_index(b, ir_component(b, size, axis)));
     }
     if (type[IMAGE_ARRAYED] || is_cube) {
-        ir_id layers = type[IMAGE_ARRAYED] ? ir_to_index(b, ir_component(b, size, axes)) : ir_uint(module, 1);
-        layers = ir_binary(b, SpvOpIMul, layers, ir_uint(module, is_cube ? 6 : 1));
+        ir_id layers = type[IMAGE_ARRAYED] ? ir_to_index(b, ir_component(b, size, axes)) : ir_imm(b, 1);
+        layers = ir_imul_imm(b, layers, is_cube ? 6 : 1);
         test_axis(b, overrun, AXIS_LAYER, ir_to_index(b, ir_component(b, coordinate, axes)), layers);
     }
 }
@@ -65,8 +65,8 @@ static ir_id is_null(struct access_check *check, ir_id size)
     if (check->descriptor && check->descriptor->location)
         return ir_has_bits(b, descriptor_state(check->pass, b, check->descriptor), SPVSAN_STATE_NULL);
     if (!check->pass->params.null_descriptors)
-        return ir_bool(b->module, false);
-    return ir_compare(b, SpvOpIEqual, ir_component(b, size, 0), ir_uint(b->module, 0));
+        return ir_false(b);
+    return ir_ieq_imm(b, ir_component(b, size, 0), 0);
 }
 
 /* Returns whether the image has any texels. */
@@ -77,7 +77,7 @@ static ir_id test_with_own_queries(struct access_check *check, struct overrun *o
     const struct access *access = check->access;
     access_guard(check); /* They need a good descriptor. */
     ir_id image = image_of_access(check->pass, b, access);
-    ir_id zero = ir_uint(module, 0);
+    ir_id zero = ir_imm(b, 0);
     if (level != zero) {
         ir_id levels = ir_emit(b, SpvOpImageQueryLevels, ir_type_uint(module), image);
         level = ir_select(b, test_axis(b, overrun, AXIS_LEVEL, level, levels), zero, level);
@@ -98,7 +98,7 @@ static ir_id is_outside_view(struct access_check *check, struct overrun *overrun
     struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
     const struct access *access = check->access;
-    ir_id zero = ir_uint(pass->module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id lod = access_image_operand(pass->module, access, SpvImageOperandsLodMask);
     ir_id level = lod && image_has_levels(access->place.type) ? pass_index(pass, b, lod) : zero;
     const struct shared_size *shared = NULL;
@@ -142,7 +142,7 @@ void check_texel(struct access_check *check)
         return;
     }
 
-    struct overrun overrun = {ir_bool(pass->module, false)};
+    struct overrun overrun = {ir_false(b)};
     ir_id is_outside = is_outside_view(check, &overrun);
     struct fault fault = access_fault(check, SPVSAN_KIND_TEXEL_BOUNDS, RULE_TEXEL, is_outside);
     if (check->descriptor)

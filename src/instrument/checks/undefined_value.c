@@ -16,10 +16,10 @@ static struct outcome test_shift(struct pass *pass, struct ir_builder *b, const 
 {
     uint32_t width = number_width(pass, inst->operands[0]);
     if (pass_range(pass, inst->operands[1], inst).max < width)
-        return (struct outcome){ir_bool(pass->module, false)};
+        return (struct outcome){ir_false(b)};
     ir_id amount = pass_index(pass, b, number_component(pass, b, inst->operands[1], component));
-    ir_id limit = ir_uint(pass->module, width);
-    return (struct outcome){ir_compare(b, SpvOpUGreaterThanEqual, amount, limit), {amount, limit}};
+    ir_id limit = ir_imm(b, width);
+    return (struct outcome){ir_uge(b, amount, limit), {amount, limit}};
 }
 
 /* In the type of `like`, which has 32 or 64 bits. */
@@ -43,15 +43,10 @@ static struct outcome test_conversion(struct pass *pass, struct ir_builder *b, c
     ir_id past_highest = power_of_two(pass, value, width - is_signed, false);
 
     ir_id whole = ir_glsl(b, GLSLstd450Trunc, type, value);
-    ir_id is_below = ir_compare(b, SpvOpFOrdLessThan, whole, lowest);
-    ir_id is_outside = ir_or(b, is_below, ir_compare(b, SpvOpFOrdGreaterThanEqual, whole, past_highest));
+    ir_id is_below = ir_flt(b, whole, lowest);
+    ir_id is_outside = ir_or(b, is_below, ir_fge(b, whole, past_highest));
     ir_id bits = float_bits(pass, b, value, 0);
-    return (struct outcome){ir_or(b, is_outside, float_is_nan(b, bits)), {bits, ir_uint(pass->module, width)}};
-}
-
-static ir_id compare_with_zero(struct ir_builder *b, SpvOp op, ir_id value)
-{
-    return ir_compare(b, op, value, ir_null(b->module, ir_type_of(b->module, value)->id));
+    return (struct outcome){ir_or(b, is_outside, float_is_nan(b, bits)), {bits, ir_imm(b, width)}};
 }
 
 /* The two arguments of pow or atan2. */
@@ -61,12 +56,11 @@ static struct outcome test_domain(struct pass *pass, struct ir_builder *b, const
     bool is_power = inst->operands[1] == GLSLstd450Pow;
     ir_id first = ir_component(b, ir_operand(pass->module, inst, 2), component);
     ir_id second = ir_component(b, ir_operand(pass->module, inst, 3), component);
-    struct outcome outcome = {compare_with_zero(b, SpvOpFOrdEqual, first)};
-    outcome.is_undefined = ir_and(b, outcome.is_undefined,
-                                  compare_with_zero(b, is_power ? SpvOpFOrdLessThanEqual : SpvOpFOrdEqual, second));
+    struct outcome outcome = {ir_feq_imm(b, first, 0)};
+    outcome.is_undefined = ir_and(b, outcome.is_undefined, (is_power ? ir_fle_imm : ir_feq_imm)(b, second, 0));
     if (!is_power)
         return outcome;
-    outcome.is_undefined = ir_or(b, outcome.is_undefined, compare_with_zero(b, SpvOpFOrdLessThan, first));
+    outcome.is_undefined = ir_or(b, outcome.is_undefined, ir_flt_imm(b, first, 0));
     outcome.shown[0] = float_bits(pass, b, first, 0);
     outcome.shown[1] = float_bits(pass, b, second, 0);
     return outcome;
@@ -75,7 +69,7 @@ static struct outcome test_domain(struct pass *pass, struct ir_builder *b, const
 static struct outcome test_for_nan(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst,
                                    uint32_t component)
 {
-    ir_id has_nan = ir_bool(pass->module, false);
+    ir_id has_nan = ir_false(b);
     for (uint32_t i = 2; i < inst->count; i++)
         has_nan = ir_or(b, has_nan, float_is_nan(b, float_bits(pass, b, inst->operands[i], component)));
     return (struct outcome){has_nan};
@@ -104,8 +98,7 @@ static const struct rule {
 static void apply(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst, const struct rule *rule)
 {
     struct ir_module *module = pass->module;
-    struct fault fault = {
-        inst, {.kind = SPVSAN_KIND_UNDEFINED_VALUE, .message = rule->message}, ir_bool(module, false)};
+    struct fault fault = {inst, {.kind = SPVSAN_KIND_UNDEFINED_VALUE, .message = rule->message}, ir_false(b)};
     for (uint32_t component = ir_component_count(module, ir_def(module, inst->type)); component-- > 0;) {
         struct outcome outcome = rule->test(pass, b, inst, component);
         fault.when = ir_or(b, fault.when, outcome.is_undefined);

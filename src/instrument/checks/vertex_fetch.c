@@ -17,25 +17,24 @@ static ir_id load_verdict(struct pass *pass, struct ir_builder *b, const uint32_
     struct ir_module *module = pass->module;
     ir_id record = memory_command_record(pass, b);
     ir_id locations =
-        memory_read(pass, b, record, ir_uint(module, MEMORY_INDEX(spvsan_command_record, vertex_locations, 1)), 1);
-    ir_id limits =
-        memory_read(pass, b, record, ir_uint(module, MEMORY_INDEX(spvsan_command_record, vertex_limits, 2)), 2);
-    ir_id verdict[] = {ir_uint(module, 0), 0, 0};
+        memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, vertex_locations, 1)), 1);
+    ir_id limits = memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, vertex_limits, 2)), 2);
+    ir_id verdict[] = {ir_imm(b, 0), 0, 0};
     for (uint32_t rate = 0; rate < SPVSAN_RATE_COUNT; rate++) {
         SpvBuiltIn built_in = rate == SPVSAN_RATE_VERTEX ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
         ir_id index = hoisted_built_in(pass, b, built_in, 1);
         ir_id limit = ir_component(b, limits, rate);
         uint32_t shift = 8 * (offsetof(spvsan_command_record, vertex_locations) % sizeof(uint32_t) + rate);
-        ir_id location = ir_emit(b, SpvOpBitFieldUExtract, ir_type_uint(module), locations, ir_uint(module, shift),
-                                 ir_uint(module, 8));
-        ir_id is_past = ir_compare(b, SpvOpUGreaterThanEqual, index, limit);
-        is_past = ir_and(b, is_past, ir_compare(b, SpvOpINotEqual, location, ir_uint(module, 0)));
+        ir_id location =
+            ir_emit(b, SpvOpBitFieldUExtract, ir_type_uint(module), locations, ir_imm(b, shift), ir_imm(b, 8));
+        ir_id is_past = ir_uge(b, index, limit);
+        is_past = ir_and(b, is_past, ir_ine_imm(b, location, 0));
         verdict[BAD_LOCATION] = ir_select(b, is_past, location, verdict[BAD_LOCATION]);
         verdict[BAD_INDEX] = verdict[BAD_INDEX] ? ir_select(b, is_past, index, verdict[BAD_INDEX]) : index;
         verdict[BAD_LIMIT] = verdict[BAD_LIMIT] ? ir_select(b, is_past, limit, verdict[BAD_LIMIT]) : limit;
     }
-    verdict[BAD_LOCATION] = ir_binary(b, SpvOpISub, verdict[BAD_LOCATION], ir_uint(module, 1));
-    return ir_emit_words(b, SpvOpCompositeConstruct, ir_type_uvec(module, 3), verdict, 3);
+    verdict[BAD_LOCATION] = ir_isub_imm(b, verdict[BAD_LOCATION], 1);
+    return ir_uvec_of(b, verdict, 3);
 }
 
 /* The locations that a type takes: at least 1, and at most SPVSAN_MAX_VERTEX_INPUTS. */
@@ -60,7 +59,7 @@ static void check_input(struct pass *pass, const struct ir_inst *load, ir_id var
 
     struct ir_builder b = ir_at_start(module, load->block->function->blocks.items[0]);
     ir_id verdict = hoisted(pass, &b, ir_type_uvec(module, 3), load_verdict, 0);
-    ir_id distance = ir_binary(&b, SpvOpISub, ir_component(&b, verdict, BAD_LOCATION), ir_uint(module, first));
+    ir_id distance = ir_isub_imm(&b, ir_component(&b, verdict, BAD_LOCATION), first);
     struct fault fault = {
         .inst = load,
         .site = {.kind = SPVSAN_KIND_VERTEX_FETCH,
@@ -68,7 +67,7 @@ static void check_input(struct pass *pass, const struct ir_inst *load, ir_id var
                  .flags = SITE_READS | SITE_HAS_INDEX |
                           (pass->params.robustness & SPVSAN_ROBUST_VERTEX_INPUTS ? SITE_WARNING : 0),
                  .message = "index {2:i} fetches {name} from outside its vertex buffer, which has room for {3}"},
-        .when = ir_compare(&b, SpvOpULessThan, distance, ir_uint(module, count)),
+        .when = ir_ult_imm(&b, distance, count),
     };
     fault.operands[OPERAND_INDEX] = ir_component(&b, verdict, BAD_INDEX);
     fault.operands[OPERAND_LIMIT] = ir_component(&b, verdict, BAD_LIMIT);

@@ -13,7 +13,7 @@ static ir_id location_fact(struct pass *pass, struct ir_builder *b, const struct
         arena_push(pass->arena, &pass->resources,
                    (struct site_resource){descriptor.location, pointer->root->id, descriptor.set, descriptor.binding});
     }
-    return ir_uint(pass->module, descriptor.location);
+    return ir_imm(b, descriptor.location);
 }
 
 static ir_id element_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
@@ -22,7 +22,7 @@ static ir_id element_fact(struct pass *pass, struct ir_builder *b, const struct 
         return pass_index(pass, b, pointer->element->index);
     if (pointer->origin == ORIGIN_JOIN)
         return carried(pass, pointer, ir_type_uint(pass->module), element_fact);
-    return ir_uint(pass->module, 0);
+    return ir_imm(b, 0);
 }
 
 /* One that is named by its place in a heap: the heap's variable, and the index of the innermost array. */

@@ -71,7 +71,7 @@ static ir_id words_of_binding(struct pass *pass, struct ir_builder *b, const str
     const struct index_step *step = descriptor->pointer->element;
     ir_id type = ir_type_pointer(module, ir_storage_class(module, alias->id), array->operands[0]);
     ir_id block =
-        ir_emit(b, SpvOpAccessChain, type, alias->id, step ? step->chain->operands[step->operand] : ir_uint(module, 0));
+        ir_emit(b, SpvOpAccessChain, type, alias->id, step ? step->chain->operands[step->operand] : ir_imm(b, 0));
     if (ir_has_capability(module, SpvCapabilityShaderNonUniform))
         ir_decorate(module, block, SpvDecorationNonUniform);
     return block;
@@ -115,7 +115,7 @@ static ir_id count_words_in_turn(struct pass *pass, struct ir_builder *b, const 
     ir_require_capability(module, SpvCapabilityGroupNonUniform);
     ir_id count = ir_add_local(b, ir_type_uint(module));
     struct ir_loop loop = ir_push_loop(b);
-    ir_id is_first = ir_emit(b, SpvOpGroupNonUniformElect, ir_type_bool(module), ir_uint(module, SpvScopeSubgroup));
+    ir_id is_first = ir_emit(b, SpvOpGroupNonUniformElect, ir_type_bool(module), ir_imm(b, SpvScopeSubgroup));
     struct ir_if has_turn = ir_push_if(b, is_first);
     ir_store(b, count, count_words(pass, b, descriptor));
     ir_pop_if(b, &has_turn);
@@ -126,12 +126,11 @@ static ir_id count_words_in_turn(struct pass *pass, struct ir_builder *b, const 
 
 static ir_id measure(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
 {
-    struct ir_module *module = pass->module;
     ir_id length = (needs_turns(pass, descriptor, b->cursor) ? count_words_in_turn : count_words)(pass, b, descriptor);
-    ir_id size = byte_advance(b, ir_uint(module, 0), length, ir_uint(module, sizeof(uint32_t)));
+    ir_id size = byte_advance(b, ir_imm(b, 0), length, ir_imm(b, sizeof(uint32_t)));
     if (!pass->params.null_descriptors)
         return size;
-    return ir_select(b, ir_compare(b, SpvOpIEqual, length, ir_uint(module, 0)), ir_uint(module, UINT32_MAX), size);
+    return ir_select(b, ir_ieq_imm(b, length, 0), ir_imm(b, UINT32_MAX), size);
 }
 
 /* A pointer may be passed on and never used, so here a descriptor that is outside its heap is only left alone. */
@@ -141,11 +140,11 @@ static ir_id size_fact(struct pass *pass, struct ir_builder *b, const struct poi
     if (!pass->params.heaps || pointer->origin == ORIGIN_JOIN)
         return descriptor_size(pass, b, &descriptor);
     struct heap_place place = heap_place_of(pass, b, pointer, HEAP_RESOURCES);
-    ir_id is_outside = heap_excludes(pass, b, HEAP_RESOURCES, &place, ir_uint(pass->module, 1));
+    ir_id is_outside = heap_excludes(pass, b, HEAP_RESOURCES, &place, ir_imm(b, 1));
     struct ir_if is_readable = ir_push_if(b, ir_not(b, ir_or(b, is_outside, place.is_lost)));
     ir_id size = descriptor_size(pass, b, &descriptor);
     ir_pop_if(b, &is_readable);
-    return ir_if_phi(b, &is_readable, size, ir_uint(pass->module, UINT32_MAX));
+    return ir_if_phi(b, &is_readable, size, ir_imm(b, UINT32_MAX));
 }
 
 static uint32_t declared_size(struct pass *pass, const struct ir_inst *variable)
@@ -167,8 +166,8 @@ ir_id descriptor_size(struct pass *pass, struct ir_builder *b, const struct desc
     if (descriptor->pointer->origin == ORIGIN_JOIN && !choice)
         return carried(pass, descriptor->pointer, ir_type_uint(pass->module), size_fact);
     if (descriptor->pointer->origin == ORIGIN_JOIN || !descriptor_has_size(pass, descriptor))
-        return ir_uint(pass->module, UINT32_MAX);
+        return ir_imm(b, UINT32_MAX);
     if (is_mapped_block(descriptor))
-        return ir_uint(pass->module, declared_size(pass, descriptor->variable));
+        return ir_imm(b, declared_size(pass, descriptor->variable));
     return measure(pass, b, descriptor);
 }

@@ -50,8 +50,8 @@ static ir_id within_length(struct pass *pass, struct ir_builder *b, const struct
 {
     if (!descriptor->length)
         return element;
-    ir_id is_declared = ir_compare(b, SpvOpULessThan, element, pass_index(pass, b, descriptor->length));
-    return ir_select(b, is_declared, element, ir_uint(pass->module, UINT32_MAX));
+    ir_id is_declared = ir_ult(b, element, pass_index(pass, b, descriptor->length));
+    return ir_select(b, is_declared, element, ir_imm(b, UINT32_MAX));
 }
 
 static ir_id count_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
@@ -64,19 +64,18 @@ ir_id descriptor_count(struct pass *pass, struct ir_builder *b, const struct des
 {
     struct ir_module *module = pass->module;
     const struct pointer *pointer = descriptor->pointer;
-    ir_id count = ir_uint(module, descriptor->count);
+    ir_id count = ir_imm(b, descriptor->count);
     if (pointer->origin == ORIGIN_JOIN)
         count = carried(pass, pointer, ir_type_uint(module), count_fact);
     else if (descriptor->location)
         count = ir_component(b, table_array_of(pass, b, pointer), 2);
     if (!descriptor->length)
         return count;
-    return ir_glsl(b, GLSLstd450UMin, ir_type_uint(module), count, pass_index(pass, b, descriptor->length));
+    return ir_umin(b, count, pass_index(pass, b, descriptor->length));
 }
 
 static struct choice look_up(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
 {
-    struct ir_module *module = pass->module;
     const struct pointer *pointer = descriptor->pointer;
     struct choice choice = {b->cursor};
     ir_id element = pass_index(pass, b, range_original(pass->ranges, pointer->element->index));
@@ -89,10 +88,9 @@ static struct choice look_up(struct pass *pass, struct ir_builder *b, const stru
         return choice;
     }
     ir_id count = descriptor_count(pass, b, descriptor);
-    ir_id past_end = ir_uint(module, SPVSAN_STATE_PAST_END | SPVSAN_STATE_NOT_ANYTHING);
-    ir_id is_past_end = ir_and(b, ir_compare(b, SpvOpINotEqual, count, ir_uint(module, DESCRIPTOR_UNCOUNTED)),
-                               ir_compare(b, SpvOpUGreaterThanEqual, element, count));
-    choice.state = ir_select(b, is_past_end, past_end, ir_uint(module, SPVSAN_STATE_WRITTEN));
+    ir_id past_end = ir_imm(b, SPVSAN_STATE_PAST_END | SPVSAN_STATE_NOT_ANYTHING);
+    ir_id is_past_end = ir_and(b, ir_ine_imm(b, count, DESCRIPTOR_UNCOUNTED), ir_uge(b, element, count));
+    choice.state = ir_select(b, is_past_end, past_end, ir_imm(b, SPVSAN_STATE_WRITTEN));
     return choice;
 }
 
@@ -110,7 +108,7 @@ static const struct choice *find_choice(struct pass *pass, const struct descript
     struct ir_builder b = ir_before(pass->module, may_move ? place_above_loops(pass, chain, index) : chain);
     struct choice fresh = look_up(pass, &b, descriptor);
     fresh.is_bad = lacks(pass, &b, fresh.state, common_need(pass, descriptor));
-    fresh.kinds = ir_binary(&b, SpvOpBitwiseAnd, fresh.state, ir_uint(pass->module, DESCRIPTOR_KINDS));
+    fresh.kinds = ir_iand_imm(&b, fresh.state, DESCRIPTOR_KINDS);
     choice = arena_copy(pass->arena, &fresh, 1, sizeof fresh);
     map_put(&pass->descriptors->by_index, key, choice);
     return choice;
@@ -120,16 +118,16 @@ static const struct choice *find_choice(struct pass *pass, const struct descript
  * arguments are the location, the need, and the declared length if there is one. */
 static ir_id find_stand_in(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    ir_id zero = ir_uint(pass->module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id array = table_array_at(pass, b, arguments[0]);
     ir_id latest = table_latest_element(pass, b, arguments[0]);
     ir_id is_wanted = lacks(pass, b, ir_component(b, table_static_entry(pass, b, arguments[0], 0), 0), arguments[1]);
-    is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, ir_component(b, array, 2)));
+    is_wanted = ir_and(b, is_wanted, ir_ult(b, latest, ir_component(b, array, 2)));
     if (arguments[2])
-        is_wanted = ir_and(b, is_wanted, ir_compare(b, SpvOpULessThan, latest, pass_index(pass, b, arguments[2])));
+        is_wanted = ir_and(b, is_wanted, ir_ult(b, latest, pass_index(pass, b, arguments[2])));
     ir_id element = ir_select(b, is_wanted, latest, zero);
     ir_id state = ir_component(b, table_entry(pass, b, array, element), 0);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 2), element, state);
+    return ir_uvec(b, element, state);
 }
 
 /* 0 where no access would run on it. */
@@ -205,7 +203,7 @@ ir_id descriptor_state(struct pass *pass, struct ir_builder *b, const struct des
         return ir_component(b, table_static_entry(pass, b, descriptor->location, descriptor->static_element), 0);
     if (descriptor->pointer->origin == ORIGIN_JOIN && (descriptor->location || descriptor->pointer->join->has_element))
         return carried(pass, descriptor->pointer, ir_type_uint(pass->module), state_fact);
-    return ir_uint(pass->module, SPVSAN_STATE_WRITTEN);
+    return ir_imm(b, SPVSAN_STATE_WRITTEN);
 }
 
 ir_id descriptor_state_at(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
@@ -221,7 +219,7 @@ ir_id descriptor_kinds(struct pass *pass, struct ir_builder *b, const struct des
     const struct choice *choice = descriptor_choice(pass, descriptor);
     if (choice)
         return choice->kinds;
-    return ir_binary(b, SpvOpBitwiseAnd, descriptor_state(pass, b, descriptor), ir_uint(b->module, DESCRIPTOR_KINDS));
+    return ir_iand_imm(b, descriptor_state(pass, b, descriptor), DESCRIPTOR_KINDS);
 }
 
 /* ---- Verdicts ---- */
@@ -248,7 +246,7 @@ ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const s
 {
     ir_id other = stand_in(pass, b, descriptor);
     if (!other)
-        return ir_bool(pass->module, true);
+        return ir_true(b);
     ir_id lacking = lacks(pass, b, ir_component(b, other, 1), need);
     uint32_t common = common_need(pass, descriptor);
     if (common == need)

@@ -19,7 +19,7 @@ static ir_id load_entry_half(struct pass *pass, struct ir_builder *b, const uint
 {
     ir_id table = table_of(pass, b, arguments[0]);
     uint32_t index = (arguments[0] & SITE_LOCATION_ENTRY_MASK) * 2 + arguments[1];
-    return memory_read(pass, b, table, ir_uint(pass->module, index), 2);
+    return memory_read(pass, b, table, ir_imm(b, index), 2);
 }
 
 /* The address of a binding's array, and its count. */
@@ -37,7 +37,7 @@ ir_id table_entry(struct pass *pass, struct ir_builder *b, ir_id array, ir_id el
     struct ir_module *module = pass->module;
     ir_id address = ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(module, 2), array, array, 0, 1);
     ir_id count = ir_component(b, array, 2);
-    return memory_read(pass, b, address, ir_glsl(b, GLSLstd450UMin, ir_type_uint(module), element, count), 2);
+    return memory_read(pass, b, address, ir_umin(b, element, count), 2);
 }
 
 static ir_id load_static(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
@@ -45,7 +45,7 @@ static ir_id load_static(struct pass *pass, struct ir_builder *b, const uint32_t
     if (arguments[1] == 0)
         return hoisted(pass, b, ir_type_uvec(pass->module, 2), load_entry_half, arguments[0], 0);
     ir_id array = hoisted(pass, b, ir_type_uvec(pass->module, 3), load_array, arguments[0]);
-    return table_entry(pass, b, array, ir_uint(pass->module, arguments[1]));
+    return table_entry(pass, b, array, ir_imm(b, arguments[1]));
 }
 
 ir_id table_static_entry(struct pass *pass, struct ir_builder *b, uint32_t location, uint32_t element)
@@ -55,12 +55,12 @@ ir_id table_static_entry(struct pass *pass, struct ir_builder *b, uint32_t locat
 
 ir_id table_latest_element(struct pass *pass, struct ir_builder *b, uint32_t location)
 {
-    ir_id one = ir_uint(pass->module, 1);
+    ir_id one = ir_imm(b, 1);
     ir_id span = hoisted(pass, b, ir_type_uvec(pass->module, 2), load_entry_half, location, 1);
     /* A uniform table's arrays start at 0. */
-    ir_id start = ir_glsl(b, GLSLstd450UMax, ir_type_uint(pass->module), ir_component(b, span, 0), one);
+    ir_id start = ir_umax(b, ir_component(b, span, 0), one);
     ir_id table = table_of(pass, b, location);
-    return ir_component(b, memory_read(pass, b, table, ir_binary(b, SpvOpISub, start, one), 2), 1);
+    return ir_component(b, memory_read(pass, b, table, ir_isub(b, start, one), 2), 1);
 }
 
 ir_id table_array_at(struct pass *pass, struct ir_builder *b, uint32_t location)

@@ -26,14 +26,14 @@ void heap_init(struct pass *pass)
 
 static ir_id bit_if(struct ir_builder *b, ir_id condition, uint32_t bit)
 {
-    return ir_select(b, condition, ir_uint(b->module, bit), ir_uint(b->module, 0));
+    return ir_bits_if(b, condition, bit);
 }
 
 static ir_id pack(struct ir_builder *b, struct heap_place place)
 {
     ir_id is_known = bit_if(b, place.is_known, PLACE_IS_KNOWN);
-    ir_id flags = ir_binary(b, SpvOpBitwiseOr, is_known, bit_if(b, place.is_lost, PLACE_IS_LOST));
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 2), place.offset, flags);
+    ir_id flags = ir_ior(b, is_known, bit_if(b, place.is_lost, PLACE_IS_LOST));
+    return ir_uvec(b, place.offset, flags);
 }
 
 static ir_id resource_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
@@ -70,7 +70,7 @@ struct heap_place heap_place_of(struct pass *pass, struct ir_builder *b, const s
     if (pointer->origin != ORIGIN_VARIABLE)
         return heap_nowhere(module);
     if (heap_of_variable(module, pointer->root) == heap)
-        return (struct heap_place){byte_total_of(pass, b, pointer), ir_bool(module, true), ir_bool(module, false)};
+        return (struct heap_place){byte_total_of(pass, b, pointer), ir_true(b), ir_false(b)};
     return mapping_place(pass, b, pointer, heap);
 }
 
@@ -82,7 +82,7 @@ static ir_id load_range(struct pass *pass, struct ir_builder *b, const uint32_t 
 {
     uint32_t index = sizeof(spvsan_command_record) / sizeof(spvsan_heap_range) + arguments[0];
     ir_id record = memory_command_record(pass, b);
-    return memory_read(pass, b, record, ir_uint(pass->module, index), 4);
+    return memory_read(pass, b, record, ir_imm(b, index), 4);
 }
 
 static ir_id range_member(struct pass *pass, struct ir_builder *b, enum heap heap, uint32_t member)
@@ -99,12 +99,12 @@ ir_id heap_excludes(struct pass *pass, struct ir_builder *b, enum heap heap, con
 {
     if (ir_is_false(pass->module, place->is_known))
         return place->is_known;
-    ir_id end = byte_advance(b, place->offset, size, ir_uint(pass->module, 1));
+    ir_id end = byte_advance(b, place->offset, size, ir_imm(b, 1));
     ir_id reserved_start = range_member(pass, b, heap, MEMORY_INDEX(spvsan_heap_range, reserved_start, 1));
     ir_id reserved_end = range_member(pass, b, heap, MEMORY_INDEX(spvsan_heap_range, reserved_end, 1));
-    ir_id starts_before_end = ir_compare(b, SpvOpULessThan, place->offset, reserved_end);
-    ir_id is_reserved = ir_and(b, starts_before_end, ir_compare(b, SpvOpUGreaterThan, end, reserved_start));
-    ir_id is_past_end = ir_compare(b, SpvOpUGreaterThan, end, heap_size(pass, b, heap));
+    ir_id starts_before_end = ir_ult(b, place->offset, reserved_end);
+    ir_id is_reserved = ir_and(b, starts_before_end, ir_ugt(b, end, reserved_start));
+    ir_id is_past_end = ir_ugt(b, end, heap_size(pass, b, heap));
     return ir_and(b, place->is_known, ir_or(b, is_past_end, is_reserved));
 }
 
@@ -112,7 +112,7 @@ ir_id heap_excludes(struct pass *pass, struct ir_builder *b, enum heap heap, con
 
 static ir_id is_past_end(struct pass *pass, struct ir_builder *b, enum heap heap, ir_id offset)
 {
-    return ir_compare(b, SpvOpUGreaterThan, offset, heap_size(pass, b, heap));
+    return ir_ugt(b, offset, heap_size(pass, b, heap));
 }
 
 static void steer_in_heap(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap)
@@ -127,7 +127,7 @@ static void steer_in_heap(struct pass *pass, struct ir_builder *b, const struct 
 
 static void steer_mapped(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
-    ir_id is_bad = ir_bool(pass->module, false);
+    ir_id is_bad = ir_false(b);
     for (enum heap heap = 0; heap < HEAP_NONE; heap++) {
         ir_id least = mapping_least_offset(pass, b, pointer, heap);
         if (least)

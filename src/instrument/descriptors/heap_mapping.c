@@ -150,8 +150,8 @@ static ir_id read_record_word(struct pass *pass, struct ir_builder *b, uint32_t 
     if (!*record)
         *record = add_record(pass);
     ir_id type = ir_type_pointer(module, SpvStorageClassShaderRecordBufferKHR, ir_type_uint(module));
-    ir_id zero = ir_uint(module, 0);
-    return ir_load(b, ir_emit(b, SpvOpAccessChain, type, *record, zero, ir_uint(module, offset / 4)));
+    ir_id zero = ir_imm(b, 0);
+    return ir_load(b, ir_emit(b, SpvOpAccessChain, type, *record, zero, ir_imm(b, offset / 4)));
 }
 
 static ir_id read_data(struct pass *pass, struct ir_builder *b, const spvsan_mapping *mapping, uint32_t offset,
@@ -163,17 +163,16 @@ static ir_id read_data(struct pass *pass, struct ir_builder *b, const spvsan_map
     if (width == 1)
         return low;
     ir_id high = read_record_word(pass, b, offset + 4);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(pass->module, 2), low, high);
+    return ir_uvec(b, low, high);
 }
 
 static ir_id add_to_address(struct ir_builder *b, ir_id address, ir_id bytes)
 {
-    struct ir_module *module = b->module;
-    ir_id low = ir_binary(b, SpvOpIAdd, ir_component(b, address, 0), bytes);
-    ir_id one = ir_uint(module, 1);
-    ir_id carry = ir_select(b, ir_compare(b, SpvOpULessThan, low, bytes), one, ir_uint(module, 0));
-    ir_id high = ir_binary(b, SpvOpIAdd, ir_component(b, address, 1), carry);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(module, 2), low, high);
+    ir_id low = ir_iadd(b, ir_component(b, address, 0), bytes);
+    ir_id one = ir_imm(b, 1);
+    ir_id carry = ir_select(b, ir_ult(b, low, bytes), one, ir_imm(b, 0));
+    ir_id high = ir_iadd(b, ir_component(b, address, 1), carry);
+    return ir_uvec(b, low, high);
 }
 
 /* Through the application's own address in push data, once that is known to be good. Otherwise the result is junk. */
@@ -181,14 +180,14 @@ static ir_id read_indirect(struct pass *pass, struct ir_builder *b, uint32_t pus
                            ir_id *is_lost)
 {
     struct ir_module *module = pass->module;
-    ir_id zero = ir_uint(module, 0);
+    ir_id zero = ir_imm(b, 0);
     ir_id address = add_to_address(b, root_read_push_data(pass, b, push_offset, 2), offset);
-    struct pointer base = {.root = ir_def(module, ir_uint(module, push_offset))};
-    ir_id size = ir_uint(module, width * 4);
+    struct pointer base = {.root = ir_def(module, ir_imm(b, push_offset))};
+    ir_id size = ir_imm(b, width * 4);
     struct ir_if searches = ir_push_if(b, address_is_unfamiliar(pass, b, &base, address, size));
     ir_id verdict = address_look_up(pass, b, &base, address, size);
     ir_pop_if(b, &searches);
-    *is_lost = ir_compare(b, SpvOpINotEqual, ir_if_phi(b, &searches, verdict, zero), zero);
+    *is_lost = ir_ine(b, ir_if_phi(b, &searches, verdict, zero), zero);
     ir_id stand_in = memory_command_record(pass, b);
     return memory_read(pass, b, ir_select(b, *is_lost, stand_in, address), zero, width);
 }
@@ -197,11 +196,10 @@ ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct poin
 {
     const spvsan_mapping *mapping = mapping_of(pass, pointer->root);
     const spvsan_route *route = &mapping->route;
-    *is_lost = ir_bool(pass->module, false);
-    ir_id start =
-        mapping->source == SPVSAN_SOURCE_INDIRECT_ADDRESS
-            ? read_indirect(pass, b, route->data_offset, ir_uint(pass->module, route->address_offset), 2, is_lost)
-            : read_data(pass, b, mapping, route->data_offset, 2);
+    *is_lost = ir_false(b);
+    ir_id start = mapping->source == SPVSAN_SOURCE_INDIRECT_ADDRESS
+                      ? read_indirect(pass, b, route->data_offset, ir_imm(b, route->address_offset), 2, is_lost)
+                      : read_data(pass, b, mapping, route->data_offset, 2);
     return add_to_address(b, start, byte_total_of(pass, b, pointer));
 }
 
@@ -233,10 +231,10 @@ static ir_id advance_to_element(struct pass *pass, struct ir_builder *b, const s
 {
     struct ir_module *module = pass->module;
     uint32_t earlier = binding_of(module, pointer->root) - way->mapping->first_binding;
-    ir_id start = ir_uint(module, (uint32_t)layout_advance(base, earlier, stride));
+    ir_id start = ir_imm(b, (uint32_t)layout_advance(base, earlier, stride));
     if (!pointer->element)
         return start;
-    return byte_advance(b, start, pass_index(pass, b, pointer->element->index), ir_uint(module, stride));
+    return byte_advance(b, start, pass_index(pass, b, pointer->element->index), ir_imm(b, stride));
 }
 
 static ir_id read_index(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, const struct way *way,
@@ -256,8 +254,8 @@ static ir_id own_part(struct ir_builder *b, const struct way *way, ir_id index)
     if (!way->is_combined_index)
         return index;
     if (way->heap == HEAP_SAMPLERS)
-        return ir_binary(b, SpvOpShiftRightLogical, index, ir_uint(b->module, COMBINED_IMAGE_BITS));
-    return ir_binary(b, SpvOpBitwiseAnd, index, ir_uint(b->module, (1U << COMBINED_IMAGE_BITS) - 1));
+        return ir_ushr_imm(b, index, COMBINED_IMAGE_BITS);
+    return ir_iand_imm(b, index, (1U << COMBINED_IMAGE_BITS) - 1);
 }
 
 ir_id mapping_least_offset(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap)
@@ -279,7 +277,7 @@ struct heap_place mapping_place(struct pass *pass, struct ir_builder *b, const s
     if (way.mapping->source != SPVSAN_SOURCE_CONSTANT_OFFSET) {
         ir_id index = own_part(b, &way, read_index(pass, b, pointer, &way, &place.is_lost));
         uint32_t stride = way.mapping->source == SPVSAN_SOURCE_HEAP_DATA ? 1 : way.route.index_stride;
-        place.offset = byte_advance(b, place.offset, index, ir_uint(module, stride));
+        place.offset = byte_advance(b, place.offset, index, ir_imm(b, stride));
     }
     place.is_known = ir_not(b, place.is_lost);
     return place;

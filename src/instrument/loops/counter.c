@@ -14,7 +14,7 @@ ir_id counter_add(struct pass *pass, ir_id type)
 
 ir_id counter_advance(struct ir_builder *b, ir_id counter, ir_id amount)
 {
-    ir_id value = ir_binary(b, SpvOpIAdd, ir_load(b, counter), amount);
+    ir_id value = ir_iadd(b, ir_load(b, counter), amount);
     ir_store(b, counter, value);
     return value;
 }

@@ -67,7 +67,7 @@ void loop_leave_if(struct pass *pass, const struct loop *loop, ir_id leave, stru
     if (branch->op == SpvOpBranchConditional && (branch->operands[1] == merge || branch->operands[2] == merge)) {
         ir_id condition = branch->operands[0];
         branch->operands[0] =
-            branch->operands[1] == merge ? ir_or(&b, condition, leave) : ir_and(&b, condition, ir_not(&b, leave));
+            branch->operands[1] == merge ? ir_or(&b, condition, leave) : ir_and_not(&b, condition, leave);
         return;
     }
     add_edge(pass, loop, leave);

@@ -8,8 +8,6 @@
 #include "instrument/loops/counter.h"
 #include "instrument/memory.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 enum {
     MAX_COUNT = 1 << 29,
     EXPIRED = 1 << 30, /* In place of a count. */
@@ -33,7 +31,7 @@ enum poll_parameter {
 
 static ir_id at_least(struct ir_builder *b, ir_id value, ir_id least)
 {
-    return ir_compare(b, SpvOpUGreaterThanEqual, value, least);
+    return ir_uge(b, value, least);
 }
 
 static ir_id hang_member(struct ir_builder *b, ir_id hang, size_t offset)
@@ -46,14 +44,14 @@ static ir_id repeats_hang(struct pass *pass, struct ir_builder *b, const ir_id *
                           ir_id elapsed, ir_id command)
 {
     uint32_t limit = pass->params.loop_limit_ms;
-    ir_id age = ir_binary(b, SpvOpISub, now, hang_member(b, hang, offsetof(spvsan_hang, clock_ms)));
-    ir_id is_known = ir_compare(b, SpvOpIEqual, hang_member(b, hang, offsetof(spvsan_hang, loop)), in[POLL_KEY]);
+    ir_id age = ir_isub(b, now, hang_member(b, hang, offsetof(spvsan_hang, clock_ms)));
+    ir_id is_known = ir_ieq(b, hang_member(b, hang, offsetof(spvsan_hang, loop)), in[POLL_KEY]);
     /* Signed, since the hang may be later than `now`. */
-    is_known = ir_and(b, is_known, ir_compare(b, SpvOpSLessThanEqual, age, UINT(limit)));
-    ir_id is_spent = ir_compare(b, SpvOpIEqual, hang_member(b, hang, offsetof(spvsan_hang, command)), command);
+    is_known = ir_and(b, is_known, ir_sle_imm(b, age, limit));
+    ir_id is_spent = ir_ieq(b, hang_member(b, hang, offsetof(spvsan_hang, command)), command);
     is_spent =
         ir_and(b, is_spent, at_least(b, in[POLL_COUNT], hang_member(b, hang, offsetof(spvsan_hang, iterations))));
-    is_spent = ir_or(b, is_spent, ir_compare(b, SpvOpUGreaterThan, elapsed, UINT(limit >> NEXT_TIME_SHIFT)));
+    is_spent = ir_or(b, is_spent, ir_ugt_imm(b, elapsed, limit >> NEXT_TIME_SHIFT));
     return ir_and(b, is_known, is_spent);
 }
 
@@ -62,40 +60,38 @@ static ir_id emit_poll(struct pass *pass, struct ir_builder *b, const ir_id *in)
 {
     ir_id context = in[POLL_CONTEXT];
     ir_id count = in[POLL_COUNT];
-    ir_id limit = UINT(pass->params.loop_limit_ms);
-    ir_id last_hang_index = UINT(MEMORY_INDEX(spvsan_context, last_hang_ms, 1));
-    ir_id hang_index = ir_binary(b, SpvOpBitwiseAnd, in[POLL_KEY], UINT(SPVSAN_HANG_COUNT - 1));
-    hang_index = ir_binary(b, SpvOpIAdd, hang_index, UINT(MEMORY_INDEX(spvsan_context, hangs, 4)));
+    ir_id limit = ir_imm(b, pass->params.loop_limit_ms);
+    ir_id last_hang_index = ir_imm(b, MEMORY_INDEX(spvsan_context, last_hang_ms, 1));
+    ir_id hang_index = ir_iand_imm(b, in[POLL_KEY], SPVSAN_HANG_COUNT - 1);
+    hang_index = ir_iadd_imm(b, hang_index, MEMORY_INDEX(spvsan_context, hangs, 4));
     ir_id command = ir_component(b, memory_command_record(pass, b), 0);
 
     ir_id last_hang = memory_read_live(pass, b, context, last_hang_index, 1);
-    ir_id now = memory_read_live(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, clock_ms, 1)), 1);
-    ir_id start = ir_select(b, ir_compare(b, SpvOpIEqual, count, in[POLL_PERIOD]), now, in[POLL_START]);
-    ir_id elapsed = ir_binary(b, SpvOpISub, now, start);
+    ir_id now = memory_read_live(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, clock_ms, 1)), 1);
+    ir_id start = ir_select(b, ir_ieq(b, count, in[POLL_PERIOD]), now, in[POLL_START]);
+    ir_id elapsed = ir_isub(b, now, start);
     /* A loop is not to blame for the time that it waited for another one to be left. */
-    ir_id quiet = ir_binary(b, SpvOpISub, now, last_hang);
-    ir_id is_late =
-        ir_and(b, ir_compare(b, SpvOpUGreaterThan, elapsed, limit), ir_compare(b, SpvOpUGreaterThan, quiet, limit));
+    ir_id quiet = ir_isub(b, now, last_hang);
+    ir_id is_late = ir_and(b, ir_ugt(b, elapsed, limit), ir_ugt(b, quiet, limit));
     uint64_t budget = MIN(MAX((uint64_t)pass->params.loop_limit_ms << ASSUMED_SHIFT, LEAST_BUDGET), MAX_COUNT);
-    ir_id least_time = ir_binary(b, SpvOpShiftRightLogical, count, UINT(FASTEST_SHIFT));
-    ir_id has_stopped = ir_compare(b, SpvOpULessThan, elapsed, least_time);
-    is_late = ir_or(b, is_late, ir_and(b, has_stopped, at_least(b, count, UINT((uint32_t)budget))));
+    ir_id least_time = ir_ushr_imm(b, count, FASTEST_SHIFT);
+    ir_id has_stopped = ir_ult(b, elapsed, least_time);
+    is_late = ir_or(b, is_late, ir_and(b, has_stopped, at_least(b, count, ir_imm(b, (uint32_t)budget))));
     ir_id hang = memory_read_live(pass, b, context, hang_index, 4);
     is_late = ir_or(b, is_late, repeats_hang(pass, b, in, hang, now, elapsed, command));
 
-    ir_id had_expired = at_least(b, count, UINT(EXPIRED));
-    ir_id floor = ir_binary(b, SpvOpIMul, in[POLL_PERIOD], UINT(TIMER_FLOOR_POLLS));
-    ir_id expires = ir_and(b, ir_and(b, is_late, at_least(b, count, floor)), ir_not(b, had_expired));
+    ir_id had_expired = at_least(b, count, ir_imm(b, EXPIRED));
+    ir_id floor = ir_imul_imm(b, in[POLL_PERIOD], TIMER_FLOOR_POLLS);
+    ir_id expires = ir_and_not(b, ir_and(b, is_late, at_least(b, count, floor)), had_expired);
     struct ir_if tells = ir_push_if(b, expires);
-    ir_id share = ir_binary(b, SpvOpShiftRightLogical, count, UINT(NEXT_ITERATIONS_SHIFT));
-    memory_write(pass, b, context, hang_index,
-                 ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), in[POLL_KEY], command, now, share));
+    ir_id share = ir_ushr_imm(b, count, NEXT_ITERATIONS_SHIFT);
+    memory_write(pass, b, context, hang_index, ir_uvec(b, in[POLL_KEY], command, now, share));
     memory_write(pass, b, context, last_hang_index, now);
     ir_pop_if(b, &tells);
 
-    count = ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), count, UINT(MAX_COUNT));
-    count = ir_select(b, ir_or(b, expires, had_expired), UINT(EXPIRED), count);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 2), count, start);
+    count = ir_umin_imm(b, count, MAX_COUNT);
+    count = ir_select(b, ir_or(b, expires, had_expired), ir_imm(b, EXPIRED), count);
+    return ir_uvec(b, count, start);
 }
 
 static ir_id poll_function(struct pass *pass)
@@ -123,27 +119,27 @@ struct loop_timer timer_start(struct pass *pass, struct ir_builder *b, uint32_t 
     struct loop_timer timer = {.key = (pass->params.shader_id + number) | 1U << 31, period};
     timer.count = counter_add(pass, ir_type_uint(b->module));
     timer.start = pass_add_private(pass, ir_type_uint(b->module));
-    ir_store(b, timer.count, ir_select(b, timer_has_expired(b, &timer), UINT(EXPIRED + period - 1), UINT(0)));
-    ir_store(b, timer.start, UINT(0));
+    ir_store(b, timer.count, ir_bits_if(b, timer_has_expired(b, &timer), EXPIRED + period - 1));
+    ir_store(b, timer.start, ir_imm(b, 0));
     return timer;
 }
 
 ir_id timer_has_expired(struct ir_builder *b, const struct loop_timer *timer)
 {
-    return at_least(b, ir_load(b, timer->count), UINT(EXPIRED));
+    return at_least(b, ir_load(b, timer->count), ir_imm(b, EXPIRED));
 }
 
 ir_id timer_tick(struct pass *pass, struct ir_builder *b, const struct loop_timer *timer)
 {
     ir_id pair = ir_type_uvec(b->module, 2);
-    ir_id count = counter_advance(b, timer->count, UINT(1));
+    ir_id count = counter_advance(b, timer->count, ir_imm(b, 1));
     struct ir_if polls = ir_push_if(b, ir_not(b, ir_has_bits(b, count, timer->period - 1)));
     ir_id context = hoisted(pass, b, pair, load_context, 0);
-    ir_id state = ir_emit(b, SpvOpFunctionCall, pair, poll_function(pass), context, UINT(timer->key),
-                          UINT(timer->period), count, ir_load(b, timer->start));
+    ir_id state = ir_emit(b, SpvOpFunctionCall, pair, poll_function(pass), context, ir_imm(b, timer->key),
+                          ir_imm(b, timer->period), count, ir_load(b, timer->start));
     ir_store(b, timer->count, ir_component(b, state, 0));
     ir_store(b, timer->start, ir_component(b, state, 1));
     ir_id has_expired = timer_has_expired(b, timer);
     ir_pop_if(b, &polls);
-    return ir_if_phi(b, &polls, has_expired, ir_bool(b->module, false));
+    return ir_if_phi(b, &polls, has_expired, ir_false(b));
 }

@@ -177,7 +177,7 @@ ir_id cells_plan(struct pass *pass, const access_list *accesses)
 
 static ir_id advance(struct ir_builder *b, ir_id cell, ir_id count, ir_id stride)
 {
-    return ir_binary(b, SpvOpIAdd, cell, ir_binary(b, SpvOpIMul, count, stride));
+    return ir_iadd(b, cell, ir_imul(b, count, stride));
 }
 
 static ir_id follow_chain(struct pass *pass, struct ir_builder *b, const struct ir_inst *chain, ir_id cell,
@@ -199,10 +199,10 @@ static ir_id follow_chain(struct pass *pass, struct ir_builder *b, const struct 
         ir_id index = pass_index(pass, b, chain->operands[next]);
         uint64_t member;
         if (cursor.place.type->op == SpvOpTypeStruct && ir_literal_value(module, index, &member)) {
-            cell = ir_binary(b, SpvOpIAdd, cell, enter_member(pass, &cursor, (uint32_t)member));
+            cell = ir_iadd(b, cell, enter_member(pass, &cursor, (uint32_t)member));
             continue;
         }
-        ir_id is_inside = ir_compare(b, SpvOpULessThan, index, element_count(pass, cursor.place.type));
+        ir_id is_inside = ir_ult(b, index, element_count(pass, cursor.place.type));
         cell = ir_select(b, is_inside, advance(b, cell, index, enter_element(pass, &cursor)), UINT(NO_CELL));
     }
     return cell;
@@ -295,10 +295,9 @@ static bool shape_matrix(struct pass *pass, struct ir_builder *b, const struct a
     uint32_t cell_bytes = unit.is_aliased ? pass->cells->granule : MAX(ir_widest_scalar(module, unit.place.type), 1);
     ir_id line_bytes = advance(b, UINT(cell_bytes - 1), pass_index(pass, b, ir_operand(module, matrix, 3 - layout)),
                                UINT(ir_widest_scalar(module, matrix)));
-    span->length = ir_binary(b, SpvOpUDiv, line_bytes, UINT(cell_bytes));
+    span->length = ir_udiv_imm(b, line_bytes, cell_bytes);
     span->lines = pass_index(pass, b, ir_operand(module, matrix, 2 + layout));
-    span->stride =
-        ir_binary(b, SpvOpIMul, pass_index(pass, b, inst->operands[layout_operand + 1]), size_at(pass, unit));
+    span->stride = ir_imul(b, pass_index(pass, b, inst->operands[layout_operand + 1]), size_at(pass, unit));
     return true;
 }
 

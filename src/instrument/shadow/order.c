@@ -3,71 +3,67 @@
  * of any atomic. */
 #include "instrument/shadow/shadow.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 enum {
     TIME_STEP_MASK = (1 << TIME_EPOCH_SHIFT) - 1
 };
 
 static ir_id least(struct ir_builder *b, ir_id left, ir_id right)
 {
-    return ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module), left, right);
+    return ir_umin(b, left, right);
 }
 
 static ir_id masked(struct ir_builder *b, ir_id value, uint32_t mask)
 {
-    return ir_binary(b, SpvOpBitwiseAnd, value, UINT(mask));
+    return ir_iand_imm(b, value, mask);
 }
 
 /* ---- The parts of a note ---- */
 
 static ir_id steps_in(const struct shadow *shadow, struct ir_builder *b, ir_id note)
 {
-    return ir_binary(b, SpvOpUDiv, masked(b, note, NOTE_AUTHOR_MASK), ir_load(b, shadow->step_unit));
+    return ir_udiv(b, masked(b, note, NOTE_AUTHOR_MASK), ir_load(b, shadow->step_unit));
 }
 
 static ir_id team_of(const struct shadow *shadow, struct ir_builder *b, ir_id note)
 {
-    return ir_binary(b, SpvOpUDiv, steps_in(shadow, b, note), UINT(NOTE_STEPS));
+    return ir_udiv_imm(b, steps_in(shadow, b, note), NOTE_STEPS);
 }
 
 static ir_id time_of(const struct shadow *shadow, struct ir_builder *b, ir_id note)
 {
-    ir_id epoch = ir_binary(b, SpvOpShiftRightLogical, note, UINT(NOTE_EPOCH_SHIFT));
-    return ir_binary(b, SpvOpBitwiseOr, ir_binary(b, SpvOpShiftLeftLogical, epoch, UINT(TIME_EPOCH_SHIFT)),
-                     masked(b, steps_in(shadow, b, note), NOTE_STEPS - 1));
+    ir_id epoch = ir_ushr_imm(b, note, NOTE_EPOCH_SHIFT);
+    return ir_ior(b, ir_ishl_imm(b, epoch, TIME_EPOCH_SHIFT), masked(b, steps_in(shadow, b, note), NOTE_STEPS - 1));
 }
 
 /* The bits of the lane and the team. */
 static ir_id identity_mask(const struct shadow *shadow, struct ir_builder *b)
 {
-    ir_id steps = ir_binary(b, SpvOpIMul, ir_load(b, shadow->step_unit), UINT(NOTE_STEPS - 1));
-    return ir_binary(b, SpvOpBitwiseXor, steps, UINT(NOTE_AUTHOR_MASK));
+    ir_id steps = ir_imul_imm(b, ir_load(b, shadow->step_unit), NOTE_STEPS - 1);
+    return ir_ixor_imm(b, steps, NOTE_AUTHOR_MASK);
 }
 
 ir_id shadow_author_of(const struct shadow *shadow, struct ir_builder *b, ir_id note)
 {
     ir_id unit = ir_load(b, shadow->step_unit);
-    ir_id place = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, team_of(shadow, b, note), unit),
-                            ir_binary(b, SpvOpUMod, note, unit));
-    return ir_binary(b, SpvOpShiftRightLogical, place, UINT(NOTE_LANE_SHIFT));
+    ir_id place = ir_iadd(b, ir_imul(b, team_of(shadow, b, note), unit), ir_umod(b, note, unit));
+    return ir_ushr_imm(b, place, NOTE_LANE_SHIFT);
 }
 
 static ir_id own_note(const struct shadow *shadow, struct ir_builder *b, ir_id tag)
 {
     ir_id time = ir_load(b, shadow->time);
-    ir_id epoch = ir_binary(b, SpvOpShiftRightLogical, time, UINT(TIME_EPOCH_SHIFT));
-    ir_id step = least(b, masked(b, time, TIME_STEP_MASK), UINT(NOTE_STEPS - 1));
-    ir_id note = ir_binary(b, SpvOpBitwiseOr, tag, ir_load(b, shadow->author));
-    note = ir_binary(b, SpvOpBitwiseOr, note, ir_binary(b, SpvOpIMul, step, ir_load(b, shadow->step_unit)));
-    return ir_binary(b, SpvOpBitwiseOr, note, ir_binary(b, SpvOpShiftLeftLogical, epoch, UINT(NOTE_EPOCH_SHIFT)));
+    ir_id epoch = ir_ushr_imm(b, time, TIME_EPOCH_SHIFT);
+    ir_id step = least(b, masked(b, time, TIME_STEP_MASK), ir_imm(b, NOTE_STEPS - 1));
+    ir_id note = ir_ior(b, tag, ir_load(b, shadow->author));
+    note = ir_ior(b, note, ir_imul(b, step, ir_load(b, shadow->step_unit)));
+    return ir_ior(b, note, ir_ishl_imm(b, epoch, NOTE_EPOCH_SHIFT));
 }
 
 /* ---- Barriers and atomics ---- */
 
 static ir_id time_word(const struct shadow *shadow, struct ir_builder *b, ir_id note)
 {
-    return ir_binary(b, SpvOpIAdd, team_of(shadow, b, note), UINT(SLOT_TIMES));
+    return ir_iadd_imm(b, team_of(shadow, b, note), SLOT_TIMES);
 }
 
 /* Takes a step, and lets others see that this invocation's notes so far are behind it. */
@@ -75,7 +71,7 @@ static void publish_time(const struct shadow *shadow, struct ir_builder *b)
 {
     struct ir_if has_slot = ir_push_if(b, shadow_has_slot(shadow, b));
     ir_id time = ir_load(b, shadow->time);
-    time = ir_select(b, ir_has_bits(b, time, NOTE_STEPS), time, ir_binary(b, SpvOpIAdd, time, UINT(1)));
+    time = ir_select(b, ir_has_bits(b, time, NOTE_STEPS), time, ir_iadd_imm(b, time, 1));
     ir_store(b, shadow->time, time);
     shadow_atomic(shadow, b, SpvOpAtomicUMax, time_word(shadow, b, ir_load(b, shadow->author)), time);
     ir_pop_if(b, &has_slot);
@@ -89,12 +85,12 @@ static ir_id epoch_function(struct shadow *shadow)
     struct ir_builder builder = {shadow->pass->module};
     struct ir_builder *b = &builder;
     shadow->epoch_function = ir_add_function(b, ir_type_void(b->module), NULL, 0, NULL)->begin->id;
-    ir_id time = ir_binary(b, SpvOpBitwiseOr, ir_load(b, shadow->time), UINT(TIME_STEP_MASK));
-    time = ir_binary(b, SpvOpIAdd, time, UINT(1));
-    ir_id is_last = ir_compare(b, SpvOpIEqual, time, UINT(NOTE_EPOCHS << TIME_EPOCH_SHIFT));
-    ir_store(b, shadow->time, ir_select(b, is_last, UINT(1 << TIME_EPOCH_SHIFT), time));
-    ir_store(b, shadow->team_time, UINT(0));
-    ir_store(b, shadow->acquired, ir_bool(b->module, false));
+    ir_id time = ir_ior_imm(b, ir_load(b, shadow->time), TIME_STEP_MASK);
+    time = ir_iadd_imm(b, time, 1);
+    ir_id is_last = ir_ieq_imm(b, time, NOTE_EPOCHS << TIME_EPOCH_SHIFT);
+    ir_store(b, shadow->time, ir_select(b, is_last, ir_imm(b, 1 << TIME_EPOCH_SHIFT), time));
+    ir_store(b, shadow->team_time, ir_imm(b, 0));
+    ir_store(b, shadow->acquired, ir_false(b));
     struct ir_if sweeps = ir_push_if(b, ir_and(b, is_last, shadow_has_slot(shadow, b)));
     shadow_sweep(shadow, b, false);
     ir_pop_if(b, &sweeps);
@@ -128,7 +124,8 @@ void shadow_pass_subgroup_barrier(const struct shadow *shadow, struct ir_inst *b
     if (!shadow->finds_races)
         return;
     struct ir_if has_slot = ir_push_if(b, shadow_has_slot(shadow, b));
-    ir_id time = shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, ir_load(b, shadow->author)), UINT(0));
+    ir_id time =
+        shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, ir_load(b, shadow->author)), ir_imm(b, 0));
     ir_store(b, shadow->time, time);
     ir_store(b, shadow->team_time, time);
     ir_store(b, shadow->acquired, ir_bool(b->module, shadow->has_acquires)); /* Another lane may have. */
@@ -157,22 +154,21 @@ struct visit {
 
 static ir_id cell_atomic(const struct visit *visit, struct ir_builder *b, SpvOp op, uint32_t word, ir_id value)
 {
-    return shadow_atomic(visit->shadow, b, op, ir_binary(b, SpvOpIAdd, visit->cell, UINT(word)), value);
+    return shadow_atomic(visit->shadow, b, op, ir_iadd_imm(b, visit->cell, word), value);
 }
 
 static void compare_with(struct visit *visit, struct ir_builder *b, ir_id other)
 {
     const struct shadow *shadow = visit->shadow;
-    ir_id difference = ir_binary(b, SpvOpBitwiseXor, other, visit->note);
-    ir_id races = ir_compare(b, SpvOpULessThan, difference, UINT(1 << NOTE_EPOCH_SHIFT));
-    races = ir_and(b, races, ir_has_bits(b, ir_binary(b, SpvOpBitwiseAnd, difference, visit->identity), UINT32_MAX));
-    races = ir_and(b, races, ir_not(b, ir_has_bits(b, ir_binary(b, SpvOpBitwiseAnd, other, visit->note), NOTE_ATOMIC)));
+    ir_id difference = ir_ixor(b, other, visit->note);
+    ir_id races = ir_ult_imm(b, difference, 1 << NOTE_EPOCH_SHIFT);
+    races = ir_and(b, races, ir_has_bits(b, ir_iand(b, difference, visit->identity), UINT32_MAX));
+    races = ir_and_not(b, races, ir_has_bits(b, ir_iand(b, other, visit->note), NOTE_ATOMIC));
     if (shadow->has_teams) {
-        ir_id is_ordered =
-            ir_or(b, ir_has_bits(b, ir_binary(b, SpvOpBitwiseOr, other, visit->note), NOTE_BY_TEAM),
-                  ir_compare(b, SpvOpULessThan, time_of(shadow, b, other), ir_load(b, shadow->team_time)));
-        ir_id is_teammate = ir_compare(b, SpvOpIEqual, team_of(shadow, b, difference), UINT(0));
-        races = ir_and(b, races, ir_not(b, ir_and(b, is_teammate, is_ordered)));
+        ir_id is_ordered = ir_or(b, ir_has_bits(b, ir_ior(b, other, visit->note), NOTE_BY_TEAM),
+                                 ir_ult(b, time_of(shadow, b, other), ir_load(b, shadow->team_time)));
+        ir_id is_teammate = ir_ieq_imm(b, team_of(shadow, b, difference), 0);
+        races = ir_and_not(b, races, ir_and(b, is_teammate, is_ordered));
     }
     visit->rival = ir_select(b, races, other, visit->rival);
 }
@@ -180,15 +176,15 @@ static void compare_with(struct visit *visit, struct ir_builder *b, ir_id other)
 /* Returns what the first word held. The second has its authors reversed, so the greatest there is the lowest. */
 static ir_id join_crowd(const struct visit *visit, struct ir_builder *b, uint32_t word)
 {
-    cell_atomic(visit, b, SpvOpAtomicUMax, word + 1, ir_binary(b, SpvOpBitwiseXor, visit->note, visit->identity));
+    cell_atomic(visit, b, SpvOpAtomicUMax, word + 1, ir_ixor(b, visit->note, visit->identity));
     return cell_atomic(visit, b, SpvOpAtomicUMax, word, visit->note);
 }
 
 static ir_id compare_with_crowd(struct visit *visit, struct ir_builder *b, uint32_t word)
 {
-    ir_id lowest = cell_atomic(visit, b, SpvOpAtomicOr, word + 1, UINT(0));
-    compare_with(visit, b, ir_binary(b, SpvOpBitwiseXor, lowest, visit->identity));
-    ir_id highest = cell_atomic(visit, b, SpvOpAtomicOr, word, UINT(0));
+    ir_id lowest = cell_atomic(visit, b, SpvOpAtomicOr, word + 1, ir_imm(b, 0));
+    compare_with(visit, b, ir_ixor(b, lowest, visit->identity));
+    ir_id highest = cell_atomic(visit, b, SpvOpAtomicOr, word, ir_imm(b, 0));
     compare_with(visit, b, highest);
     return highest;
 }
@@ -198,9 +194,9 @@ static void excuse_by_atomics(struct visit *visit, struct ir_builder *b)
     const struct shadow *shadow = visit->shadow;
     struct ir_if asks =
         ir_push_if(b, ir_and(b, ir_load(b, shadow->acquired), ir_has_bits(b, visit->rival, UINT32_MAX)));
-    ir_id published = shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, visit->rival), UINT(0));
-    ir_id is_behind = ir_compare(b, SpvOpULessThan, time_of(shadow, b, visit->rival), published);
-    ir_id rival = ir_select(b, is_behind, UINT(0), visit->rival);
+    ir_id published = shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, visit->rival), ir_imm(b, 0));
+    ir_id is_behind = ir_ult(b, time_of(shadow, b, visit->rival), published);
+    ir_id rival = ir_select(b, is_behind, ir_imm(b, 0), visit->rival);
     ir_pop_if(b, &asks);
     visit->rival = ir_if_phi(b, &asks, rival, visit->rival);
 }
@@ -214,8 +210,8 @@ static ir_id find_rival(struct visit *visit, struct ir_builder *b, bool writes, 
     ir_id earlier = is_plain_write ? cell_atomic(visit, b, SpvOpAtomicExchange, CELL_WRITER, visit->note)
                                    : join_crowd(visit, b, writes ? CELL_ATOMIC_WRITERS : CELL_READERS);
     shadow_fence(b);
-    ir_id writer = is_plain_write ? earlier : cell_atomic(visit, b, SpvOpAtomicOr, CELL_WRITER, UINT(0));
-    ir_id atomic_writer = writes && is_atomic ? earlier : UINT(0);
+    ir_id writer = is_plain_write ? earlier : cell_atomic(visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, 0));
+    ir_id atomic_writer = writes && is_atomic ? earlier : ir_imm(b, 0);
     if (writes)
         compare_with_crowd(visit, b, CELL_READERS);
     if (shadow->has_atomic_writes && !(writes && is_atomic))
@@ -223,26 +219,25 @@ static ir_id find_rival(struct visit *visit, struct ir_builder *b, bool writes, 
     compare_with(visit, b, writer);
     if (shadow->has_acquires)
         excuse_by_atomics(visit, b);
-    return ir_binary(b, SpvOpBitwiseOr, writer, atomic_writer);
+    return ir_ior(b, writer, atomic_writer);
 }
 
 static ir_id emit_note(const struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell,
                        ir_id tag)
 {
     ir_id pair = ir_type_uvec(b->module, 2);
-    struct ir_if exists = ir_push_if(b, ir_compare(b, SpvOpULessThan, cell, ir_load(b, shadow->cells)));
-    struct visit visit = {shadow, .rival = UINT(0)};
-    visit.cell = ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, cell, UINT(shadow_cell_words(shadow))),
-                           UINT(shadow_first_cell_word(shadow)));
+    struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
+    struct visit visit = {shadow, .rival = ir_imm(b, 0)};
+    visit.cell = ir_iadd_imm(b, ir_imul_imm(b, cell, shadow_cell_words(shadow)), shadow_first_cell_word(shadow));
     ir_id written;
     if (shadow->finds_races) {
         visit.note = own_note(shadow, b, tag);
         visit.identity = identity_mask(shadow, b);
         written = find_rival(&visit, b, access->writes, access->atomic);
     } else {
-        written = cell_atomic(&visit, b, SpvOpAtomicOr, CELL_WRITER, UINT(access->writes));
+        written = cell_atomic(&visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, access->writes));
     }
-    ir_id is_blank = ir_select(b, ir_has_bits(b, written, UINT32_MAX), UINT(0), UINT(1));
+    ir_id is_blank = ir_select(b, ir_has_bits(b, written, UINT32_MAX), ir_imm(b, 0), ir_imm(b, 1));
     ir_id found = ir_emit(b, SpvOpCompositeConstruct, pair, visit.rival, is_blank);
     ir_pop_if(b, &exists);
     return ir_if_phi(b, &exists, found, ir_null(b->module, pair));

@@ -5,8 +5,6 @@
 #include "instrument/shadow/shadow.h"
 #include "instrument/workgroup.h"
 
-#define UINT(value) ir_uint(b->module, value)
-
 enum {
     TICKET_BITS = 11,       /* A slot's number in its part plus one; 0 for none. */
     MAX_ATTEMPTS = 1 << 21, /* Bounded, since the holders might be waiting for this workgroup. */
@@ -40,13 +38,13 @@ uint32_t shadow_first_cell_word(const struct shadow *shadow)
 
 static ir_id slot_words(const struct shadow *shadow, struct ir_builder *b)
 {
-    return ir_binary(b, SpvOpIAdd, ir_binary(b, SpvOpIMul, shadow->cell_count, UINT(shadow_cell_words(shadow))),
-                     UINT(shadow_first_cell_word(shadow)));
+    return ir_iadd_imm(b, ir_imul_imm(b, shadow->cell_count, shadow_cell_words(shadow)),
+                       shadow_first_cell_word(shadow));
 }
 
 ir_id shadow_has_slot(const struct shadow *shadow, struct ir_builder *b)
 {
-    return ir_compare(b, SpvOpINotEqual, ir_load(b, shadow->cells), UINT(0));
+    return ir_ine_imm(b, ir_load(b, shadow->cells), 0);
 }
 
 ir_id shadow_atomic(const struct shadow *shadow, struct ir_builder *b, SpvOp op, ir_id word, ir_id value)
@@ -56,8 +54,8 @@ ir_id shadow_atomic(const struct shadow *shadow, struct ir_builder *b, SpvOp op,
 
 static void fence(struct ir_builder *b, SpvScope scope)
 {
-    ir_emit(b, SpvOpMemoryBarrier, 0, UINT(scope),
-            UINT(SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsUniformMemoryMask));
+    ir_emit(b, SpvOpMemoryBarrier, 0, ir_imm(b, scope),
+            ir_imm(b, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsUniformMemoryMask));
 }
 
 void shadow_fence(struct ir_builder *b)
@@ -82,17 +80,17 @@ static void meet(const struct shadow *shadow, struct ir_builder *b)
 void shadow_sweep(const struct shadow *shadow, struct ir_builder *b, bool erases)
 {
     ir_id end = slot_words(shadow, b);
-    ir_id position = ir_add_local_with(b, UINT(0));
+    ir_id position = ir_add_local_with(b, ir_imm(b, 0));
     struct ir_loop loop = ir_push_loop(b);
     struct ir_if draws = ir_push_if(b, ir_not(b, ir_has_bits(b, ir_load(b, position), SWEEP_CHUNK - 1)));
-    ir_store(b, position, shadow_atomic(shadow, b, SpvOpAtomicIAdd, UINT(SLOT_CURSOR), UINT(SWEEP_CHUNK)));
+    ir_store(b, position, shadow_atomic(shadow, b, SpvOpAtomicIAdd, ir_imm(b, SLOT_CURSOR), ir_imm(b, SWEEP_CHUNK)));
     ir_pop_if(b, &draws);
-    ir_id word = counter_advance(b, position, UINT(1));
-    ir_break_if(b, &loop, ir_compare(b, SpvOpUGreaterThanEqual, word, end));
-    shadow_atomic(shadow, b, SpvOpAtomicUMin, word, UINT(!erases));
+    ir_id word = counter_advance(b, position, ir_imm(b, 1));
+    ir_break_if(b, &loop, ir_uge(b, word, end));
+    shadow_atomic(shadow, b, SpvOpAtomicUMin, word, ir_imm(b, !erases));
     ir_pop_loop(b, &loop);
     meet(shadow, b);
-    shadow_atomic(shadow, b, SpvOpAtomicExchange, UINT(SLOT_CURSOR), UINT(0));
+    shadow_atomic(shadow, b, SpvOpAtomicExchange, ir_imm(b, SLOT_CURSOR), ir_imm(b, 0));
 }
 
 /* What the claim needs of the built-ins. */
@@ -117,39 +115,37 @@ static struct part find_part(const struct shadow *shadow, struct ir_builder *b)
 {
     struct pass *pass = shadow->pass;
     ir_id needed = slot_words(shadow, b);
-    ir_id number = UINT(0);
-    struct part part = {.slot_words = UINT(UINT32_MAX)};
+    ir_id number = ir_imm(b, 0);
+    struct part part = {.slot_words = ir_imm(b, UINT32_MAX)};
     for (uint32_t i = SPVSAN_SHADOW_PARTS; i-- > 0;) {
-        ir_id words = UINT(SPVSAN_SHADOW_SMALLEST_SLOT / sizeof(uint32_t) << 2 * i);
-        ir_id fits = ir_compare(b, SpvOpULessThanEqual, needed, words);
-        number = ir_select(b, fits, UINT(i), number);
+        ir_id words = ir_imm(b, SPVSAN_SHADOW_SMALLEST_SLOT / sizeof(uint32_t) << 2 * i);
+        ir_id fits = ir_ule(b, needed, words);
+        number = ir_select(b, fits, ir_imm(b, i), number);
         part.slot_words = ir_select(b, fits, words, part.slot_words);
     }
     ir_id context = memory_context(pass, b);
-    ir_id size = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, shadow_size, 1)), 1);
-    ir_id part_words = ir_binary(b, SpvOpUDiv, size, UINT(SPVSAN_SHADOW_PARTS * sizeof(uint32_t)));
-    part.slot_count = ir_glsl(b, GLSLstd450UMin, ir_type_uint(b->module),
-                              ir_binary(b, SpvOpUDiv, part_words, part.slot_words), UINT(SPVSAN_SHADOW_PART_SLOTS));
-    part.claims = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, shadow_claims, 2)), 2);
-    part.claims =
-        memory_address(pass, b, part.claims, ir_binary(b, SpvOpIMul, number, UINT(SPVSAN_SHADOW_PART_SLOTS)), 1);
-    part.slots = memory_read(pass, b, context, UINT(MEMORY_INDEX(spvsan_context, shadow, 2)), 2);
-    part.slots = memory_address(pass, b, part.slots, ir_binary(b, SpvOpIMul, number, part_words), 1);
+    ir_id size = memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, shadow_size, 1)), 1);
+    ir_id part_words = ir_udiv_imm(b, size, SPVSAN_SHADOW_PARTS * sizeof(uint32_t));
+    part.slot_count = ir_umin_imm(b, ir_udiv(b, part_words, part.slot_words), SPVSAN_SHADOW_PART_SLOTS);
+    part.claims = memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, shadow_claims, 2)), 2);
+    part.claims = memory_address(pass, b, part.claims, ir_imul_imm(b, number, SPVSAN_SHADOW_PART_SLOTS), 1);
+    part.slots = memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, shadow, 2)), 2);
+    part.slots = memory_address(pass, b, part.slots, ir_imul(b, number, part_words), 1);
     return part;
 }
 
 static ir_id draw_ticket(struct pass *pass, struct ir_builder *b, const struct part *part, ir_id first, ir_id is_leader)
 {
-    ir_id ticket = ir_add_local_with(b, UINT(0));
-    ir_id attempts = ir_add_local_with(b, UINT(0));
+    ir_id ticket = ir_add_local_with(b, ir_imm(b, 0));
+    ir_id attempts = ir_add_local_with(b, ir_imm(b, 0));
 
-    struct ir_if seeks = ir_push_if(b, ir_and(b, is_leader, ir_compare(b, SpvOpINotEqual, part->slot_count, UINT(0))));
+    struct ir_if seeks = ir_push_if(b, ir_and(b, is_leader, ir_ine_imm(b, part->slot_count, 0)));
     struct ir_loop loop = ir_push_loop(b);
-    ir_id attempt = counter_advance(b, attempts, UINT(1));
-    ir_id slot = ir_binary(b, SpvOpUMod, ir_binary(b, SpvOpIAdd, first, attempt), part->slot_count);
-    ir_id is_ours = ir_compare(b, SpvOpIEqual, memory_claim_if_zero(pass, b, part->claims, slot, UINT(1)), UINT(0));
-    ir_store(b, ticket, ir_select(b, is_ours, ir_binary(b, SpvOpIAdd, slot, UINT(1)), UINT(0)));
-    ir_break_if(b, &loop, ir_or(b, is_ours, ir_compare(b, SpvOpIEqual, attempt, UINT(MAX_ATTEMPTS))));
+    ir_id attempt = counter_advance(b, attempts, ir_imm(b, 1));
+    ir_id slot = ir_umod(b, ir_iadd(b, first, attempt), part->slot_count);
+    ir_id is_ours = ir_ieq_imm(b, memory_claim_if_zero(pass, b, part->claims, slot, ir_imm(b, 1)), 0);
+    ir_store(b, ticket, ir_select(b, is_ours, ir_iadd_imm(b, slot, 1), ir_imm(b, 0)));
+    ir_break_if(b, &loop, ir_or(b, is_ours, ir_ieq_imm(b, attempt, MAX_ATTEMPTS)));
     ir_pop_loop(b, &loop);
     ir_pop_if(b, &seeks);
     return ir_load(b, ticket);
@@ -157,34 +153,32 @@ static ir_id draw_ticket(struct pass *pass, struct ir_builder *b, const struct p
 
 static void start_clock(const struct shadow *shadow, struct ir_builder *b, const ir_id *identity)
 {
-    ir_id step_unit = ir_binary(b, SpvOpIMul, identity[IDENTITY_TEAM_SIZE], UINT(1 << NOTE_LANE_SHIFT));
-    ir_id author =
-        ir_binary(b, SpvOpIMul, identity[IDENTITY_TEAM], ir_binary(b, SpvOpIMul, step_unit, UINT(NOTE_STEPS)));
-    author =
-        ir_binary(b, SpvOpIAdd, author, ir_binary(b, SpvOpIMul, identity[IDENTITY_LANE], UINT(1 << NOTE_LANE_SHIFT)));
-    ir_store(b, shadow->author, ir_binary(b, SpvOpBitwiseAnd, author, UINT(NOTE_AUTHOR_MASK)));
+    ir_id step_unit = ir_imul_imm(b, identity[IDENTITY_TEAM_SIZE], 1 << NOTE_LANE_SHIFT);
+    ir_id author = ir_imul(b, identity[IDENTITY_TEAM], ir_imul_imm(b, step_unit, NOTE_STEPS));
+    author = ir_iadd(b, author, ir_imul_imm(b, identity[IDENTITY_LANE], 1 << NOTE_LANE_SHIFT));
+    ir_store(b, shadow->author, ir_iand_imm(b, author, NOTE_AUTHOR_MASK));
     ir_store(b, shadow->step_unit, step_unit);
-    ir_store(b, shadow->time, UINT(1 << TIME_EPOCH_SHIFT));
+    ir_store(b, shadow->time, ir_imm(b, 1 << TIME_EPOCH_SHIFT));
 }
 
 static void emit_claim(const struct shadow *shadow, struct ir_builder *b, const struct mailbox *mailbox,
                        const ir_id *identity)
 {
     struct pass *pass = shadow->pass;
-    ir_id is_leader = ir_compare(b, SpvOpIEqual, identity[IDENTITY_INVOCATION], UINT(0));
+    ir_id is_leader = ir_ieq_imm(b, identity[IDENTITY_INVOCATION], 0);
     start_clock(shadow, b, identity);
     struct part part = find_part(shadow, b);
     ir_id ticket = draw_ticket(pass, b, &part, identity[IDENTITY_GROUP], is_leader);
     ticket = workgroup_broadcast(pass, b, mailbox, is_leader, ticket, TICKET_BITS);
 
-    struct ir_if has_slot = ir_push_if(b, ir_compare(b, SpvOpINotEqual, ticket, UINT(0)));
-    ir_id slot = ir_binary(b, SpvOpISub, ticket, UINT(1));
-    ir_store(b, shadow->slot, memory_address(pass, b, part.slots, ir_binary(b, SpvOpIMul, slot, part.slot_words), 1));
+    struct ir_if has_slot = ir_push_if(b, ir_ine_imm(b, ticket, 0));
+    ir_id slot = ir_isub_imm(b, ticket, 1);
+    ir_store(b, shadow->slot, memory_address(pass, b, part.slots, ir_imul(b, slot, part.slot_words), 1));
     ir_store(b, shadow->claim, memory_address(pass, b, part.claims, slot, 1));
     ir_store(b, shadow->cells, shadow->cell_count);
-    memory_atomic(pass, b, SpvOpAtomicIAdd, part.claims, slot, ir_select(b, is_leader, UINT(0), UINT(1)));
+    memory_atomic(pass, b, SpvOpAtomicIAdd, part.claims, slot, ir_select(b, is_leader, ir_imm(b, 0), ir_imm(b, 1)));
     handover_fence(shadow, b);
-    shadow_atomic(shadow, b, SpvOpAtomicExchange, UINT(SLOT_CURSOR), UINT(0));
+    shadow_atomic(shadow, b, SpvOpAtomicExchange, ir_imm(b, SLOT_CURSOR), ir_imm(b, 0));
     meet(shadow, b);
     shadow_sweep(shadow, b, true);
     ir_pop_if(b, &has_slot);
@@ -194,16 +188,16 @@ static void identify(const struct shadow *shadow, struct ir_builder *b, ir_id *i
 {
     struct pass *pass = shadow->pass;
     ir_id group = hoisted_built_in(pass, b, SpvBuiltInWorkgroupId, 3);
-    ir_id hash = UINT(0);
+    ir_id hash = ir_imm(b, 0);
     for (uint32_t axis = 3; axis-- > 0;) {
-        hash = ir_binary(b, SpvOpIMul, hash, UINT(0x9E3779B1));
-        hash = ir_binary(b, SpvOpIAdd, ir_component(b, group, axis), hash);
+        hash = ir_imul_imm(b, hash, 0x9E3779B1);
+        hash = ir_iadd(b, ir_component(b, group, axis), hash);
     }
     identity[IDENTITY_GROUP] = hash;
     identity[IDENTITY_INVOCATION] = hoisted_built_in(pass, b, SpvBuiltInLocalInvocationIndex, 1);
     identity[IDENTITY_TEAM] = identity[IDENTITY_INVOCATION];
-    identity[IDENTITY_LANE] = UINT(0);
-    identity[IDENTITY_TEAM_SIZE] = UINT(1);
+    identity[IDENTITY_LANE] = ir_imm(b, 0);
+    identity[IDENTITY_TEAM_SIZE] = ir_imm(b, 1);
     if (!shadow->has_teams)
         return;
     b->module->version = MAX(b->module->version, IR_VERSION(1, 3));
@@ -232,6 +226,6 @@ void shadow_release(const struct shadow *shadow, struct ir_builder *b)
 {
     struct ir_if has_slot = ir_push_if(b, shadow_has_slot(shadow, b));
     handover_fence(shadow, b);
-    memory_atomic(shadow->pass, b, SpvOpAtomicISub, ir_load(b, shadow->claim), UINT(0), UINT(1));
+    memory_atomic(shadow->pass, b, SpvOpAtomicISub, ir_load(b, shadow->claim), ir_imm(b, 0), ir_imm(b, 1));
     ir_pop_if(b, &has_slot);
 }
