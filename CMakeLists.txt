@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(spvsan VERSION 0.1.0 DESCRIPTION "A sanitizer for Vulkan shaders" LANGUAGES C)
+project(spvsan VERSION 0.2.0 DESCRIPTION "A sanitizer for Vulkan shaders" LANGUAGES C)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(SPVSAN_WERROR "Treat compiler warnings as errors" OFF)
+option(SPVSAN_VALIDATE "Validate the module after each pass, as every build with a sanitizer does" OFF)
 option(SPVSAN_FUZZ "Build the fuzz targets for libFuzzer, which needs clang" OFF)
 set(SPVSAN_SANITIZE "" CACHE STRING "Build with sanitizers: address (which includes UBSan), thread, or gcov's coverage")
 
@@ -43,8 +44,10 @@ endif()
 if(SANITIZER_FLAGS)
     set(CMAKE_C_FLAGS_RELEASE "-O1 -g1") # Keeps assertions, and builds in half the time.
     add_compile_options(${SANITIZER_FLAGS} -fno-omit-frame-pointer)
+    set(SPVSAN_VALIDATE ON)
     add_link_options(${SANITIZER_FLAGS})
 endif()
+add_compile_definitions($<$<BOOL:${SPVSAN_VALIDATE}>:SPVSAN_VALIDATE>)
 add_compile_options($<$<BOOL:${SPVSAN_FUZZ}>:-fsanitize=fuzzer-no-link>)
 
 add_subdirectory(src)

@@ -5,7 +5,7 @@ add_custom_command(
     DEPENDS ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py ${GRAMMAR_DIR}/spirv.core.grammar.json)
 
 # Everything below the layer and the command. They, the public library and the unit tests all link this.
-file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS base/*.c spirv/*.c analysis/*.c instrument/*.c inspect/*.c
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS base/*.c spirv/*.c analysis/*.c sites/*.c legalize/*.c instrument/*.c inspect/*.c
      tables/*.c report/*.c)
 add_library(spvsan_core STATIC ${CORE_SOURCES} ${GENERATED_DIR}/spirv/grammar_tables.c)
 target_include_directories(spvsan_core PUBLIC ${PROJECT_SOURCE_DIR}/include . ${GENERATED_DIR})

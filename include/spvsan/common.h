@@ -2,6 +2,7 @@
 #ifndef SPVSAN_COMMON_H
 #define SPVSAN_COMMON_H
 
+#include <spvsan/kinds.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,44 +26,6 @@ typedef struct spvsan_error {
     spvsan_status status;
     char message[256]; /* One line that names the cause and, for SPIR-V, the word offset. */
 } spvsan_error;
-
-/* The numbers are stored in site maps: new kinds go at the end. */
-typedef enum spvsan_kind {
-    SPVSAN_KIND_DESCRIPTOR_INDEX,
-    SPVSAN_KIND_DESCRIPTOR_UNWRITTEN,
-    SPVSAN_KIND_DESCRIPTOR_DESTROYED,
-    SPVSAN_KIND_DESCRIPTOR_MISMATCH,
-    SPVSAN_KIND_BUFFER_BOUNDS,
-    SPVSAN_KIND_TEXEL_BOUNDS,
-    SPVSAN_KIND_ADDRESS_BOUNDS,
-    SPVSAN_KIND_ADDRESS_FREED,
-    SPVSAN_KIND_ADDRESS_ALIGNMENT,
-    SPVSAN_KIND_ARRAY_BOUNDS,
-    SPVSAN_KIND_INVALID_OPCODE,
-    SPVSAN_KIND_SHARED_RACE,
-    SPVSAN_KIND_SHARED_UNINITIALIZED,
-    SPVSAN_KIND_NONUNIFORM_INDEX,
-    SPVSAN_KIND_ARITHMETIC,
-    SPVSAN_KIND_UNDEFINED_VALUE,
-    SPVSAN_KIND_NON_FINITE,
-    SPVSAN_KIND_ENDLESS_LOOP,
-    SPVSAN_KIND_RAY_PARAMETER,
-    SPVSAN_KIND_MESH_OUTPUT,
-    SPVSAN_KIND_INDIRECT_ARGUMENT,
-    SPVSAN_KIND_VERTEX_FETCH,
-    SPVSAN_KIND_PRINTF,
-    SPVSAN_KIND_UNCHECKED,
-    SPVSAN_KIND_COUNT
-} spvsan_kind;
-
-/* A set of kinds. */
-typedef uint32_t spvsan_kinds;
-#define SPVSAN_KIND_BIT(kind) ((spvsan_kinds)1 << (kind))
-#define SPVSAN_KINDS_ALL (SPVSAN_KIND_BIT(SPVSAN_KIND_COUNT) - 1)
-#define SPVSAN_KINDS_OPT_IN                                                                                            \
-    (SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_RACE) | SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_UNINITIALIZED) |                    \
-     SPVSAN_KIND_BIT(SPVSAN_KIND_UNDEFINED_VALUE) | SPVSAN_KIND_BIT(SPVSAN_KIND_NON_FINITE))
-#define SPVSAN_KINDS_DEFAULT (SPVSAN_KINDS_ALL & ~SPVSAN_KINDS_OPT_IN)
 
 typedef enum spvsan_stage {
     SPVSAN_STAGE_NONE,

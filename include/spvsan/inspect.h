@@ -105,10 +105,6 @@ SPVSAN_API const char *spvsan_descriptor_type_name(spvsan_descriptor_type type);
 
 /* ---- A checked shader's sites ---- */
 
-#define SPVSAN_KINDS_DESCRIPTOR                                                                                        \
-    (SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_INDEX) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN) |               \
-     SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_DESTROYED) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_MISMATCH))
-
 /* A checked instruction. */
 typedef struct spvsan_site {
     spvsan_location location;

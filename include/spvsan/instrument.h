@@ -5,6 +5,7 @@
 
 #include <spvsan/common.h>
 #include <spvsan/heaps.h>
+#include <spvsan/quirks.h>
 
 typedef struct spvsan_shader spvsan_shader; /* Immutable, so safe to share between threads. */
 
@@ -49,7 +50,7 @@ enum {
 enum {
     SPVSAN_PIPELINE_SKIPS_TRIANGLES = 1 << 0,
     SPVSAN_PIPELINE_SKIPS_BOXES = 1 << 1,
-    SPVSAN_PIPELINE_NO_TASK = 1 << 2, /* No task shader comes before the mesh shader. */
+    SPVSAN_PIPELINE_NO_TASK = 1 << 2,         /* No task shader comes before the mesh shader. */
     SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3, /* A buffer's range may pass 4 GiB. */
 };
 
@@ -105,9 +106,7 @@ typedef struct spvsan_instrument_params {
     spvsan_device_limits limits;
 
     uint32_t lacking; /* SPVSAN_LACKS_* bits. */
-    /* Set it for a driver that runs on the CPU. lavapipe may run a load that no invocation reaches, so a guard needs
-     * more code there to keep a wild address from crashing the process. It also picks code that such a driver compiles
-     * faster. The result may then use NonUniform, which needs Vulkan 1.2 or VK_EXT_descriptor_indexing. */
+    /* For a driver that runs on the CPU, where its id is not at hand: adds the `quirks` of lavapipe, but for the next. */
     bool runs_skipped_loads;
     bool null_descriptors; /* The nullDescriptor feature is on, so an empty range in an untracked set is no fault. */
     /* No pipeline state, such as alpha-to-coverage, makes the time of the depth test visible. A fragment shader that
@@ -120,9 +119,8 @@ typedef struct spvsan_instrument_params {
     /* Bit N: the spvsan_stage N has VK_SUBGROUP_FEATURE_VOTE_BIT, which nonuniform-index needs. A module older than
      * SPIR-V 1.3 is raised to that version if it gets this check, so leave it 0 under Vulkan 1.0. */
     uint32_t subgroup_stages;
-    /* The driver gives a whole subgroup the array length of its first invocation's buffer, as lavapipe does. In those
-     * stages, invocations then take turns to measure a buffer that has no table. */
-    bool shares_array_lengths;
+    bool shares_array_lengths; /* Adds SPVSAN_QUIRK_SHARES_ARRAY_LENGTHS. */
+    uint32_t quirks;           /* From spvsan_driver_quirks(). */
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */
@@ -148,7 +146,7 @@ typedef struct spvsan_shader_info {
     bool prints;            /* See <spvsan/printf.h>. */
     const spvsan_gap *gaps;
     uint32_t gap_count;
-    bool uses_heaps; /* The command record is followed by the heaps' ranges, and by no tables. */
+    bool uses_heaps;     /* The command record is followed by the heaps' ranges, and by no tables. */
     bool hides_overruns; /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
 } spvsan_shader_info;
 

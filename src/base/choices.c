@@ -41,38 +41,10 @@ void nearest_offer(struct nearest *search, const char *name)
     }
 }
 
-static spvsan_status refuse(const char *what, const struct nearest *search, spvsan_error *error)
+spvsan_status nearest_refuse(const char *what, const struct nearest *search, spvsan_error *error)
 {
     return error_set(error, SPVSAN_ERROR_ARGUMENT, "unknown %s '%.*s'; did you mean '%s'?", what,
                      (int)MIN(search->length, COMPARED_LETTERS), search->word, search->best);
-}
-
-spvsan_status kinds_parse(const char *list, spvsan_kinds *kinds, spvsan_error *error)
-{
-    static const char separators[] = ", \t\r\n";
-    spvsan_kinds result = 0;
-    for (list += strspn(list, separators); *list; list += strspn(list, separators)) {
-        struct nearest search = {list, strcspn(list, separators)};
-        spvsan_kinds named = SPVSAN_KINDS_ALL;
-        nearest_offer(&search, "all");
-        for (spvsan_kind kind = 0; kind < SPVSAN_KIND_COUNT && search.distance; kind++) {
-            nearest_offer(&search, spvsan_kind_name(kind));
-            named = SPVSAN_KIND_BIT(kind);
-        }
-        if (search.distance)
-            return refuse("kind", &search, error);
-        result |= named;
-        list += search.length;
-    }
-    *kinds = result;
-    return SPVSAN_OK;
-}
-
-spvsan_kinds kinds_choose(spvsan_kinds enabled, spvsan_kinds disabled)
-{
-    if (disabled == SPVSAN_KINDS_ALL)
-        return enabled | SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
-    return (SPVSAN_KINDS_DEFAULT | enabled) & ~disabled;
 }
 
 spvsan_status stage_parse(const char *name, spvsan_stage *stage, spvsan_error *error)
@@ -85,5 +57,5 @@ spvsan_status stage_parse(const char *name, spvsan_stage *stage, spvsan_error *e
             return SPVSAN_OK;
         }
     }
-    return refuse("stage", &search, error);
+    return nearest_refuse("stage", &search, error);
 }

@@ -13,13 +13,8 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *search, const char *name);
-
-/* Reads kinds, or "all", separated by commas or blanks. The error for an unknown one names the nearest. */
-spvsan_status kinds_parse(const char *list, spvsan_kinds *kinds, spvsan_error *error);
-
-/* The default kinds with the user's choices applied, in which "all" yields to a kind that is named. Disabling all
- * keeps `unchecked`, which is no check but the lack of one. */
-spvsan_kinds kinds_choose(spvsan_kinds enabled, spvsan_kinds disabled);
+/* The error for an unknown `what`, which names the nearest. */
+spvsan_status nearest_refuse(const char *what, const struct nearest *search, spvsan_error *error);
 
 spvsan_status stage_parse(const char *name, spvsan_stage *stage, spvsan_error *error);
 

@@ -1,36 +1,5 @@
 #include <spvsan/common.h>
 
-const char *spvsan_kind_name(spvsan_kind kind)
-{
-    static const char *const names[SPVSAN_KIND_COUNT] = {
-        [SPVSAN_KIND_DESCRIPTOR_INDEX] = "descriptor-index",
-        [SPVSAN_KIND_DESCRIPTOR_UNWRITTEN] = "descriptor-unwritten",
-        [SPVSAN_KIND_DESCRIPTOR_DESTROYED] = "descriptor-destroyed",
-        [SPVSAN_KIND_DESCRIPTOR_MISMATCH] = "descriptor-mismatch",
-        [SPVSAN_KIND_BUFFER_BOUNDS] = "buffer-bounds",
-        [SPVSAN_KIND_TEXEL_BOUNDS] = "texel-bounds",
-        [SPVSAN_KIND_ADDRESS_BOUNDS] = "address-bounds",
-        [SPVSAN_KIND_ADDRESS_FREED] = "address-freed",
-        [SPVSAN_KIND_ADDRESS_ALIGNMENT] = "address-alignment",
-        [SPVSAN_KIND_ARRAY_BOUNDS] = "array-bounds",
-        [SPVSAN_KIND_INVALID_OPCODE] = "invalid-opcode",
-        [SPVSAN_KIND_SHARED_RACE] = "shared-race",
-        [SPVSAN_KIND_SHARED_UNINITIALIZED] = "shared-uninitialized",
-        [SPVSAN_KIND_NONUNIFORM_INDEX] = "nonuniform-index",
-        [SPVSAN_KIND_ARITHMETIC] = "arithmetic",
-        [SPVSAN_KIND_UNDEFINED_VALUE] = "undefined-value",
-        [SPVSAN_KIND_NON_FINITE] = "non-finite",
-        [SPVSAN_KIND_ENDLESS_LOOP] = "endless-loop",
-        [SPVSAN_KIND_RAY_PARAMETER] = "ray-parameter",
-        [SPVSAN_KIND_MESH_OUTPUT] = "mesh-output",
-        [SPVSAN_KIND_INDIRECT_ARGUMENT] = "indirect-argument",
-        [SPVSAN_KIND_VERTEX_FETCH] = "vertex-fetch",
-        [SPVSAN_KIND_PRINTF] = "printf",
-        [SPVSAN_KIND_UNCHECKED] = "unchecked",
-    };
-    return (unsigned)kind < SPVSAN_KIND_COUNT ? names[kind] : NULL;
-}
-
 const char *spvsan_stage_name(spvsan_stage stage)
 {
     static const char *const names[SPVSAN_STAGE_COUNT] = {

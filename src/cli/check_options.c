@@ -1,6 +1,7 @@
 #include "cli/check_options.h"
 
 #include "base/choices.h"
+#include "sites/kinds.h"
 
 #include <string.h>
 
@@ -152,8 +153,7 @@ static void read_interface(struct check_options *options, const struct arguments
         break;
     }
     params->null_descriptors |= option->id == OPTION_NULL_DESCRIPTORS;
-    params->runs_skipped_loads |= option->id == OPTION_CPU_DRIVER;
-    params->shares_array_lengths |= option->id == OPTION_CPU_DRIVER;
+    params->quirks |= option->id == OPTION_CPU_DRIVER ? spvsan_driver_quirks(SPVSAN_DRIVER_LAVAPIPE) : 0;
     params->early_fragment_tests |= option->id == OPTION_EARLY_FRAGMENT_TESTS;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/choices.h"
 #include "base/utf8.h"
+#include "sites/kinds.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -118,6 +119,11 @@ static void print_help(const struct command *command)
     for (size_t i = 0; i < command->option_count; i++)
         print_option(&command->options[i]);
     print_option(&(struct option_spec){"help", NULL, "Show this help", 'h'});
+    if (command->lists_kinds)
+        puts("\nKinds, on by default unless they have a *:");
+    for (spvsan_kind kind = 0; command->lists_kinds && kind < SPVSAN_KIND_COUNT; kind++)
+        printf("  %c %-*s%s\n", SPVSAN_KINDS_OPT_IN & SPVSAN_KIND_BIT(kind) ? '*' : ' ', HELP_COLUMN - 4,
+               spvsan_kind_name(kind), kind_description(kind));
     printf("\n%s", command->details);
 }
 

@@ -34,6 +34,7 @@ struct command {
     const char *name;
     const char *usage;   /* What follows the name. */
     const char *summary; /* One line. */
+    bool lists_kinds;
     const char *details; /* Closes the help: paragraphs and examples, each line with its newline. */
     const struct option_spec *options;
     size_t option_count;

@@ -1,9 +1,9 @@
 #include "base/platform.h"
 #include "cli/commands.h"
 #include "cli/files.h"
-#include "instrument/site.h"
 #include "report/collection.h"
 #include "report/module_cache.h"
+#include "sites/site.h"
 
 #include <spvsan/site_map.h>
 #include <spvsan/tables.h>

@@ -120,7 +120,7 @@ static void add_site(struct json *json, const spvsan_site *site, spvsan_kinds ch
     json_optional_string(json, "variable", site->variable);
     json_begin_array(json, "kinds");
     for (spvsan_kinds kinds = site->kinds & checks; kinds; kinds &= kinds - 1)
-        json_string(json, NULL, spvsan_kind_name(__builtin_ctz(kinds)));
+        json_string(json, NULL, spvsan_kind_name(__builtin_ctzll(kinds)));
     json_end_array(json);
     json_end_object(json);
 }

@@ -122,7 +122,7 @@ static void add_kinds(struct table *table, spvsan_kinds kinds)
     const char *separator = abridged ? "," : "";
     table_name(table, abridged ? "descriptor-*" : "");
     for (kinds &= abridged ? ~SPVSAN_KINDS_DESCRIPTOR : kinds; kinds; kinds &= kinds - 1) {
-        table_append(table, "%s%s", separator, spvsan_kind_name(__builtin_ctz(kinds)));
+        table_append(table, "%s%s", separator, spvsan_kind_name(__builtin_ctzll(kinds)));
         separator = ",";
     }
 }

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "report/lines.h"
-#include "report/wording.h"
+#include "sites/kinds.h"
 
 #include <errno.h>
 #include <string.h>
@@ -153,13 +153,6 @@ const struct command run_command = {
     .details = "Reports and a closing summary go to standard error. Child processes are checked too.\n"
                "The exit status is the program's own if that is not 0 (128 + N for signal N),\n"
                "else 1 if there was an error, else 0.\n\n"
-               "Kinds, on by default:\n"
-               "  descriptor-index, descriptor-unwritten, descriptor-destroyed, descriptor-mismatch,\n"
-               "  buffer-bounds, texel-bounds, address-bounds, address-freed, address-alignment,\n"
-               "  array-bounds, invalid-opcode, nonuniform-index, arithmetic, endless-loop,\n"
-               "  ray-parameter, mesh-output, indirect-argument, vertex-fetch, printf, unchecked\n"
-               "Off by default:\n"
-               "  shared-race, shared-uninitialized, undefined-value, non-finite\n\n"
                "Examples:\n"
                "  spvsan run -- ./game --level 3\n"
                "  spvsan run --enable shared-race --only-shaders 'reduce*.comp' -- ./solver\n"
@@ -167,5 +160,6 @@ const struct command run_command = {
     .options = options,
     .option_count = COUNT_OF(options),
     .takes_program = true,
+    .lists_kinds = true,
     .run = run_main,
 };

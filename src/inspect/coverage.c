@@ -1,7 +1,7 @@
 #include <spvsan/inspect.h>
 
 #include "base/owner.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 #include "spirv/source.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef REPORT_FAULT_H
 #define REPORT_FAULT_H
 
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <spvsan/report.h>
 

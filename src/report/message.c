@@ -1,6 +1,7 @@
 #include "report/message.h"
 
 #include "report/wording.h"
+#include "sites/kinds.h"
 
 #include <inttypes.h>
 #include <string.h>

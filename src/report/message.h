@@ -18,7 +18,7 @@ struct evidence {
     const spvsan_log_record *record;
     const spvsan_report *report;     /* With its fault, variable and context. */
     const struct source_map *source; /* NULL if the module could not be read. */
-    bool is_null; /* The address is taken for a null pointer plus an offset. */
+    bool is_null;                    /* The address is taken for a null pointer plus an offset. */
 };
 
 /* Belongs inside the arena_try() of the source map. */
@@ -34,7 +34,5 @@ void explain_template(const struct evidence *evidence, struct text *message);
 
 /* Adds a VUID with the command in place of a '*', or nothing if that is needed and unknown. Both may be NULL. */
 void add_vuid(struct text *text, const char *vuid, const char *command);
-/* The rule that a kind breaks wherever it happens, or NULL. */
-const char *vuid_of_kind(spvsan_kind kind);
 
 #endif

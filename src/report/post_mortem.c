@@ -1,9 +1,9 @@
 #include "report/post_mortem.h"
 
-#include "instrument/site.h"
 #include "report/format.h"
 #include "report/module_cache.h"
 #include "report/wording.h"
+#include "sites/site.h"
 
 #include <spvsan/printf.h>
 #include <spvsan/site_map.h>
@@ -219,8 +219,8 @@ static spvsan_report *locate(struct post_mortem *mortem, struct module_cache *mo
         return NULL;
     for (uint32_t i = 0; i < shader->site_count && !offset; i++)
         offset = shader->sites[i].instruction;
-    spvsan_finding finding = {{SPVSAN_KIND_UNCHECKED, .word_offset = offset}, "", NULL, shader->original,
-                              shader->original_word_count};
+    spvsan_finding finding = {
+        {SPVSAN_KIND_UNCHECKED, .word_offset = offset}, "", NULL, shader->original, shader->original_word_count};
     spvsan_report *report;
     report_of_finding(modules, &finding, shader->info.hash, NULL, &report);
     return report;
@@ -270,7 +270,8 @@ size_t post_mortem_list_commands(struct post_mortem *mortem, struct text *text)
     ARRAY(const struct block *) blocks = {0};
     size_t count = 0;
     map_foreach(entry, &mortem->blocks[BLOCK_COMMANDS]) {
-        if (is_in_flight(mortem, entry->value) && commands_in(entry->value)->note_count && array_push(&blocks, entry->value))
+        if (is_in_flight(mortem, entry->value) && commands_in(entry->value)->note_count &&
+            array_push(&blocks, entry->value))
             count += commands_in(entry->value)->note_count;
     }
     if (blocks.count)

@@ -1,6 +1,6 @@
 /* Formats a printf line. The shader's format is only ever parsed: the C library sees formats that are written here. */
 #include "base/text.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Reads the printf ring. Like the fault log it may hold anything, so every decision rests on a private copy. */
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <spvsan/printf.h>
 #include <string.h>

@@ -1,14 +1,16 @@
 /* Makes reports. A shader keeps only its original words, so what they say of the source is read again here. */
+#include "report/module_cache.h"
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/platform.h"
+#include "report/indirect.h"
 #include "report/lines.h"
 #include "report/message.h"
 #include "report/packed.h"
+#include "sites/kinds.h"
 #include "spirv/disassemble.h"
 #include "spirv/types.h"
-#include "report/module_cache.h"
-#include "report/indirect.h"
 
 #include <string.h>
 
@@ -112,7 +114,7 @@ static void locate(struct arena *arena, void *data)
     spvsan_report *report = &draft->report;
     const struct ir_module *module = draft->module->module;
     struct source_map *source = draft->module->source;
-draft->evidence.source = source;
+    draft->evidence.source = source;
 
     uint32_t offset = report->fault.word_offset;
     const struct ir_inst *inst = source_instruction_at(source, offset);
@@ -184,7 +186,8 @@ static bool is_null_pointer(const spvsan_fault *fault, const spvsan_report_conte
     uint64_t from_null = MIN(fault->address, -fault->address);
     uint64_t start = context->buffer_address;
     uint64_t from_buffer = fault->address < start ? start - fault->address : fault->address - start;
-    return from_null < 1U << SPVSAN_PAGE_BITS || (context->buffer_size && from_null <= UINT32_MAX && from_null < from_buffer / 2);
+    return from_null < 1U << SPVSAN_PAGE_BITS ||
+           (context->buffer_size && from_null <= UINT32_MAX && from_null < from_buffer / 2);
 }
 
 spvsan_status report_of_entry(struct module_cache *cache, const spvsan_shader *shader, const spvsan_log_entry *entry,
@@ -240,7 +243,8 @@ spvsan_status report_of_finding(struct module_cache *cache, const spvsan_finding
         /* The hash is that of the words in the host's byte order. */
         const struct ir_module *module = draft.module->module;
         bool is_swapped = module && module->words[0] != finding->words[0];
-        draft.report.shader_hash = is_swapped ? hash_bytes(module->words, module->word_count * sizeof(uint32_t), 0) : hash;
+        draft.report.shader_hash =
+            is_swapped ? hash_bytes(module->words, module->word_count * sizeof(uint32_t), 0) : hash;
     }
     text_add(&draft.explanation.message, finding->message);
     if (draft.report.fault.severity == SPVSAN_SEVERITY_ERROR)
@@ -253,19 +257,23 @@ spvsan_status report_of_finding(struct module_cache *cache, const spvsan_finding
 static spvsan_status conclude(struct module_cache *cache, spvsan_status status, const char *misuse, spvsan_error *error)
 {
     module_cache_free(cache);
-    return status == SPVSAN_OK ? status : error_set(error, status, "%s", status == SPVSAN_ERROR_MEMORY ? "out of memory" : misuse);
+    return status == SPVSAN_OK
+               ? status
+               : error_set(error, status, "%s", status == SPVSAN_ERROR_MEMORY ? "out of memory" : misuse);
 }
 
 spvsan_status spvsan_report_create(const spvsan_shader *shader, const spvsan_log_entry *entry,
                                    const spvsan_report_context *context, spvsan_report **report, spvsan_error *error)
 {
     struct module_cache cache = {0};
-    return conclude(&cache, report_of_entry(&cache, shader, entry, context, report), "the record is no fault of this shader", error);
+    return conclude(&cache, report_of_entry(&cache, shader, entry, context, report),
+                    "the record is no fault of this shader", error);
 }
 
 spvsan_status spvsan_report_from_finding(const spvsan_finding *finding, const spvsan_report_context *context,
                                          spvsan_report **report, spvsan_error *error)
 {
     struct module_cache cache = {0};
-    return conclude(&cache, report_of_finding(&cache, finding, 0, context, report), "a finding needs a kind and a message", error);
+    return conclude(&cache, report_of_finding(&cache, finding, 0, context, report),
+                    "a finding needs a kind and a message", error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/platform.h"
 #include "report/wording.h"
+#include "sites/kinds.h"
 
 #include <errno.h>
 #include <stdio.h>

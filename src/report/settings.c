@@ -3,6 +3,7 @@
 #include "base/choices.h"
 #include "base/error.h"
 #include "base/platform.h"
+#include "sites/kinds.h"
 
 #include <stdlib.h>
 #include <string.h>

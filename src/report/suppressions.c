@@ -8,6 +8,7 @@
 #include "report/lines.h"
 #include "report/pattern.h"
 #include "report/wording.h"
+#include "sites/kinds.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,21 +2,6 @@
 
 #include <string.h>
 
-const char *vuid_of_kind(spvsan_kind kind)
-{
-    static const char *const vuids[SPVSAN_KIND_COUNT] = {
-        [SPVSAN_KIND_DESCRIPTOR_INDEX] = "VUID-*-None-10068",
-        [SPVSAN_KIND_DESCRIPTOR_UNWRITTEN] = "VUID-*-None-08114",
-        [SPVSAN_KIND_DESCRIPTOR_DESTROYED] = "VUID-*-None-08114",
-        [SPVSAN_KIND_ADDRESS_BOUNDS] = "VUID-RuntimeSpirv-PhysicalStorageBuffer64-11819",
-        [SPVSAN_KIND_ADDRESS_FREED] = "VUID-RuntimeSpirv-PhysicalStorageBuffer64-11819",
-        [SPVSAN_KIND_ADDRESS_ALIGNMENT] = "VUID-RuntimeSpirv-PhysicalStorageBuffer64-06315",
-        [SPVSAN_KIND_ENDLESS_LOOP] = "VUID-*-None-07288",
-        [SPVSAN_KIND_VERTEX_FETCH] = "VUID-*-None-02721",
-    };
-    return (unsigned)kind < SPVSAN_KIND_COUNT ? vuids[kind] : NULL;
-}
-
 /* A command that became part of core Vulkan has its rules under the name without the suffix. */
 static size_t core_name_length(const char *command)
 {

@@ -14,9 +14,6 @@ enum {
 
 const char *severity_name(spvsan_severity severity);
 
-/* One line that says what the kind finds. */
-const char *kind_description(spvsan_kind kind);
-
 /* Such as "1 byte" or "2 bytes". */
 void add_count(struct text *text, uint64_t count, const char *noun);
 
@@ -27,9 +24,6 @@ void add_invocation_count(struct text *text, uint64_t count);
 void add_float(struct text *text, uint32_t bits);
 
 void add_sentence(struct text *text, const char *sentence);
-
-/* Their names, with the separator between them. */
-void add_kinds(struct text *text, spvsan_kinds kinds, const char *separator);
 
 /* How a stage names its invocations. */
 struct invocation_form {

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* From records to words, for shaders that are only a site. */
-#include "instrument/site.h"
 #include "report/collection.h"
 #include "report/packed.h"
+#include "sites/site.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

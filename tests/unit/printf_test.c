@@ -1,6 +1,6 @@
 /* The printf ring may be half written, and a line and its format may hold anything. */
 #include "base/macros.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -2,7 +2,7 @@
  * constant operands, the offset that the check tests ends up in the site table. */
 #include "base/macros.h"
 #include "base/text.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 #include "toolchain.h"
 
 #include <setjmp.h>

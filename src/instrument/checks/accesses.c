@@ -1,58 +1,5 @@
 /* The walk over all accesses. The order of the checks is the order in which their faults take precedence. */
-#include "instrument/ballast.h"
 #include "instrument/checks/checks.h"
-
-static struct verdict no_verdict(struct ir_module *module)
-{
-    ir_id no = ir_bool(module, false);
-    return (struct verdict){no, no, no};
-}
-
-struct fault access_fault(struct access_check *check, spvsan_kind kind, enum site_rule rule, ir_id when)
-{
-    const struct access *access = check->access;
-    const struct ir_inst *type = access->kind == ACCESS_VALUE ? access->place.type : NULL;
-    bool is_composite = type && !ir_is_scalar_type(type) && !ir_is_pointer_type(type);
-    return (struct fault){
-        .inst = access->inst,
-        .site.kind = kind,
-        .site.rule = rule,
-        .site.flags =
-            (access->reads ? SITE_READS : 0) | (access->writes ? SITE_WRITES : 0) | (is_composite ? SITE_COMPOSITE : 0),
-        .when = ir_and_not(&check->b, when, check->verdict.faulted),
-    };
-}
-
-void access_skip(struct access_check *check, ir_id when)
-{
-    struct verdict *verdict = &check->verdict;
-    bool are_same = verdict->skip == verdict->faulted;
-    verdict->faulted = ir_or(&check->b, verdict->faulted, when);
-    verdict->skip = are_same ? verdict->faulted : ir_or(&check->b, verdict->skip, when);
-}
-
-void access_stop(struct access_check *check, const struct fault *fault, ir_id when)
-{
-    report_fault(check->pass, &check->b, fault);
-    access_skip(check, when);
-}
-
-void access_warn(struct access_check *check, struct fault *fault, ir_id when)
-{
-    fault->site.flags |= SITE_WARNING;
-    if (check->pass->params.strict && pass_checks(check->pass, fault->site.kind))
-        report_fault(check->pass, &check->b, fault);
-    check->verdict.faulted = ir_or(&check->b, check->verdict.faulted, when);
-}
-
-void access_guard(struct access_check *check)
-{
-    if (check->descriptor && pass_computes_element(check->pass, check->access->pointer) &&
-        !ir_is_false(check->pass->module, check->verdict.skip))
-        ballast_pin(check->pass, check->access->inst);
-    guard_instruction(check->pass, check->access->inst, check->verdict.skip, check->verdict.discard);
-    check->verdict = no_verdict(check->pass->module);
-}
 
 static void note_lost_pointer(struct pass *pass, const struct access *access)
 {
@@ -70,7 +17,7 @@ static void note_lost_pointer(struct pass *pass, const struct access *access)
         pass_note_gap(pass, access->inst, "its variable has no binding in the pipeline's layout");
 }
 
-static void check_access(struct access_check *check)
+void check_access(struct access_check *check)
 {
     const struct access *access = check->access;
     SpvStorageClass storage = access->pointer->storage;
@@ -87,7 +34,7 @@ static void check_access(struct access_check *check)
     if (has_range && !is_robust)
         check_buffer(check);
     bool is_in_decoder = check->pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
-    if (storage == SpvStorageClassPhysicalStorageBuffer)
+    if (storage == SpvStorageClassPhysicalStorageBuffer && !check->finds_fault)
         (is_in_decoder ? check_in_decoder : check_address)(check);
     check_array(check);
     if (is_robust)
@@ -96,17 +43,18 @@ static void check_access(struct access_check *check)
 
 void check_accesses(struct pass *pass)
 {
-    struct access_check check = {.pass = pass, .verdict = no_verdict(pass->module)};
-    pass->image_sizes.arena = pass->judged_addresses.arena = pass->arena;
+    struct access_check check = {0};
     for (size_t i = 0; i < pass->accesses.count; i++) {
-        const struct access *access = check.access = &pass->accesses.items[i];
+        const struct access *access = &pass->accesses.items[i];
+        struct verdict earlier = check.verdict;
         struct descriptor descriptor;
-        check.b = ir_before(pass->module, access->inst);
-        check.descriptor = descriptor_find(pass, access->pointer, &descriptor) ? &descriptor : NULL;
+        check = access_begin(pass, ir_before(pass->module, access->inst), access, &descriptor);
+        if (i && access[-1].inst == access->inst)
+            check.verdict = earlier;
         if (!check.descriptor)
             note_lost_pointer(pass, access);
         check_access(&check);
-        if (i + 1 == pass->accesses.count || pass->accesses.items[i + 1].inst != access->inst)
+        if (i + 1 == pass->accesses.count || access[1].inst != access->inst)
             access_guard(&check);
     }
 }

@@ -1,12 +1,18 @@
 /* arithmetic: an integer division must not be by zero or overflow, and OpUnreachable must not be reached. */
 #include "instrument/checks/checks.h"
-#include "instrument/numbers.h"
+
+#include "instrument/emit/numbers.h"
 
 /* The later divisions of a block share its tests, and still report for themselves. */
 struct tested_divisor {
     ir_id has_zero;
     ir_id nonzero; /* With 1 in place of each 0. */
 };
+
+struct divisors {
+    struct map tested; /* By block and divisor. */
+};
+PASS_STATE(divisors, {pass->arena})
 
 static void report(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst, ir_id when, const char *message)
 {
@@ -56,13 +62,13 @@ static ir_id one_where(struct ir_builder *b, ir_id is_bad, ir_id divisor)
 static ir_id check_zero(struct pass *pass, struct ir_builder *b, const struct ir_inst *inst, ir_id divisor)
 {
     uint64_t key = (uint64_t)inst->block->index << 32 | range_original(pass->ranges, divisor);
-    struct tested_divisor *tested = map_get(&pass->divisors, key);
+    struct tested_divisor *tested = map_get(&divisors_of(pass)->tested, key);
     if (!tested) {
         tested = arena_new(pass->arena, struct tested_divisor, 1);
         ir_id is_zero = equals(b, divisor, 0);
         tested->has_zero = ir_any(b, is_zero);
         tested->nonzero = one_where(b, is_zero, divisor);
-        map_put(&pass->divisors, key, tested);
+        map_put(&divisors_of(pass)->tested, key, tested);
     }
     bool is_division = inst->op == SpvOpUDiv || inst->op == SpvOpSDiv;
     report(pass, b, inst, tested->has_zero, is_division ? "integer division by zero" : "integer remainder by zero");
@@ -131,7 +137,7 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
 
 void check_arithmetic(struct pass *pass)
 {
-    pass->divisors.arena = pass->arena;
+
     if (pass_checks(pass, SPVSAN_KIND_ARITHMETIC))
         pass_each_instruction(pass, check_instruction);
 }

@@ -1,8 +1,11 @@
 /* array-bounds: an index must be below the declared length of its array, matrix or vector. */
-#include "instrument/byte_range.h"
-#include "instrument/carry.h"
 #include "instrument/checks/checks.h"
-#include "instrument/tensor.h"
+
+#include "instrument/emit/carry.h"
+#include "instrument/emit/guard.h"
+#include "instrument/resolve/byte_range.h"
+#include "instrument/resolve/tensor.h"
+#include "instrument/resolve/tensor_state.h"
 
 /* The first index of a pointer that is out of range; else its last, which pointer arithmetic may still move. */
 struct indexing {
@@ -170,13 +173,6 @@ static void describe(struct fault *fault, ir_id index, ir_id limit, bool is_sign
     fault->operands[OPERAND_LIMIT] = limit;
 }
 
-ir_id array_is_in_doubt(struct access_check *check)
-{
-    if (!pass_checks(check->pass, SPVSAN_KIND_ARRAY_BOUNDS))
-        return ir_bool(check->pass->module, false);
-    return test_pointer(check->pass, &check->b, check->access->pointer, false).is_bad;
-}
-
 void check_array(struct access_check *check)
 {
     struct pass *pass = check->pass;
@@ -205,17 +201,17 @@ void check_array(struct access_check *check)
     fault.site.message = indexing.is_signed ? "index {2:i} into {name} is out of range for a length of {3}"
                                             : "index {2} into {name} is out of range for a length of {3}";
     if (is_in_buffer(pointer)) {
-        report_fault(pass, b, &fault);
+        access_report(check, &fault);
         if (pass->params.strict)
             check->verdict.faulted = ir_or(b, check->verdict.faulted, indexing.is_bad);
     } else if (reads_tensor_state(check)) {
         steer_read(check);
-        report_fault(pass, b, &fault);
+        access_report(check, &fault);
     } else if (steer_read(check)) {
-        report_fault(pass, b, &fault);
+        access_report(check, &fault);
         check->verdict.discard = indexing.is_bad;
     } else {
-        access_stop(check, &fault, indexing.is_bad);
+        access_stop(check, &fault);
     }
 }
 

@@ -1,7 +1,8 @@
 /* A tensor's decode function gets a pointer into a descriptor's buffer, which need have no address of its own. Its
  * blocks are checked once, at the load: a driver copies the function for every element, and any check with it. */
 #include "instrument/checks/checks.h"
-#include "instrument/tensor.h"
+
+#include "instrument/resolve/tensor.h"
 
 enum {
     MAX_CASTS = 16

@@ -2,13 +2,17 @@
  * and of the sort that the instruction takes it for. */
 #include "instrument/checks/checks.h"
 
+#include "instrument/emit/guard.h"
+#include "instrument/resolve/descriptor_need.h"
+#include "sites/kinds.h"
+
 void check_descriptor(struct access_check *check)
 {
     struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
     const struct descriptor *descriptor = check->descriptor;
     const struct index_step *element = descriptor->pointer->element;
-    if (!(pass->params.checks & DESCRIPTOR_KINDS))
+    if (!(pass->params.checks & SPVSAN_KINDS_DESCRIPTOR))
         return;
     uint32_t need = descriptor_need(pass, check->access);
     ir_id is_unusable = descriptor_is_unusable(pass, b, descriptor, need);
@@ -22,19 +26,19 @@ void check_descriptor(struct access_check *check)
     if (descriptor->is_static) {
         fault.site.flags |= SITE_KIND_FROM_STATE;
     } else if (descriptor->location) {
-        fault.kind_count = DESCRIPTOR_KIND_COUNT;
-        fault.kinds = descriptor_kinds(pass, b, descriptor);
+        fault.kind_list = &descriptor_kinds;
+        fault.kinds = descriptor_kind_bits(pass, b, descriptor);
     }
     if (!descriptor->location || descriptor->length) /* Otherwise the log reads it from the table. */
         fault.operands[OPERAND_LIMIT] = descriptor_count(pass, b, descriptor);
 
     if (!descriptor_has_implicit_lod(check->access) || !guard_can_discard(pass, check->access->inst)) {
-        access_stop(check, &fault, is_unusable);
+        access_stop(check, &fault);
         return;
     }
     /* A branch that parts a quad would spoil its derivatives, and a helper invocation may have any index. So where
      * another element can stand in, the sample runs on it. */
-    report_fault(pass, b, &fault);
+    access_report(check, &fault);
     struct verdict *verdict = &check->verdict;
     ir_id lacks_stand_in = descriptor_lacks_stand_in(pass, b, descriptor, need);
     verdict->faulted = ir_or(b, verdict->faulted, is_unusable);

@@ -1,15 +1,15 @@
 /* endless-loop: every loop must end. One is left only on proof that it cannot, from its counter's arithmetic or because
  * its state has repeated; or if the user has set a time limit. Any other leaves a note of how long it has run. */
-#include "analysis/exit_slice.h"
-#include "analysis/termination.h"
 #include "instrument/checks/checks.h"
-#include "instrument/hoist.h"
-#include "instrument/loops/counter.h"
-#include "instrument/loops/cycle_detector.h"
-#include "instrument/loops/loop_exit.h"
-#include "instrument/loops/loop_timer.h"
-#include "instrument/memory.h"
-#include "instrument/workgroup.h"
+
+#include "analysis/termination.h"
+#include "analysis/uniformity.h"
+#include "instrument/emit/counter.h"
+#include "instrument/emit/hoist.h"
+#include "instrument/emit/loop_exit.h"
+#include "instrument/emit/workgroup.h"
+#include "instrument/shadow/cycle_detector.h"
+#include "instrument/shadow/loop_timer.h"
 
 enum {
     PROOF_PERIOD = 64,   /* A shorter loop only counts. A longer one is left at a multiple of this. */
@@ -121,25 +121,12 @@ static ir_id comes_nearer(struct ir_builder *b, const struct termination *end)
     return ir_ult(b, ir_isub(b, step, like_bound(b, end, 1)), room);
 }
 
-static ir_id load_loop_notes(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
-{
-    (void)arguments;
-    return memory_read(pass, b, memory_context(pass, b), ir_imm(b, MEMORY_INDEX(spvsan_context, long_loops, 2)), 2);
-}
-
-static ir_id load_command(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
-{
-    (void)arguments;
-    ir_id index = ir_imm(b, MEMORY_INDEX(spvsan_command_record, command, 1));
-    return memory_read(pass, b, memory_command_record(pass, b), index, 1);
-}
-
 /* Writes a spvsan_long_loop, by which the host names the loop if its work never finishes. */
 static void note_progress(const struct loop_check *check, struct ir_builder *b, ir_id count, ir_id has_doubled)
 {
     struct pass *pass = check->pass;
-    ir_id notes = hoisted(pass, b, ir_type_uvec(b->module, 2), load_loop_notes, 0);
-    ir_id command = hoisted(pass, b, ir_type_uint(b->module), load_command, 0);
+    ir_id notes = hoisted_context(pass, b, long_loops, 2);
+    ir_id command = hoisted_record(pass, b, command, 1);
     ir_id has_notes = ir_any(b, ir_ine(b, notes, ir_null(b->module, ir_type_uvec(b->module, 2))));
     ir_id is_long = ir_uge_imm(b, count, LONG_LOOP);
     struct ir_if writes = ir_push_rare_if(b, ir_and(b, ir_and(b, has_doubled, is_long), has_notes));

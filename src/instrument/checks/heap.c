@@ -1,20 +1,23 @@
 /* Descriptor heaps. descriptor-index: a descriptor must lie, aligned, in the application's part of the bound heap.
  * buffer-bounds: so must data. address-bounds: an address that a mapping follows must be in a live buffer. */
-#include "instrument/descriptors/heap.h"
-#include "instrument/byte_range.h"
 #include "instrument/checks/checks.h"
+
+#include "instrument/emit/sums.h"
+#include "instrument/resolve/byte_range.h"
+#include "instrument/resolve/heap.h"
+#include "instrument/resolve/mappings.h"
 
 #define FOR_EACH_HEAP(before, after)                                                                                   \
     {                                                                                                                  \
         before " resource heap" after, before " sampler heap" after                                                    \
     }
 
-static void stop(struct access_check *check, struct fault *fault, ir_id when)
+static void stop(struct access_check *check, struct fault *fault)
 {
-    if (!pass_checks(check->pass, fault->site.kind) || ir_is_false(check->pass->module, when))
+    if (!pass_checks(check->pass, fault->site.kind) || ir_is_false(check->pass->module, fault->when))
         return;
     descriptor_describe(check->pass, &check->b, check->descriptor, false, fault);
-    access_stop(check, fault, when);
+    access_stop(check, fault);
 }
 
 static void stop_if_lost(struct access_check *check, ir_id is_lost, const char *vuid)
@@ -22,7 +25,7 @@ static void stop_if_lost(struct access_check *check, ir_id is_lost, const char *
     struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_MESSAGE, is_lost);
     fault.site.message = "the mapping of {name} follows an address in push data to outside every live buffer";
     fault.site.vuid = vuid;
-    stop(check, &fault, is_lost);
+    stop(check, &fault);
 }
 
 static spvsan_descriptor_class class_of(const struct access *access, enum heap heap)
@@ -69,7 +72,7 @@ static void check_slot(struct access_check *check, enum heap heap)
     fault.site.vuid = "VUID-*-None-11309";
     fault.operands[OPERAND_DETAIL] = place.offset;
     fault.operands[OPERAND_LIMIT] = heap_size(pass, b, heap);
-    stop(check, &fault, is_outside);
+    stop(check, &fault);
     if (is_surely_aligned(check, heap, shape.alignment))
         return;
 
@@ -79,7 +82,7 @@ static void check_slot(struct access_check *check, enum heap heap)
     fault.site.vuid = "";
     fault.operands[OPERAND_DETAIL] = place.offset;
     fault.operands[OPERAND_LIMIT] = ir_imm(b, shape.alignment);
-    stop(check, &fault, is_misaligned);
+    stop(check, &fault);
 }
 
 static void check_data(struct access_check *check, enum heap heap)
@@ -99,7 +102,7 @@ static void check_data(struct access_check *check, enum heap heap)
     fault.site.vuid = check->descriptor->mapping ? VUID_MAPPED_RANGE : NULL;
     fault.operands[OPERAND_INDEX] = place.offset;
     fault.operands[OPERAND_LIMIT] = heap_size(pass, b, heap);
-    stop(check, &fault, is_outside);
+    stop(check, &fault);
 }
 
 static void check_mapped_address(struct access_check *check)

@@ -1,9 +1,11 @@
 /* mesh-output: a mesh shader stays within the counts that it declares and sets, and a task shader within the device's.
  * The instructions that set counts take them from a workgroup's first invocation, so the others' are no fault. */
-#include "analysis/workgroup_uniform.h"
 #include "instrument/checks/checks.h"
-#include "instrument/hoist.h"
-#include "instrument/numbers.h"
+
+#include "analysis/workgroup_uniform.h"
+#include "instrument/emit/guard.h"
+#include "instrument/emit/hoist.h"
+#include "instrument/emit/numbers.h"
 
 #define VUID(tail) "VUID-RuntimeSpirv-" tail
 

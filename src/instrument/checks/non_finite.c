@@ -1,6 +1,7 @@
 /* non-finite: a NaN or an infinity is written to a position or to a color output. Nothing is changed. */
 #include "instrument/checks/checks.h"
-#include "instrument/numbers.h"
+
+#include "instrument/emit/numbers.h"
 
 enum {
     MAX_PARTS = 4096 /* Of one stored value. */

@@ -1,10 +1,10 @@
 /* nonuniform-index: a descriptor that differs within a subgroup must be reached through NonUniform. */
-#include "instrument/carry.h"
 #include "instrument/checks/checks.h"
-#include "instrument/entry.h"
-#include "instrument/hoist.h"
-#include "instrument/memory.h"
-#include "instrument/workgroup.h"
+
+#include "analysis/uniformity.h"
+#include "instrument/emit/carry.h"
+#include "instrument/emit/hoist.h"
+#include "instrument/emit/invocation.h"
 
 enum {
     MAX_PATH = 64, /* Instructions between an index and its access. */
@@ -65,7 +65,7 @@ static ir_id load_is_one_draw(struct pass *pass, struct ir_builder *b, const uin
 /* A helper's index may be extrapolated, and one that was steered has had its report. */
 static ir_id takes_part(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t stages)
 {
-    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, entry_is_helper(pass, b)) : ir_true(b);
+    ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, invocation_is_helper(pass, b)) : ir_true(b);
     const struct index_step *step = access->pointer->element;
     ir_id used = step ? step->chain->operands[step->operand] : 0;
     return step && used != step->index ? ir_and(b, votes, ir_ieq(b, used, step->index)) : votes;

@@ -1,9 +1,9 @@
 /* printf: each debugPrintfEXT becomes a line in the ring that <spvsan/layout.h> describes. */
 #include "instrument/checks/checks.h"
-#include "instrument/entry.h"
-#include "instrument/hoist.h"
-#include "instrument/memory.h"
-#include "instrument/numbers.h"
+
+#include "instrument/emit/hoist.h"
+#include "instrument/emit/invocation.h"
+#include "instrument/emit/numbers.h"
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 
@@ -75,12 +75,11 @@ static void describe_line(struct pass *pass, struct ir_builder *b, const struct 
     line->count = LINE_WORD(arguments);
     for (uint32_t i = 2; i < inst->count && add_argument(pass, b, line, ir_operand_def(b->module, inst, i));)
         i++;
-    ir_id invocation = entry_invocation(pass, b);
+    ir_id invocation = invocation_identity(pass, b);
     for (uint32_t i = 0; i < 4; i++)
         line->words[LINE_WORD(invocation) + i] = ir_component(b, invocation, i);
     ir_id record = memory_command_record(pass, b);
-    line->words[LINE_WORD(command)] =
-        memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, command, 1)), 1);
+    line->words[LINE_WORD(command)] = memory_field(pass, b, record, spvsan_command_record, command, 1);
     line->words[LINE_WORD(shader)] = ir_imm(b, pass->params.shader_id);
     line->words[LINE_WORD(instruction)] = ir_imm(b, inst->offset);
     line->words[LINE_WORD(word_count)] = ir_imm(b, line->count);
@@ -123,18 +122,11 @@ static void append_line(struct pass *pass, struct ir_builder *b, ir_id log, stru
     ir_pop_if(b, &fits);
 }
 
-static ir_id load_log(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
-{
-    (void)arguments;
-    ir_id context = memory_context(pass, b);
-    return memory_read(pass, b, context, ir_imm(b, MEMORY_INDEX(spvsan_context, printf_log, 2)), 2);
-}
-
 static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     if (!ir_is_extended(b->module, inst, PRINTF_SET) || inst->operands[1] != NonSemanticDebugPrintfDebugPrintf)
         return;
-    ir_id log = hoisted(pass, b, ir_type_uvec(b->module, 2), load_log, 0);
+    ir_id log = hoisted_context(pass, b, printf_log, 2);
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 2));
     struct ir_if has_log = ir_push_if(b, ir_any(b, ir_ine(b, log, none)));
     struct line line;
@@ -144,7 +136,7 @@ static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst
 
     ir_remove_decorations(b->module, inst->id);
     ir_unlink(inst);
-    pass->prints = true;
+    pass->info->prints = true;
 }
 
 void rewrite_printf(struct pass *pass)

@@ -1,7 +1,9 @@
 /* ray-parameter: the operands of traces, queries and hit objects. A faulty trace is skipped, which leaves a hit
  * object empty, and a faulty query misses. */
 #include "instrument/checks/checks.h"
-#include "instrument/numbers.h"
+
+#include "instrument/emit/guard.h"
+#include "instrument/emit/numbers.h"
 
 /* In the order in which they are tested. Only the first that is broken is reported. */
 enum ray_rule {

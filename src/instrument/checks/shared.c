@@ -1,13 +1,14 @@
 /* shared-race and shared-uninitialized: two invocations must not use one location of workgroup memory without an order
  * between them, unless both read or both are atomic; and none may read a location that nothing has written. */
+#include "instrument/checks/checks.h"
+
 #include "analysis/barriers.h"
 #include "analysis/operations.h"
-#include "instrument/checks/checks.h"
-#include "instrument/hoist.h"
-#include "instrument/loops/counter.h"
+#include "instrument/emit/counter.h"
+#include "instrument/emit/hoist.h"
+#include "instrument/emit/workgroup.h"
 #include "instrument/shadow/cells.h"
-#include "instrument/shadow/shadow.h"
-#include "instrument/workgroup.h"
+#include "instrument/shadow/workgroup_shadow.h"
 #include "spirv/operands.h"
 
 struct shared_check {

@@ -1,6 +1,7 @@
 /* texel-bounds: integer coordinates, levels and samples must lie inside the view. */
 #include "instrument/checks/checks.h"
-#include "instrument/image_size.h"
+
+#include "instrument/resolve/image_size.h"
 
 struct axis_test {
     enum texel_axis axis;
@@ -133,7 +134,7 @@ void check_texel(struct access_check *check)
     }
     bool is_defined = overrun_is_defined(pass, access);
     if (is_defined && !pass->params.strict && (access->inst->op != SpvOpImageWrite || type[IMAGE_DIM] == SpvDimBuffer))
-        pass->hides_overruns = true;
+        pass->info->hides_overruns = true;
     if ((is_defined && !pass->params.strict) || type[IMAGE_DIM] > SpvDimBuffer)
         return;
     if (type[IMAGE_SAMPLED] == 2 && access_has_image_operand(access, SpvImageOperandsLodMask)) {
@@ -149,7 +150,7 @@ void check_texel(struct access_check *check)
         descriptor_describe(pass, b, check->descriptor, false, &fault);
     describe(b, &overrun, &fault);
     if (is_defined)
-        access_warn(check, &fault, is_outside);
+        access_warn(check, &fault);
     else
-        access_stop(check, &fault, is_outside);
+        access_stop(check, &fault);
 }

@@ -1,6 +1,7 @@
 /* undefined-value: operands for which an instruction's result is undefined. Nothing is changed. */
 #include "instrument/checks/checks.h"
-#include "instrument/numbers.h"
+
+#include "instrument/emit/numbers.h"
 
 /* What one component of an instruction shows. */
 struct outcome {

@@ -1,8 +1,8 @@
 /* vertex-fetch: an attribute must lie inside its buffer. The host knows the buffers, and gives each draw the number of
  * vertices and of instances that they hold. Only the shader sees every index, whatever the form of the draw. */
 #include "instrument/checks/checks.h"
-#include "instrument/hoist.h"
-#include "instrument/memory.h"
+
+#include "instrument/emit/hoist.h"
 
 /* Components of the hoisted verdict. */
 enum {
@@ -16,9 +16,8 @@ static ir_id load_verdict(struct pass *pass, struct ir_builder *b, const uint32_
     (void)arguments;
     struct ir_module *module = pass->module;
     ir_id record = memory_command_record(pass, b);
-    ir_id locations =
-        memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, vertex_locations, 1)), 1);
-    ir_id limits = memory_read(pass, b, record, ir_imm(b, MEMORY_INDEX(spvsan_command_record, vertex_limits, 2)), 2);
+    ir_id locations = memory_field(pass, b, record, spvsan_command_record, vertex_locations, 1);
+    ir_id limits = memory_field(pass, b, record, spvsan_command_record, vertex_limits, 2);
     ir_id verdict[] = {ir_imm(b, 0), 0, 0};
     for (uint32_t rate = 0; rate < SPVSAN_RATE_COUNT; rate++) {
         SpvBuiltIn built_in = rate == SPVSAN_RATE_VERTEX ? SpvBuiltInVertexIndex : SpvBuiltInInstanceIndex;
@@ -55,7 +54,7 @@ static void check_input(struct pass *pass, const struct ir_inst *load, ir_id var
 {
     struct ir_module *module = pass->module;
     uint32_t count = (uint32_t)count_locations(pass, ir_pointee_type(module, variable));
-    pass->vertex_inputs |= UINT64_MAX >> (SPVSAN_MAX_VERTEX_INPUTS - count) << first;
+    pass->info->vertex_inputs |= UINT64_MAX >> (SPVSAN_MAX_VERTEX_INPUTS - count) << first;
 
     struct ir_builder b = ir_at_start(module, load->block->function->blocks.items[0]);
     ir_id verdict = hoisted(pass, &b, ir_type_uvec(module, 3), load_verdict, 0);
@@ -93,7 +92,7 @@ void check_vertex_fetches(struct pass *pass)
         if (first >= SPVSAN_MAX_VERTEX_INPUTS || !ir_pointee_type(pass->module, variable->id))
             continue;
         if (is_defined && !pass->params.strict)
-            pass->hides_overruns = true;
+            pass->info->hides_overruns = true;
         else
             check_input(pass, access->inst, variable->id, first);
     }

@@ -1,7 +1,7 @@
 #include "instrument/shadow/cells.h"
 
 #include "analysis/operations.h"
-#include "instrument/carry.h"
+#include "instrument/emit/carry.h"
 
 #include <string.h>
 
@@ -13,12 +13,13 @@ enum {
     MAX_SPANS = 64,
 };
 
-struct cells {
+struct cell_plan {
     uint32_t granule; /* Bytes in a cell of an aliased block. */
     struct map sizes; /* By type, and */
     struct map bases; /* by variable: the constant. */
     struct map defs;  /* By struct pointer: the instruction that makes it. */
 };
+PASS_STATE(cell_plan, sizeof(uint32_t), {pass->arena}, {pass->arena}, {pass->arena})
 
 /* A type in its place, with the numbering that applies to it. */
 struct cursor {
@@ -68,7 +69,7 @@ static ir_id scalars_before(struct pass *pass, const struct ir_inst *type, uint3
 
 static ir_id scalar_count(struct pass *pass, const struct ir_inst *type)
 {
-    const struct ir_inst *known = map_get(&pass->cells->sizes, type->id);
+    const struct ir_inst *known = map_get(&cell_plan_of(pass)->sizes, type->id);
     if (known)
         return known->id;
     ir_id count = UINT(1);
@@ -77,13 +78,13 @@ static ir_id scalar_count(struct pass *pass, const struct ir_inst *type)
     else if (has_elements(type))
         count = combine_sizes(pass, SpvOpIMul, element_count(pass, type),
                               scalar_count(pass, ir_operand_def(pass->module, type, 0)));
-    map_put(&pass->cells->sizes, type->id, ir_def(pass->module, count));
+    map_put(&cell_plan_of(pass)->sizes, type->id, ir_def(pass->module, count));
     return count;
 }
 
 static ir_id granules(struct pass *pass, uint64_t bytes)
 {
-    return UINT((uint32_t)MIN(bytes / pass->cells->granule, MAX_CELLS));
+    return UINT((uint32_t)MIN(bytes / cell_plan_of(pass)->granule, MAX_CELLS));
 }
 
 static ir_id size_at(struct pass *pass, struct cursor cursor)
@@ -140,17 +141,16 @@ static void note_variable(struct pass *pass, struct ir_inst *variable, ir_id *to
 {
     struct cursor cursor = {{ir_pointee_type(pass->module, variable->id)}, aliased};
     if (!cursor.place.type || cells_are_aliased(pass, variable) != aliased ||
-        map_get(&pass->cells->bases, variable->id))
+        map_get(&cell_plan_of(pass)->bases, variable->id))
         return;
-    map_put(&pass->cells->bases, variable->id, ir_def(pass->module, aliased ? UINT(0) : *total));
+    map_put(&cell_plan_of(pass)->bases, variable->id, ir_def(pass->module, aliased ? UINT(0) : *total));
     ir_id size = size_at(pass, cursor);
     *total = aliased ? larger(pass, *total, size) : combine_sizes(pass, SpvOpIAdd, *total, size);
 }
 
 ir_id cells_plan(struct pass *pass, const access_list *accesses)
 {
-    struct cells *cells = pass->cells = arena_new(pass->arena, struct cells, 1);
-    *cells = (struct cells){sizeof(uint32_t), {pass->arena}, {pass->arena}, {pass->arena}};
+    struct cell_plan *cells = cell_plan_of(pass);
     array_foreach(access, accesses) {
         if (access->place.type)
             cells->granule = MIN(cells->granule, narrowest_scalar(pass->module, access->place.type));
@@ -211,7 +211,7 @@ static ir_id follow_chain(struct pass *pass, struct ir_builder *b, const struct 
 static ir_id cell_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     ARRAY(const struct ir_inst *) chains = {0};
-    const struct ir_inst *def = map_get(&pass->cells->defs, (uintptr_t)pointer);
+    const struct ir_inst *def = map_get(&cell_plan_of(pass)->defs, (uintptr_t)pointer);
     if (!def)
         ir_malformed(pass->module, pointer->root, "%%%u is used as workgroup memory", pointer->root->id);
     while (def != pointer->root) {
@@ -220,7 +220,7 @@ static ir_id cell_fact(struct pass *pass, struct ir_builder *b, const struct poi
             arena_push(pass->arena, &chains, def);
         def = ir_operand_def(pass->module, def, is_chain && strstr(ir_opcode_name(def->op), "Untyped"));
     }
-    const struct ir_inst *base = map_get(&pass->cells->bases, def->id);
+    const struct ir_inst *base = map_get(&cell_plan_of(pass)->bases, def->id);
     ir_id cell = base ? base->id : UINT(NO_CELL);
     if (pointer->origin == ORIGIN_JOIN)
         cell = carried(pass, pointer, ir_type_uint(pass->module), cell_fact);
@@ -292,7 +292,8 @@ static bool shape_matrix(struct pass *pass, struct ir_builder *b, const struct a
         layout > SpvCooperativeMatrixLayoutColumnMajorKHR)
         return false;
     unit.place.type = unit.place.type ? unit.place.type : ir_scalar_type(module, matrix);
-    uint32_t cell_bytes = unit.is_aliased ? pass->cells->granule : MAX(ir_widest_scalar(module, unit.place.type), 1);
+    uint32_t cell_bytes =
+        unit.is_aliased ? cell_plan_of(pass)->granule : MAX(ir_widest_scalar(module, unit.place.type), 1);
     ir_id line_bytes = advance(b, UINT(cell_bytes - 1), pass_index(pass, b, ir_operand(module, matrix, 3 - layout)),
                                UINT(ir_widest_scalar(module, matrix)));
     span->length = ir_udiv_imm(b, line_bytes, cell_bytes);

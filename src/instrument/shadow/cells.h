@@ -3,7 +3,7 @@
 #ifndef INSTRUMENT_SHADOW_CELLS_H
 #define INSTRUMENT_SHADOW_CELLS_H
 
-#include "instrument/pass.h"
+#include "instrument/core/pass.h"
 
 /* `lines` runs of `length` cells, `stride` apart. All are 32-bit unsigned values. */
 struct span {

@@ -3,13 +3,14 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "instrument/core/params.h"
 #include "layer/reporting/names.h"
 #include "layer/reporting/reporter.h"
-#include "instrument/site.h"
+#include "sites/site.h"
 
+#include <spvsan/site_map.h>
 #include <stdlib.h>
 #include <string.h>
-#include <spvsan/site_map.h>
 
 struct shaders {
     struct mutex lock;
@@ -46,7 +47,8 @@ static bool save(struct device *device, struct shader *shader)
     uint64_t hash = checked->info.hash;
     struct shared_module *module = map_get(&device->shaders->modules, hash);
     if (!module && (module = calloc(1, sizeof *module))) {
-        module->block = block_add_copy(&device->state, BLOCK_MODULE, hash, checked->original, checked->original_word_count * sizeof(uint32_t));
+        module->block = block_add_copy(&device->state, BLOCK_MODULE, hash, checked->original,
+                                       checked->original_word_count * sizeof(uint32_t));
         if (!module->block || !map_put(&device->shaders->modules, hash, module)) {
             block_remove(&device->state, module->block);
             free(module);
@@ -90,30 +92,6 @@ void shaders_destroy(struct device *device)
     map_free(&device->shaders->modules);
     free(device->shaders);
     device->shaders = NULL;
-}
-
-/* Covers the parameters that differ between one device's shaders. */
-static uint64_t key_of(const spvsan_instrument_params *params)
-{
-    const uint32_t options[] = {params->stage,          params->checks,    params->robustness,
-                                params->constant_count, params->set_count, params->early_fragment_tests,
-                                params->pipeline};
-    uint64_t key = hash_bytes(params->words, params->word_count * sizeof(uint32_t), 0);
-    key = hash_bytes(params->entry_point, strlen(params->entry_point), key);
-    key = hash_bytes(options, sizeof options, key);
-    for (uint32_t i = 0; i < params->constant_count; i++) {
-        const uint64_t constant[] = {params->constants[i].id, params->constants[i].value};
-        key = hash_bytes(constant, sizeof constant, key);
-    }
-    for (uint32_t i = 0; i < params->set_count; i++) {
-        const spvsan_set_layout *set = &params->sets[i];
-        key = hash_bytes(&set->untracked, sizeof set->untracked, key);
-        key = hash_bytes(set->bindings, set->binding_count * sizeof set->bindings[0], key);
-    }
-    if (params->heaps)
-        key = hash_bytes(params->heaps->mappings, params->heaps->mapping_count * sizeof(spvsan_mapping),
-                         key + params->root_offset);
-    return key;
 }
 
 /* A shader that is not yet in the registry. */
@@ -184,7 +162,8 @@ static spvsan_status add(struct device *device, struct shader *shader)
     mutex_lock(&shaders->lock);
     if (map_get(&shaders->by_id, shader->id) || map_get(&shaders->by_key, shader->key)) {
         status = SPVSAN_ERROR_ARGUMENT;
-    } else if (!save(device, shader) || !map_put(&shaders->by_id, shader->id, shader) || !map_put(&shaders->by_key, shader->key, shader)) {
+    } else if (!save(device, shader) || !map_put(&shaders->by_id, shader->id, shader) ||
+               !map_put(&shaders->by_key, shader->key, shader)) {
         map_remove(&shaders->by_id, shader->id);
         status = SPVSAN_ERROR_MEMORY;
     }
@@ -197,7 +176,7 @@ static spvsan_status add(struct device *device, struct shader *shader)
 struct shader *shader_acquire(struct device *device, const spvsan_instrument_params *params,
                               const spvsan_report_context *context, const uint32_t **words, spvsan_error *error)
 {
-    uint64_t key = key_of(params);
+    uint64_t key = params_hash(params, hash_bytes(params->words, params->word_count * sizeof(uint32_t), 0));
     spvsan_instrument_params attempt = *params;
     /* Goes round again if another thread was first with this shader, or another shader has its id. */
     for (;;) {

@@ -2,9 +2,9 @@
 #include "layer/reporting/reporter_state.h"
 
 #include "base/hash.h"
-#include "instrument/site.h"
 #include "report/pattern.h"
 #include "report/wording.h"
+#include "sites/site.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The printf ring and its formatter. An input is a ring's counters and rows, and then the text of a format. */
 #include "fuzz.h"
 
-#include "instrument/site.h"
+#include "sites/site.h"
 
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>

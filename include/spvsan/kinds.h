@@ -1,0 +1,77 @@
+/* The kinds of fault. Options, help, suppressions and reports all follow this one table. */
+#ifndef SPVSAN_KINDS_H
+#define SPVSAN_KINDS_H
+
+#include <stdint.h>
+
+/* X(constant, name, whether it is on by default, its usual Vulkan rule or 0, what it finds). A '*' in a rule stands for
+ * the command. Site maps store a kind's number, so new rows go at the end. */
+/* clang-format off */
+#define SPVSAN_KIND_TABLE(X) \
+    X(SPVSAN_KIND_DESCRIPTOR_INDEX, "descriptor-index", 1, "VUID-*-None-10068", \
+      "An index lies outside an array of descriptors") \
+    X(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN, "descriptor-unwritten", 1, "VUID-*-None-08114", \
+      "A descriptor is used that was never written") \
+    X(SPVSAN_KIND_DESCRIPTOR_DESTROYED, "descriptor-destroyed", 1, "VUID-*-None-08114", \
+      "A descriptor is used after its resource was destroyed") \
+    X(SPVSAN_KIND_DESCRIPTOR_MISMATCH, "descriptor-mismatch", 1, 0, \
+      "A descriptor is not of the type that the shader declares") \
+    X(SPVSAN_KIND_BUFFER_BOUNDS, "buffer-bounds", 1, 0, \
+      "An access leaves a buffer's bound range") \
+    X(SPVSAN_KIND_TEXEL_BOUNDS, "texel-bounds", 1, 0, \
+      "A texel lies outside its image or buffer view") \
+    X(SPVSAN_KIND_ADDRESS_BOUNDS, "address-bounds", 1, "VUID-RuntimeSpirv-PhysicalStorageBuffer64-11819", \
+      "A pointer leads outside every buffer") \
+    X(SPVSAN_KIND_ADDRESS_FREED, "address-freed", 1, "VUID-RuntimeSpirv-PhysicalStorageBuffer64-11819", \
+      "A pointer leads into a destroyed buffer") \
+    X(SPVSAN_KIND_ADDRESS_ALIGNMENT, "address-alignment", 1, "VUID-RuntimeSpirv-PhysicalStorageBuffer64-06315", \
+      "A pointer lacks the alignment that the shader declares") \
+    X(SPVSAN_KIND_ARRAY_BOUNDS, "array-bounds", 1, 0, \
+      "An index lies outside an array, vector or matrix") \
+    X(SPVSAN_KIND_INVALID_OPCODE, "invalid-opcode", 1, 0, \
+      "An instruction is not allowed in its stage") \
+    X(SPVSAN_KIND_SHARED_RACE, "shared-race", 0, 0, \
+      "Invocations race on workgroup memory") \
+    X(SPVSAN_KIND_SHARED_UNINITIALIZED, "shared-uninitialized", 0, 0, \
+      "Workgroup memory is read before it is written") \
+    X(SPVSAN_KIND_NONUNIFORM_INDEX, "nonuniform-index", 1, 0, \
+      "A descriptor index diverges without the NonUniform decoration") \
+    X(SPVSAN_KIND_ARITHMETIC, "arithmetic", 1, 0, \
+      "An integer division is undefined, or unreachable code is reached") \
+    X(SPVSAN_KIND_UNDEFINED_VALUE, "undefined-value", 0, 0, \
+      "An operation has no defined result for its operands") \
+    X(SPVSAN_KIND_NON_FINITE, "non-finite", 0, 0, \
+      "A position or colour output is NaN or infinite") \
+    X(SPVSAN_KIND_ENDLESS_LOOP, "endless-loop", 1, "VUID-*-None-07288", \
+      "A loop does not end") \
+    X(SPVSAN_KIND_RAY_PARAMETER, "ray-parameter", 1, 0, \
+      "A ray has illegal operands") \
+    X(SPVSAN_KIND_MESH_OUTPUT, "mesh-output", 1, 0, \
+      "A mesh shader outputs more than it declares") \
+    X(SPVSAN_KIND_INDIRECT_ARGUMENT, "indirect-argument", 1, 0, \
+      "An indirect command's arguments are illegal") \
+    X(SPVSAN_KIND_VERTEX_FETCH, "vertex-fetch", 1, "VUID-*-None-02721", \
+      "A vertex attribute lies outside its buffer") \
+    X(SPVSAN_KIND_PRINTF, "printf", 1, 0, \
+      "A shader printed a line") \
+    X(SPVSAN_KIND_UNCHECKED, "unchecked", 1, 0, \
+      "A shader or command ran without checks")
+/* clang-format on */
+
+#define SPVSAN_KIND_CONSTANT(kind, name, is_default, rule, help) kind,
+typedef enum spvsan_kind {
+    SPVSAN_KIND_TABLE(SPVSAN_KIND_CONSTANT) SPVSAN_KIND_COUNT
+} spvsan_kind;
+
+/* A set of kinds. */
+typedef uint64_t spvsan_kinds;
+#define SPVSAN_KIND_BIT(kind) ((spvsan_kinds)1 << (kind))
+#define SPVSAN_KINDS_ALL (SPVSAN_KIND_BIT(SPVSAN_KIND_COUNT) - 1)
+#define SPVSAN_KIND_IF_DEFAULT(kind, name, is_default, rule, help) | (spvsan_kinds)(is_default) << (kind)
+#define SPVSAN_KINDS_DEFAULT (0 SPVSAN_KIND_TABLE(SPVSAN_KIND_IF_DEFAULT))
+#define SPVSAN_KINDS_OPT_IN (SPVSAN_KINDS_ALL & ~SPVSAN_KINDS_DEFAULT)
+#define SPVSAN_KINDS_DESCRIPTOR                                                                                        \
+    (SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_INDEX) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN) |               \
+     SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_DESTROYED) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_MISMATCH))
+
+#endif

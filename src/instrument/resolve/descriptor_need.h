@@ -1,0 +1,17 @@
+/* The specification's rules on which descriptor an instruction may use, as the NOT bits of <spvsan/layout.h>. */
+#ifndef INSTRUMENT_RESOLVE_DESCRIPTOR_NEED_H
+#define INSTRUMENT_RESOLVE_DESCRIPTOR_NEED_H
+
+#include "instrument/core/pass.h"
+
+uint32_t descriptor_need(const struct pass *pass, const struct access *access);
+uint32_t descriptor_buffer_need(const struct ir_module *module, const struct ir_inst *variable);
+/* Of a variable or an array of them: the type of one. NULL if it is untyped. */
+const struct ir_inst *descriptor_type_of(const struct ir_module *module, const struct ir_inst *variable);
+bool descriptor_has_read_only_members(const struct ir_module *module, const struct ir_inst *variable);
+bool descriptor_has_implicit_lod(const struct access *access);
+
+/* A struct whose one member is `words`, a new array of them. */
+ir_id descriptor_add_word_block(struct ir_module *module, ir_id words, SpvDecoration decoration);
+
+#endif
