@@ -103,7 +103,7 @@ enum {
 /* ---- Set tables ----
  *
  * A table is one spvsan_binding_entry for each binding, then an array of spvsan_descriptor for each binding. Each
- * array has one more element than its binding, in the state SPVSAN_STATE_PAST_END, which a bad index is steered to.
+ * array has one more element than its binding, in the state SPVSAN_STATE_PAST_END, which a bad index is redirected to.
  * Before each array is one more, whose size is the number of the element that was last made valid. */
 
 /* The low four bits say what a descriptor is, and exactly one is set. The NOT bits say what it cannot be used as; a

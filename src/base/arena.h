@@ -13,7 +13,7 @@ struct arena {
     char *next;
     size_t left;
     size_t total;
-    size_t expected; /* A guess at the final `total`, or 0. */
+    size_t expected; /* An estimate of the final `total`, or 0. */
     size_t limit;    /* Of `total`, in bytes; 0 for none. Past it, the attempt fails as unsupported. */
     struct arena_attempt *attempt;
 };

@@ -6,6 +6,7 @@
 #include "instrument/core/copies.h"
 #include "instrument/core/params.h"
 #include "instrument/emit/carry.h"
+#include "instrument/emit/invocation.h"
 #include "instrument/emit/loop_exit.h"
 #include "instrument/emit/memory.h"
 #include "instrument/emit/small_types.h"
@@ -74,7 +75,7 @@ static bool run_passes(struct pass *pass)
     RUN(check_shared_memory);
     RUN(add_fast_paths);
     RUN(check_accesses);
-    RUN(heap_steer_indices);
+    RUN(heap_redirect_indices);
     RUN(check_uniform_indices);
     RUN(check_vector_indices);
     RUN(check_vertex_fetches);
@@ -87,6 +88,7 @@ static bool run_passes(struct pass *pass)
     if (!pass_fault_sites(pass)->pending.count && !memory_is_used(pass) && !pass->info->moved_push_bytes)
         return false;
 
+    RUN(invocation_vary_addresses);
     RUN(limit_unrolling);
     RUN(fault_sites_finish);
     RUN(fault_sites_emit_updates);

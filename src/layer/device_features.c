@@ -135,8 +135,11 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
     features->robust_indices =
         is_enabled(info, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
     features->indirect_first_instance = core_features(info).drawIndirectFirstInstance;
-    features->pipeline_libraries = is_enabled(info, FEATURE(graphicsPipelineLibrary, GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, GraphicsPipelineLibraryFeaturesEXT));
-    features->performance_queries = is_enabled(info, FEATURE(performanceCounterQueryPools, PERFORMANCE_QUERY_FEATURES_KHR, PerformanceQueryFeaturesKHR));
+    features->pipeline_libraries =
+        is_enabled(info, FEATURE(graphicsPipelineLibrary, GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT,
+                                 GraphicsPipelineLibraryFeaturesEXT));
+    features->performance_queries = is_enabled(
+        info, FEATURE(performanceCounterQueryPools, PERFORMANCE_QUERY_FEATURES_KHR, PerformanceQueryFeaturesKHR));
     features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
     features->generated_commands =
         is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
@@ -222,7 +225,7 @@ static void enable_core_features(struct arena *arena, struct device *device, VkD
     VkPhysicalDeviceFeatures wanted = asked;
     wanted.vertexPipelineStoresAndAtomics |= supported.vertexPipelineStoresAndAtomics;
     wanted.fragmentStoresAndAtomics |= supported.fragmentStoresAndAtomics;
-    /* Steering a bad access away turns a constant descriptor index into a computed one. */
+    /* Redirecting a bad access away turns a constant descriptor index into a computed one. */
     wanted.shaderUniformBufferArrayDynamicIndexing |= supported.shaderUniformBufferArrayDynamicIndexing;
     wanted.shaderStorageBufferArrayDynamicIndexing |= supported.shaderStorageBufferArrayDynamicIndexing;
     wanted.shaderSampledImageArrayDynamicIndexing |= supported.shaderSampledImageArrayDynamicIndexing;
@@ -305,5 +308,6 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
         enable(arena, device, info,
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
     enable_small_types(arena, device, info);
-    device->can_import = reporter_inbox(device_reporter(device)) && enable_extension(arena, device, info, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+    device->can_import = reporter_inbox(device_reporter(device)) &&
+                         enable_extension(arena, device, info, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
 }

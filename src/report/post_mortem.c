@@ -194,9 +194,9 @@ uint32_t post_mortem_read_logs(struct post_mortem *mortem, void (*take)(void *da
     return ring->header.capacity ? spvsan_printf_dropped(ring) - mortem->region->header.dropped_lines : 0;
 }
 
-/* ---- Commands in flight ---- */
+/* ---- Pending commands ---- */
 
-static bool is_in_flight(const struct post_mortem *mortem, const struct block *block)
+static bool is_pending(const struct post_mortem *mortem, const struct block *block)
 {
     const struct saved_commands *commands = block ? commands_in(block) : NULL;
     return commands && commands->serial > mortem->region->header.finished[commands->queue_slot % DEVICE_QUEUE_SLOTS];
@@ -252,7 +252,7 @@ static void name_longest_loop(struct post_mortem *mortem, struct module_cache *m
     spvsan_long_loop longest = {0};
     for (size_t i = 0; i < SPVSAN_LONG_LOOP_COUNT; i++) {
         spvsan_long_loop loop = mortem->region->faults.long_loops[i];
-        if (loop.iterations > longest.iterations && is_in_flight(mortem, map_get(&mortem->notes, loop.command)))
+        if (loop.iterations > longest.iterations && is_pending(mortem, map_get(&mortem->notes, loop.command)))
             longest = loop;
     }
     spvsan_report *place = longest.iterations ? locate(mortem, modules, longest.shader, longest.instruction) : NULL;
@@ -270,7 +270,7 @@ size_t post_mortem_list_commands(struct post_mortem *mortem, struct text *text)
     ARRAY(const struct block *) blocks = {0};
     size_t count = 0;
     map_foreach(entry, &mortem->blocks[BLOCK_COMMANDS]) {
-        if (is_in_flight(mortem, entry->value) && commands_in(entry->value)->note_count &&
+        if (is_pending(mortem, entry->value) && commands_in(entry->value)->note_count &&
             array_push(&blocks, entry->value))
             count += commands_in(entry->value)->note_count;
     }

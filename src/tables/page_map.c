@@ -8,8 +8,8 @@ enum {
     BACKLOG_WORDS = 8 * LEAF_WORDS,
     MAX_HELD_RUNS = 1 << 16,
     MAX_REGIONS_IN_PLACE = 16, /* Of one change. */
-    GUESS_SHIFT_BITS = 5,
-    GUESS_LENGTH_BITS = 32 - SPVSAN_GUESS_TAG_BITS - GUESS_SHIFT_BITS,
+    HINT_SHIFT_BITS = 5,
+    HINT_LENGTH_BITS = 32 - SPVSAN_GUESS_TAG_BITS - HINT_SHIFT_BITS,
 };
 
 /* NULL stands for the run of no ranges. */
@@ -18,7 +18,7 @@ struct run {
     uint32_t references; /* One for each page of a mixed leaf, and one for `uniform`. */
     uint32_t place;
     struct leaf *uniform;
-    spvsan_address_guess guess;
+    spvsan_address_guess hint;
     uint32_t count;
     spvsan_address_range ranges[];
 };
@@ -37,13 +37,13 @@ static uint32_t run_word(uint32_t place, uint32_t count)
 
 /* ---- Runs ---- */
 
-static uint32_t guess_length(uint32_t packed)
+static uint32_t hint_length(uint32_t packed)
 {
     return packed << SPVSAN_GUESS_TAG_BITS >> packed % 32;
 }
 
 /* Exact below 64 KiB, and a little short of the end above. */
-static spvsan_address_guess guess_of(spvsan_address_range range)
+static spvsan_address_guess hint_of(spvsan_address_range range)
 {
     /* An address may be up to a page outside its range, and the shader's distance to it must not wrap back inside.
      * This also leaves out a destroyed range. */
@@ -55,21 +55,21 @@ static spvsan_address_guess guess_of(spvsan_address_range range)
         return (spvsan_address_guess){0};
 
     uint32_t dropped = 0;
-    while (range.size >> dropped >> GUESS_LENGTH_BITS)
+    while (range.size >> dropped >> HINT_LENGTH_BITS)
         dropped++;
-    packed |= (uint32_t)(range.size >> dropped) << GUESS_SHIFT_BITS | (32 - GUESS_LENGTH_BITS - dropped);
-    if (guess_length(packed) > range.size) /* The shift's own bits are the length's lowest. */
-        packed -= 1 << GUESS_SHIFT_BITS;
+    packed |= (uint32_t)(range.size >> dropped) << HINT_SHIFT_BITS | (32 - HINT_LENGTH_BITS - dropped);
+    if (hint_length(packed) > range.size) /* The shift's own bits are the length's lowest. */
+        packed -= 1 << HINT_SHIFT_BITS;
     return (spvsan_address_guess){(uint32_t)range.start, packed};
 }
 
 /* Of the last range that can have one. Unless it is alone, it starts in the page, and starts are read the most. */
-static spvsan_address_guess choose_guess(const spvsan_address_range *ranges, uint32_t count)
+static spvsan_address_guess choose_hint(const spvsan_address_range *ranges, uint32_t count)
 {
-    spvsan_address_guess guess = {0};
-    while (count-- && !guess.packed)
-        guess = guess_of(ranges[count]);
-    return guess;
+    spvsan_address_guess hint = {0};
+    while (count-- && !hint.packed)
+        hint = hint_of(ranges[count]);
+    return hint;
 }
 
 static void place_run(struct page_map *map, struct run *run)
@@ -95,7 +95,7 @@ static struct run *get_run(struct page_map *map, const spvsan_address_range *ran
         free(run);
         return NULL;
     }
-    *run = (struct run){.key = key, .references = 1, .guess = choose_guess(ranges, count), .count = count};
+    *run = (struct run){.key = key, .references = 1, .hint = choose_hint(ranges, count), .count = count};
     memcpy(run->ranges, ranges, size);
     place_run(map, run);
     table_memory_fence();
@@ -117,7 +117,7 @@ static void release_run(struct page_map *map, struct run *run)
 static void show_page(struct page_map *map, const struct leaf *leaf, size_t page, const struct run *run)
 {
     table_memory_store(&map->memory, leaf->place + page, run ? run_word(run->place, run->count) : 0);
-    table_memory_store_guess(&map->memory, leaf->place, page, run ? run->guess : (spvsan_address_guess){0});
+    table_memory_store_hint(&map->memory, leaf->place, page, run ? run->hint : (spvsan_address_guess){0});
 }
 
 static void place_leaf(struct page_map *map, struct leaf *leaf)

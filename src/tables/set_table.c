@@ -71,7 +71,7 @@ size_t spvsan_uniform_table_size(uint32_t binding_count)
 
 void spvsan_uniform_table_init(void *table, uint32_t binding_count, spvsan_descriptor descriptor)
 {
-    /* With a count of zero, every index is steered to the end of the array, which here is the first entry's copy. */
+    /* With a count of zero, every index is redirected to the end of the array, which here is the first entry's copy. */
     spvsan_binding_entry *entries = table;
     for (uint32_t entry = 0; entry < MAX(binding_count, 1); entry++)
         entries[entry] = (spvsan_binding_entry){.first = descriptor};

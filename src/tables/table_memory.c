@@ -49,7 +49,8 @@ uint32_t table_memory_take(struct table_memory *memory, uint32_t size_class)
 void table_memory_retire(struct table_memory *memory, uint32_t place, uint32_t size_class)
 {
     *usage_of(memory, size_class) -= words_in(size_class);
-    if (memory->current && array_push(&memory->retired, (struct retired_block){.place = place, .size_class = size_class}))
+    if (memory->current &&
+        array_push(&memory->retired, (struct retired_block){.place = place, .size_class = size_class}))
         memory->waiting_words += words_in(size_class);
 }
 
@@ -77,12 +78,12 @@ void table_memory_store(struct table_memory *memory, size_t place, uint32_t word
         atomic_store_explicit((_Atomic uint32_t *)&memory->words[place], word, memory_order_release);
 }
 
-void table_memory_store_guess(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess guess)
+void table_memory_store_hint(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess hint)
 {
     uint64_t bits;
-    memcpy(&bits, &guess, sizeof(bits));
+    memcpy(&bits, &hint, sizeof(bits));
     if (memory->current)
-        atomic_store_explicit((_Atomic uint64_t *)&memory->words[leaf + SPVSAN_LEAF_PAGES + page * GUESS_WORDS], bits,
+        atomic_store_explicit((_Atomic uint64_t *)&memory->words[leaf + SPVSAN_LEAF_PAGES + page * HINT_WORDS], bits,
                               memory_order_release);
 }
 

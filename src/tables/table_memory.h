@@ -13,8 +13,8 @@ enum {
      * that may have been read. */
     LINE_WORDS = 128 / sizeof(uint32_t),
 
-    GUESS_WORDS = sizeof(spvsan_address_guess) / sizeof(uint32_t),
-    LEAF_WORDS = SPVSAN_LEAF_PAGES * (1 + GUESS_WORDS),
+    HINT_WORDS = sizeof(spvsan_address_guess) / sizeof(uint32_t),
+    LEAF_WORDS = SPVSAN_LEAF_PAGES * (1 + HINT_WORDS),
 
     EMPTY_LEAF = SPVSAN_REGION_COUNT,
     SPARE_RUN = EMPTY_LEAF + LEAF_WORDS,
@@ -36,7 +36,7 @@ struct table_memory {
     uint32_t *words;
     bool current; /* Once a block does not fit, nothing more is written until the table moves. */
     size_t low, high;
-    size_t waiting_words; /* Retired, and not yet free. */
+    size_t waiting_words;         /* Retired, and not yet free. */
     size_t run_words, leaf_words; /* In use, placed or not. */
     ARRAY(uint32_t) free[LEAF_CLASS + 1];
     ARRAY(struct retired_block) retired; /* Oldest first. */
@@ -52,7 +52,7 @@ void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint6
 
 /* Of what shaders may be reading. Call table_memory_fence() first if a word leads to something new. */
 void table_memory_store(struct table_memory *memory, size_t place, uint32_t word);
-void table_memory_store_guess(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess guess);
+void table_memory_store_hint(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess hint);
 void table_memory_fence(void);
 
 /* Bytes for what is in use, and for as much again. */

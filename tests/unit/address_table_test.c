@@ -103,14 +103,14 @@ static enum verdict look_up(const struct fixture *f, uint64_t address, uint64_t 
     return bisect(f->words, run_in(f->words, leaf_at(f->words, address), address), address, size);
 }
 
-static bool is_guessed(const struct fixture *f, uint64_t address, uint32_t size)
+static bool is_hinted(const struct fixture *f, uint64_t address, uint32_t size)
 {
     const uint32_t *after_leaf = f->words + leaf_at(f->words, address) + SPVSAN_LEAF_PAGES;
-    spvsan_address_guess guess = ((const spvsan_address_guess *)after_leaf)[address / PAGE % SPVSAN_LEAF_PAGES];
-    uint32_t offset = (uint32_t)address - guess.start;
-    uint32_t length = guess.packed << SPVSAN_GUESS_TAG_BITS >> guess.packed % 32;
+    spvsan_address_guess hint = ((const spvsan_address_guess *)after_leaf)[address / PAGE % SPVSAN_LEAF_PAGES];
+    uint32_t offset = (uint32_t)address - hint.start;
+    uint32_t length = hint.packed << SPVSAN_GUESS_TAG_BITS >> hint.packed % 32;
     return offset < length && size <= length - offset &&
-           (int32_t)guess.packed >> (32 - SPVSAN_GUESS_TAG_BITS) == (int64_t)address >> SPVSAN_GUESS_TAG_START;
+           (int32_t)hint.packed >> (32 - SPVSAN_GUESS_TAG_BITS) == (int64_t)address >> SPVSAN_GUESS_TAG_START;
 }
 
 /* ---- Against a model ---- */
@@ -233,7 +233,7 @@ static void check_around(const struct fixture *f, struct model *m, spvsan_buffer
     for (size_t index = 0; index < COUNT_OF(addresses); index++) {
         enum verdict verdict = model_look_up(m, addresses[index], size);
         assert_int_equal(look_up(f, addresses[index], size), verdict);
-        assert_true(verdict == GOOD || !is_guessed(f, addresses[index], (uint32_t)size));
+        assert_true(verdict == GOOD || !is_hinted(f, addresses[index], (uint32_t)size));
     }
     check_nearest(f, m, addresses[below(m, COUNT_OF(addresses))]);
 }
@@ -402,7 +402,7 @@ static void gives_up_in_memory_that_is_full(void **state)
     close_table(&f);
 }
 
-static void guesses_find_ordinary_buffers(void **state)
+static void hints_find_ordinary_buffers(void **state)
 {
     (void)state;
     const uint64_t starts[] = {REGION, 0x7FFF00000000 - PAGE, 0xFFFF800100000000};
@@ -411,25 +411,25 @@ static void guesses_find_ordinary_buffers(void **state)
         struct fixture f = open_table(1);
         spvsan_buffer buffer = {starts[i % COUNT_OF(starts)] + 64, sizes[i / COUNT_OF(starts)]};
         add(&f, buffer);
-        assert_true(is_guessed(&f, buffer.address, 24));
-        assert_true(is_guessed(&f, end_of(buffer) - 8 - (buffer.size >> 16 << 1), 8));
-        assert_false(is_guessed(&f, end_of(buffer) - 8, 9));
+        assert_true(is_hinted(&f, buffer.address, 24));
+        assert_true(is_hinted(&f, end_of(buffer) - 8 - (buffer.size >> 16 << 1), 8));
+        assert_false(is_hinted(&f, end_of(buffer) - 8, 9));
         drop(&f, buffer);
-        assert_false(is_guessed(&f, buffer.address, 1));
+        assert_false(is_hinted(&f, buffer.address, 1));
         close_table(&f);
     }
 
     struct fixture f = open_table(1);
     add(&f, (spvsan_buffer){REGION, 200});
     add(&f, (spvsan_buffer){REGION + 256, 200});
-    assert_true(is_guessed(&f, REGION + 256, 200));
+    assert_true(is_hinted(&f, REGION + 256, 200));
     drop(&f, (spvsan_buffer){REGION + 256, 200});
-    assert_true(is_guessed(&f, REGION, 200));
+    assert_true(is_hinted(&f, REGION, 200));
     close_table(&f);
 }
 
-/* A guess has only the low word of its start, and only some bits of the high one. */
-static void guesses_do_not_wrap(void **state)
+/* A hint has only the low word of its start, and only some bits of the high one. */
+static void hints_do_not_wrap(void **state)
 {
     (void)state;
     const spvsan_buffer buffers[] = {
@@ -440,7 +440,7 @@ static void guesses_do_not_wrap(void **state)
         const uint64_t outside[] = {buffers[i].address - 48, end_of(buffers[i]) + 48, end_of(buffers[i]) - 8 - ALIAS,
                                     buffers[i].address ^ ALIAS << 12};
         for (size_t k = 0; k < COUNT_OF(outside); k++)
-            assert_false(is_guessed(&f, outside[k], 1));
+            assert_false(is_hinted(&f, outside[k], 1));
         close_table(&f);
     }
 }
@@ -449,8 +449,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_a_list),
-        cmocka_unit_test(guesses_find_ordinary_buffers),
-        cmocka_unit_test(guesses_do_not_wrap),
+        cmocka_unit_test(hints_find_ordinary_buffers),
+        cmocka_unit_test(hints_do_not_wrap),
         cmocka_unit_test(what_running_work_has_read_stays_true),
         cmocka_unit_test(holds_many_buffers),
         cmocka_unit_test(a_huge_buffer_shares_its_leaves),

@@ -32,7 +32,7 @@ static ir_id is_fault(struct ir_builder *b, ir_id kinds)
 }
 
 /* Returns the address_verdict, and reports it. */
-static ir_id judge(struct access_check *check, ir_id address, ir_id size)
+static ir_id test_address(struct access_check *check, ir_id address, ir_id size)
 {
     struct pass *pass = check->pass;
     struct ir_builder *b = &check->b;
@@ -40,28 +40,28 @@ static ir_id judge(struct access_check *check, ir_id address, ir_id size)
     uint32_t wanted = address_checks(pass);
     ir_id zero = ir_imm(b, 0);
     ir_id is_misaligned = address_is_misaligned(pass, b, access, address);
-    ir_id is_unfamiliar = address_is_unfamiliar(pass, b, access->pointer, address, size);
+    ir_id misses_window = address_misses_window(pass, b, access->pointer, address, size);
 
-    struct ir_if is_doubtful = ir_push_if(b, ir_or(b, is_unfamiliar, is_misaligned));
+    struct ir_if searches = ir_push_if(b, ir_or(b, misses_window, is_misaligned));
     ir_id kinds = address_look_up(pass, b, access->pointer, address, size);
     if (~wanted & (ADDRESS_OUTSIDE | ADDRESS_FREED))
         kinds = ir_iand_imm(b, kinds, wanted);
     is_misaligned = ir_and(b, is_misaligned, ir_ieq(b, kinds, zero));
     kinds = ir_select(b, is_misaligned, ir_imm(b, ADDRESS_MISALIGNED), kinds);
     report(check, kinds, is_fault(b, kinds), address, size);
-    ir_pop_if(b, &is_doubtful);
-    return ir_if_phi(b, &is_doubtful, kinds, zero);
+    ir_pop_if(b, &searches);
+    return ir_if_phi(b, &searches, kinds, zero);
 }
 
 void check_address_at(struct access_check *check, ir_id address)
 {
     struct ir_builder *b = &check->b;
     if (address_checks(check->pass))
-        access_skip(check, is_fault(b, judge(check, address, byte_size_of(check->pass, b, check->access))));
+        access_skip(check, is_fault(b, test_address(check, address, byte_size_of(check->pass, b, check->access))));
 }
 
 /* Of the latest access to one member of what a base points at. */
-struct judgement {
+struct address_test {
     const struct access *access;
     ir_id size;
     ir_id kinds;
@@ -89,7 +89,7 @@ void check_address(struct access_check *check)
     ir_id address = ir_as_uvec(b, access->target, 2);
     ir_id size = byte_size_of(pass, b, access);
     uint64_t key = access->pointer->offset << 32 | access->pointer->root->offset;
-    const struct judgement *earlier = map_get(&address_tests_of(pass)->latest, key);
+    const struct address_test *earlier = map_get(&address_tests_of(pass)->latest, key);
     if (earlier && is_same_pointer(ir_def(b->module, earlier->access->target), ir_def(b->module, access->target)) &&
         earlier->size == size && earlier->access->alignment == access->alignment &&
         place_serves(pass, earlier->access->inst, access->inst)) {
@@ -98,7 +98,7 @@ void check_address(struct access_check *check)
         access_skip(check, is_bad);
         return;
     }
-    struct judgement fresh = {access, size, judge(check, address, size)};
+    struct address_test fresh = {access, size, test_address(check, address, size)};
     access_skip(check, is_fault(b, fresh.kinds));
     if (!place_is_guarded(pass, access->inst))
         map_put(&address_tests_of(pass)->latest, key, arena_copy(pass->arena, &fresh, 1, sizeof fresh));

@@ -137,7 +137,7 @@ static bool reads_tensor_state(const struct access_check *check)
 }
 
 /* Element 0 of the shader's own memory can always be read, so a bad read needs no branch. */
-static bool steer_read(struct access_check *check)
+static bool redirect_read(struct access_check *check)
 {
     struct pass *pass = check->pass;
     const struct access *access = check->access;
@@ -205,9 +205,9 @@ void check_array(struct access_check *check)
         if (pass->params.strict)
             check->verdict.faulted = ir_or(b, check->verdict.faulted, indexing.is_bad);
     } else if (reads_tensor_state(check)) {
-        steer_read(check);
+        redirect_read(check);
         access_report(check, &fault);
-    } else if (steer_read(check)) {
+    } else if (redirect_read(check)) {
         access_report(check, &fault);
         check->verdict.discard = indexing.is_bad;
     } else {

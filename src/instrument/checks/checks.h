@@ -32,7 +32,7 @@ void check_accesses(struct pass *pass);
 void check_vector_indices(struct pass *pass);
 /* Before check_accesses(), which hides the values that bound a loop behind guards. */
 void check_loops(struct pass *pass);
-/* Before it too, which steers bad indices to good elements. */
+/* Before it too, which redirects bad indices to good elements. */
 void check_shared_memory(struct pass *pass);
 /* After it, so that an access that was skipped gets no second report. */
 void check_uniform_indices(struct pass *pass);

@@ -37,12 +37,12 @@ void check_descriptor(struct access_check *check)
         return;
     }
     /* A branch that parts a quad would spoil its derivatives, and a helper invocation may have any index. So where
-     * another element can stand in, the sample runs on it. */
+     * another element can take its place, the sample runs on it. */
     access_report(check, &fault);
     struct verdict *verdict = &check->verdict;
-    ir_id lacks_stand_in = descriptor_lacks_stand_in(pass, b, descriptor, need);
+    ir_id lacks_fallback = descriptor_lacks_fallback(pass, b, descriptor, need);
     verdict->faulted = ir_or(b, verdict->faulted, is_unusable);
-    verdict->skip = ir_or(b, verdict->skip, ir_and(b, is_unusable, lacks_stand_in));
-    if (!ir_is_true(pass->module, lacks_stand_in))
+    verdict->skip = ir_or(b, verdict->skip, ir_and(b, is_unusable, lacks_fallback));
+    if (!ir_is_true(pass->module, lacks_fallback))
         verdict->discard = ir_or(b, verdict->discard, is_unusable);
 }

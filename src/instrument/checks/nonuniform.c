@@ -62,7 +62,7 @@ static ir_id load_is_one_draw(struct pass *pass, struct ir_builder *b, const uin
     return ir_not(b, ir_has_bits(b, flags, SPVSAN_COMMAND_SEVERAL_DRAWS));
 }
 
-/* A helper's index may be extrapolated, and one that was steered has had its report. */
+/* A helper's index may be extrapolated, and one that was redirected has had its report. */
 static ir_id takes_part(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t stages)
 {
     ir_id votes = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ? ir_not(b, invocation_is_helper(pass, b)) : ir_true(b);

@@ -172,7 +172,7 @@ static struct fault shared_fault(const struct access *access, spvsan_kind kind, 
 }
 
 static void report_race(const struct shared_check *check, struct ir_builder *b, const struct access *access,
-                        ir_id rival)
+                        ir_id conflict)
 {
     static const char *const messages[2][2] = {
         {"this read of {name} races with a write by invocation {2} at {1:at}: no barrier lies between them",
@@ -180,13 +180,13 @@ static void report_race(const struct shared_check *check, struct ir_builder *b, 
         {"this write to {name} races with an access by invocation {2} at {1:at}: no barrier lies between them",
          "this write to {name} races with an access by invocation {2} near {1:at}: no barrier lies between them"},
     };
-    struct ir_if races = ir_push_if(b, ir_has_bits(b, rival, UINT32_MAX));
+    struct ir_if races = ir_push_if(b, ir_has_bits(b, conflict, UINT32_MAX));
     struct fault fault = shared_fault(access, SPVSAN_KIND_SHARED_RACE,
                                       messages[access->writes][check->accesses.count > NOTE_SITES], ir_true(b));
-    ir_id site = ir_iand_imm(b, rival, NOTE_SITES - 1);
+    ir_id site = ir_iand_imm(b, conflict, NOTE_SITES - 1);
     ir_id pointer_type = ir_type_pointer(b->module, SpvStorageClassPrivate, ir_type_uint(b->module));
     fault.operands[OPERAND_DETAIL] = ir_load(b, ir_emit(b, SpvOpAccessChain, pointer_type, check->offsets, site));
-    fault.operands[OPERAND_INDEX] = shadow_author_of(&check->shadow, b, rival);
+    fault.operands[OPERAND_INDEX] = shadow_author_of(&check->shadow, b, conflict);
     report_fault(check->pass, b, &fault);
     ir_pop_if(b, &races);
 }

@@ -1,6 +1,7 @@
 #include "instrument/emit/invocation.h"
 
 #include "instrument/emit/hoist.h"
+#include "instrument/quirks/quirks.h"
 
 struct helper_input {
     ir_id variable;
@@ -70,4 +71,41 @@ ir_id invocation_is_helper(struct pass *pass, struct ir_builder *b)
             ir_add_to_interface(module, entry, *variable);
     }
     return ir_load(b, *variable);
+}
+
+static ir_id load_varying_zero(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    (void)arguments;
+    ir_id identity = invocation_identity(pass, b);
+    ir_id varying = ir_component(b, identity, 0);
+    varying = ir_ixor(b, varying, ir_component(b, identity, 1));
+    return ir_iand(b, varying, ir_iand_imm(b, ir_component(b, memory_command_record(pass, b), 0), 1));
+}
+
+ir_id invocation_vary(struct pass *pass, struct ir_builder *b, ir_id value)
+{
+    if (!has_quirk(pass, SPVSAN_QUIRK_RUNS_SKIPPED_LOADS) || hoist_entry_point(pass))
+        return value;
+    return ir_ior(b, value, hoisted(pass, b, ir_type_uint(b->module), load_varying_zero, 0));
+}
+
+void invocation_vary_addresses(struct pass *pass)
+{
+    bool has_skipped_lanes = false;
+    array_foreach(entry, &pass->module->entry_points)
+        has_skipped_lanes |= skips_helpers(pass, entry);
+    if (!has_skipped_lanes)
+        return;
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (inst->op != SpvOpLoad || !inst->block || inst->block->function->index >= pass->calls->count ||
+            !flow_of(pass->flow, inst->block)->order ||
+            pass->calls->nodes[inst->block->function->index].stages != STAGE_BIT(SPVSAN_STAGE_FRAGMENT) ||
+            ir_storage_class(pass->module, inst->operands[0]) != SpvStorageClassPhysicalStorageBuffer)
+            continue;
+        struct ir_builder b = ir_before(pass->module, inst);
+        ir_id address = ir_as_uvec(&b, inst->operands[0], 2);
+        ir_id low = invocation_vary(pass, &b, ir_component(&b, address, 0));
+        address = ir_emit(&b, SpvOpCompositeInsert, ir_type_uvec(b.module, 2), low, address, 0);
+        inst->operands[0] = ir_emit(&b, SpvOpBitcast, ir_type_of(b.module, inst->operands[0])->id, address);
+    }
 }

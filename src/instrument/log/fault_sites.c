@@ -72,7 +72,7 @@ static void add_sites(struct pass *pass, struct pending_fault *pending)
 {
     struct fault_sites *all = pass_fault_sites(pass);
     enum site_group group = group_of(&pending->fault);
-    if (group == GROUP_WITH_OPERANDS && all->sites.count == all->wide_end) /* The turns go on. */
+    if (group == GROUP_WITH_OPERANDS && all->sites.count == all->wide_end) /* The round robin goes on. */
         pad_sites(pass, all->wide_end / WIDE_BITS, OPERAND_SETS);
     pending->first_site = (uint32_t)all->sites.count;
     pending->set = pending->first_site / (group == GROUP_WIDE ? WIDE_BITS : 1) % OPERAND_SETS;

@@ -35,7 +35,7 @@ void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *f
 
 /* ---- For the pass list and the log's routine ---- */
 
-/* Sites take turns among a few sets of operands, by their numbers. A set belongs to a site if no other site of the set
+/* Sites share a few sets of operands, round robin by their numbers. A set belongs to a site if no other site of the set
  * has its bit on, so a site need not say that it wrote there. Numbers are given in this order:
  *
  *     [0, wide_end)              sites with several kinds, WIDE_BITS numbers each; the set is number / WIDE_BITS

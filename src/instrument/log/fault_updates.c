@@ -1,13 +1,13 @@
 /* The code with which sites update the private state. A driver's time grows with every instruction of it, so the sites
- * of a stretch of straight code share one load and one store of each variable, and those with one condition share one
- * select. Where that is still much work, it all goes into one branch at the stretch's last site. */
+ * of a batch, in straight code, share one load and one store of each variable, and those with one condition share one
+ * select. Where that is still much work, it all goes into one branch at the batch's last site. */
 #include "instrument/log/fault_sites.h"
 
 #include "analysis/operations.h"
 #include "instrument/quirks/quirks.h"
 
 enum {
-    MAX_BATCH = 16, /* In a stretch. Until a word is stored, a compiler may keep every condition that leads to it. */
+    MAX_BATCH = 16, /* Sites. Until a word is stored, a compiler may keep every condition that leads to it. */
     /* The selects that a branch must save. The speed of code that runs once follows its size, which a branch adds to. In
      * a loop on a CPU, each select also costs a load and a store in every turn. */
     BRANCH_COST = 24,
@@ -16,7 +16,7 @@ enum {
 
 /* The bits that one condition sets in one word, at the first site that has it. */
 struct setting {
-    uint32_t stretch;
+    uint32_t batch;
     ir_id kinds;
     uint32_t bits; /* With `kinds`, the lowest of each site's. */
 };
@@ -29,11 +29,11 @@ struct update {
 
 struct held {
     ir_id pointer;
-    ir_id value; /* 0 until the stretch loads it. */
+    ir_id value; /* 0 until the batch loads it. */
 };
 
 /* Sites that all run if one does, with nothing between them that reads or writes the state. */
-struct stretch {
+struct batch {
     struct pass *pass;
     uint32_t number;
     ir_id label; /* The first label of its block. */
@@ -43,21 +43,21 @@ struct stretch {
     ARRAY(struct held *) loaded;
 };
 
-static struct held *hold(struct stretch *stretch, struct ir_builder *b, struct state_row row, uint32_t index)
+static struct held *hold(struct batch *batch, struct ir_builder *b, struct state_row row, uint32_t index)
 {
-    struct held *held = &stretch->held[row.first + index];
+    struct held *held = &batch->held[row.first + index];
     if (!held->value) {
-        held->pointer = state_word(&pass_fault_sites(stretch->pass)->state, b, row, index);
+        held->pointer = state_word(&pass_fault_sites(batch->pass)->state, b, row, index);
         held->value = ir_load(b, held->pointer);
-        arena_push(stretch->pass->arena, &stretch->loaded, held);
+        arena_push(batch->pass->arena, &batch->loaded, held);
     }
     return held;
 }
 
-static void set_bits(struct stretch *stretch, struct ir_builder *b, const struct update *update)
+static void set_bits(struct batch *batch, struct ir_builder *b, const struct update *update)
 {
     const struct setting *setting = update->setting;
-    struct held *word = hold(stretch, b, pass_fault_sites(stretch->pass)->words, update->pending->first_site / 32);
+    struct held *word = hold(batch, b, pass_fault_sites(batch->pass)->words, update->pending->first_site / 32);
     ir_id bits = ir_imm(b, setting->bits);
     if (setting->kinds)
         bits = ir_imul(b, setting->kinds, bits);
@@ -66,99 +66,99 @@ static void set_bits(struct stretch *stretch, struct ir_builder *b, const struct
     word->value = ir_ior(b, word->value, bits);
 }
 
-static void keep_operands(struct stretch *stretch, struct ir_builder *b, const struct pending_fault *pending)
+static void keep_operands(struct batch *batch, struct ir_builder *b, const struct pending_fault *pending)
 {
-    struct pass *pass = stretch->pass;
+    struct pass *pass = batch->pass;
     const struct fault *fault = &pending->fault;
     for (uint32_t i = 0, lane = 0; i < SPVSAN_RECORD_OPERANDS; i++) {
         if (!(fault->site.logged_operands & 1 << i))
             continue;
-        struct held *held = hold(stretch, b, pass_fault_sites(pass)->lanes[lane++], pending->set);
+        struct held *held = hold(batch, b, pass_fault_sites(pass)->lanes[lane++], pending->set);
         held->value = ir_select(b, fault->when, fault->operands[i], held->value);
     }
 }
 
-static void store_held(struct stretch *stretch, struct ir_builder *b)
+static void store_held(struct batch *batch, struct ir_builder *b)
 {
-    array_foreach(held, &stretch->loaded) {
+    array_foreach(held, &batch->loaded) {
         ir_store(b, (*held)->pointer, (*held)->value);
         (*held)->value = 0;
     }
-    stretch->loaded.count = 0;
+    batch->loaded.count = 0;
 }
 
-static void apply(struct stretch *stretch, struct ir_builder *b, const struct update *update)
+static void apply(struct batch *batch, struct ir_builder *b, const struct update *update)
 {
     if (update->setting)
-        set_bits(stretch, b, update);
-    keep_operands(stretch, b, update->pending);
+        set_bits(batch, b, update);
+    keep_operands(batch, b, update->pending);
 }
 
-static void update_at_each_site(struct stretch *stretch)
+static void update_at_each_site(struct batch *batch)
 {
-    struct ir_builder b = {stretch->pass->module};
-    array_foreach(update, &stretch->updates) {
+    struct ir_builder b = {batch->pass->module};
+    array_foreach(update, &batch->updates) {
         b.cursor = update->place;
-        apply(stretch, &b, update);
+        apply(batch, &b, update);
     }
-    store_held(stretch, &b);
+    store_held(batch, &b);
 }
 
-static void update_in_branch(struct stretch *stretch)
+static void update_in_branch(struct batch *batch)
 {
-    struct ir_builder b = ir_before(stretch->pass->module, stretch->updates.items[stretch->updates.count - 1].place);
+    struct ir_builder b = ir_before(batch->pass->module, batch->updates.items[batch->updates.count - 1].place);
     ir_id any = ir_bool(b.module, false);
-    array_foreach(update, &stretch->updates) {
+    array_foreach(update, &batch->updates) {
         if (update->setting)
             any = ir_or(&b, any, update->pending->fault.when);
     }
     struct ir_if faulted = ir_push_rare_if(&b, any);
-    array_foreach(update, &stretch->updates)
-        apply(stretch, &b, update);
-    store_held(stretch, &b);
+    array_foreach(update, &batch->updates)
+        apply(batch, &b, update);
+    store_held(batch, &b);
     ir_pop_if(&b, &faulted);
 }
 
-static bool is_worth_a_branch(const struct stretch *stretch)
+static bool is_worth_a_branch(const struct batch *batch)
 {
-    const struct pass *pass = stretch->pass;
+    const struct pass *pass = batch->pass;
     if (pass->params.unoptimized || has_quirk(pass, SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY))
         return false;
     int selects = 0;
-    array_foreach(update, &stretch->updates)
+    array_foreach(update, &batch->updates)
         selects += (update->setting != NULL) + __builtin_popcount(update->pending->fault.site.logged_operands);
-    const struct ir_block *block = stretch->updates.items[0].pending->fault.inst->block;
+    const struct ir_block *block = batch->updates.items[0].pending->fault.inst->block;
     bool repeats = block && flow_of(pass->flow, block)->loop;
     return selects >= (repeats && has_quirk(pass, SPVSAN_QUIRK_SLOW_SELECTS) ? BRANCH_COST_IN_CPU_LOOP : BRANCH_COST);
 }
 
-static void end_stretch(struct stretch *stretch)
+static void end_batch(struct batch *batch)
 {
-    if (!stretch->updates.count)
+    if (!batch->updates.count)
         return;
-    if (is_worth_a_branch(stretch))
-        update_in_branch(stretch);
+    if (is_worth_a_branch(batch))
+        update_in_branch(batch);
     else
-        update_at_each_site(stretch);
-    stretch->updates.count = 0;
-    stretch->number++;
+        update_at_each_site(batch);
+    batch->updates.count = 0;
+    batch->number++;
 }
 
-static void add_site(struct stretch *stretch, struct ir_inst *place)
+static void add_site(struct batch *batch, struct ir_inst *place)
 {
-    struct arena *arena = stretch->pass->arena;
-    struct update update = {place, &pass_fault_sites(stretch->pass)->pending.items[place->operands[0]]};
+    struct arena *arena = batch->pass->arena;
+    struct update update = {place, &pass_fault_sites(batch->pass)->pending.items[place->operands[0]]};
     const struct fault *fault = &update.pending->fault;
     uint64_t key = (uint64_t)fault->when << 32 | update.pending->first_site / 32;
-    struct setting *setting = map_get(&stretch->settings, key);
-    if (!setting || setting->stretch != stretch->number || setting->kinds != fault->kinds ||
-        stretch->pass->params.unoptimized) {
+    struct setting *setting = map_get(&batch->settings, key);
+    if (!setting || setting->batch != batch->number || setting->kinds != fault->kinds ||
+        batch->pass->params.unoptimized) {
         setting = update.setting =
-            arena_copy(arena, &(struct setting){stretch->number, fault->kinds}, 1, sizeof *setting);
-        map_put(&stretch->settings, key, setting);
+            arena_copy(arena, &(struct setting){batch->number, fault->kinds}, 1, sizeof *setting);
+        map_put(&batch->settings, key, setting);
     }
     setting->bits |= 1U << update.pending->first_site % 32;
-    arena_push(arena, &stretch->updates, update);
+    arena_push(arena, &batch->updates, update);
 }
 
 static bool interrupts(const struct ir_inst *inst)
@@ -170,20 +170,20 @@ static bool interrupts(const struct ir_inst *inst)
 
 void fault_sites_emit_updates(struct pass *pass)
 {
-    struct stretch stretch = {pass, .settings.arena = pass->arena,
-                              .held = arena_new(pass->arena, struct held, pass_fault_sites(pass)->state.count)};
+    struct batch batch = {pass, .settings.arena = pass->arena,
+                          .held = arena_new(pass->arena, struct held, pass_fault_sites(pass)->state.count)};
     ir_id label = 0;
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
         if (inst->op == SpvOpLabel) {
             label = ir_first_label(pass->module, inst);
         } else if (inst->op == IR_OP_MARKER) {
-            if (label != stretch.label || stretch.updates.count == MAX_BATCH)
-                end_stretch(&stretch);
-            stretch.label = label;
-            add_site(&stretch, inst);
+            if (label != batch.label || batch.updates.count == MAX_BATCH)
+                end_batch(&batch);
+            batch.label = label;
+            add_site(&batch, inst);
         } else if (interrupts(inst)) {
-            end_stretch(&stretch);
+            end_batch(&batch);
         }
     }
-    end_stretch(&stretch);
+    end_batch(&batch);
 }

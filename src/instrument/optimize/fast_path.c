@@ -39,15 +39,15 @@ static ir_id needs_search(struct pass *pass, struct ir_builder *b, const struct 
     ir_id fails =
         address_is_misaligned(pass, b, strictest, strictest == nearest ? address : ir_as_uvec(b, strictest->target, 2));
     if (!group->is_indexed) /* As often as not, it is in another buffer than the last. */
-        return ir_or(b, fails, address_misses_guess(pass, b, nearest->pointer, address, size, false));
+        return ir_or(b, fails, address_misses_hint(pass, b, nearest->pointer, address, size, false));
 
     /* A driver may work out an index's offset in 32 bits, which then wrap between two members. */
     ir_id last_high = ir_component(b, ir_as_uvec(b, group->last.access->target, 2), 1);
     fails = ir_or(b, fails, ir_ine(b, last_high, ir_component(b, address, 1)));
-    struct ir_if guesses = ir_push_if(b, address_is_unfamiliar(pass, b, nearest->pointer, address, size));
-    ir_id misses = address_misses_guess(pass, b, nearest->pointer, address, size, true);
-    ir_pop_if(b, &guesses);
-    return ir_or(b, ir_if_phi(b, &guesses, misses, ir_false(b)), fails);
+    struct ir_if hints = ir_push_if(b, address_misses_window(pass, b, nearest->pointer, address, size));
+    ir_id misses = address_misses_hint(pass, b, nearest->pointer, address, size, true);
+    ir_pop_if(b, &hints);
+    return ir_or(b, ir_if_phi(b, &hints, misses, ir_false(b)), fails);
 }
 
 /* By a dry run of the checks on the member that ends last. */

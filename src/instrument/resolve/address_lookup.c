@@ -62,7 +62,7 @@ static ir_id read_run(struct pass *pass, struct ir_builder *b, ir_id table, stru
     return memory_read(pass, b, table, ir_iadd(b, leaf, page_in_leaf(b, address)), 1);
 }
 
-static ir_id read_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
+static ir_id read_hint(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address)
 {
     ir_id pair = ir_ushr_imm(b, read_leaf(pass, b, table, address), 1);
     ir_id place = ir_iadd_imm(b, page_in_leaf(b, address), SPVSAN_LEAF_PAGES / 2);
@@ -100,7 +100,7 @@ static ir_id saturate(struct ir_builder *b, struct wide value)
 }
 
 /* The verdict in full 64 bits, by the run's last range that starts at or before the address. */
-static ir_id judge(struct ir_builder *b, ir_id range, ir_id count, struct wide address, ir_id size)
+static ir_id test_range(struct ir_builder *b, ir_id range, ir_id count, struct wide address, ir_id size)
 {
     ir_id zero = ir_imm(b, 0);
     struct wide start = halves(b, range, 0);
@@ -161,7 +161,7 @@ static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct
 
     ir_id is_last = ir_ule_imm(b, count, 1);
     struct ir_if last = ir_push_if(b, is_last);
-    ir_store(b, result, judge(b, range, count, address, size));
+    ir_store(b, result, test_range(b, range, count, address, size));
     ir_pop_if(b, &last);
     ir_break_if(b, &loop, is_last);
     ir_id is_earlier = is_below(b, address, halves(b, range, 0));
@@ -173,7 +173,7 @@ static ir_id bisect(struct pass *pass, struct ir_builder *b, ir_id table, struct
     return ir_load(b, result);
 }
 
-struct guess {
+struct hint {
     struct wide address;
     ir_id offset;
     ir_id room;
@@ -181,38 +181,38 @@ struct guess {
     ir_id holds; /* All of the access. */
 };
 
-static struct guess try_guess(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
+static struct hint try_hint(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
-    ir_id words = read_guess(pass, b, table, address);
+    ir_id words = read_hint(pass, b, table, address);
     ir_id packed = ir_component(b, words, 1);
     ir_id length = ir_ishl_imm(b, packed, SPVSAN_GUESS_TAG_BITS);
     length = ir_ushr(b, length, ir_iand_imm(b, packed, 31));
     ir_id tag = ir_ishr_imm(b, packed, 32 - SPVSAN_GUESS_TAG_BITS);
     ir_id own_tag = ir_ishr_imm(b, address.high, SPVSAN_GUESS_TAG_START - 32);
 
-    struct guess guess = {address, ir_isub(b, address.low, ir_component(b, words, 0))};
-    guess.room = ir_isub(b, length, guess.offset);
-    guess.is_inside = ir_ieq(b, tag, own_tag);
-    guess.is_inside = ir_and(b, guess.is_inside, ir_ult(b, guess.offset, length));
-    guess.holds = ir_and(b, guess.is_inside, ir_ule(b, size, guess.room));
-    return guess;
+    struct hint hint = {address, ir_isub(b, address.low, ir_component(b, words, 0))};
+    hint.room = ir_isub(b, length, hint.offset);
+    hint.is_inside = ir_ieq(b, tag, own_tag);
+    hint.is_inside = ir_and(b, hint.is_inside, ir_ult(b, hint.offset, length));
+    hint.holds = ir_and(b, hint.is_inside, ir_ule(b, size, hint.room));
+    return hint;
 }
 
-static ir_id guess_window(struct ir_builder *b, const struct guess *guess)
+static ir_id hint_window(struct ir_builder *b, const struct hint *hint)
 {
-    return window_around(b, guess->address, guess->offset, guess->room, guess->is_inside, ir_imm(b, 0));
+    return window_around(b, hint->address, hint->offset, hint->room, hint->is_inside, ir_imm(b, 0));
 }
 
 static ir_id search(struct pass *pass, struct ir_builder *b, ir_id table, struct wide address, ir_id size)
 {
     if (pass->params.unoptimized)
         return bisect(pass, b, table, address, size);
-    struct guess guess = try_guess(pass, b, table, address, size);
-    ir_id guessed = guess_window(b, &guess);
-    struct ir_if misses = ir_push_unless(b, guess.holds);
+    struct hint hint = try_hint(pass, b, table, address, size);
+    ir_id hinted = hint_window(b, &hint);
+    struct ir_if misses = ir_push_unless(b, hint.holds);
     ir_id found = bisect(pass, b, table, address, size);
     ir_pop_if(b, &misses);
-    return ir_if_phi(b, &misses, found, guessed);
+    return ir_if_phi(b, &misses, found, hinted);
 }
 
 static ir_id search_function(struct pass *pass)
@@ -290,7 +290,7 @@ static void remember(struct pass *pass, struct ir_builder *b, const struct point
     ir_store(b, variable, ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(b->module, 3), window, window, 0, 1, 2));
 }
 
-ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+ir_id address_misses_window(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                             ir_id size)
 {
     if (pass->params.unoptimized)
@@ -299,12 +299,12 @@ ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struc
     return is_outside_window(b, ir_load(b, window_for(pass, b, pointer)), wide, size);
 }
 
-ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
-                           ir_id size, bool remembers)
+ir_id address_misses_hint(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                          ir_id size, bool remembers)
 {
-    struct guess guess = try_guess(pass, b, hoisted_context(pass, b, addresses, 2), halves(b, address, 0), size);
-    remember(pass, b, pointer, remembers ? guess_window(b, &guess) : ir_null(b->module, ir_type_uvec(b->module, 4)));
-    return ir_not(b, guess.holds);
+    struct hint hint = try_hint(pass, b, hoisted_context(pass, b, addresses, 2), halves(b, address, 0), size);
+    remember(pass, b, pointer, remembers ? hint_window(b, &hint) : ir_null(b->module, ir_type_uvec(b->module, 4)));
+    return ir_not(b, hint.holds);
 }
 
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address, ir_id size)

@@ -13,13 +13,13 @@ enum address_verdict {
 
 /* An invocation remembers the last buffer that it found for `pointer`'s base. This is false if that buffer holds
  * `size` bytes from the uvec2 `address`, so most accesses need no search. */
-ir_id address_is_unfamiliar(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+ir_id address_misses_window(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
                             ir_id size);
 
-/* False if the buffer that the page's guess names holds the bytes. That takes two loads and no branch. The buffer that
+/* False if the buffer that the page's hint names holds the bytes. That takes two loads and no branch. The buffer that
  * was remembered gives way to this one, or else to none, which is cheaper. */
-ir_id address_misses_guess(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
-                           ir_id size, bool remembers);
+ir_id address_misses_hint(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,
+                          ir_id size, bool remembers);
 
 /* 0 if a live buffer holds the bytes; else ADDRESS_OUTSIDE or ADDRESS_FREED. */
 ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id address,

@@ -1,4 +1,4 @@
-/* Finds, in the shader, the state and size of the descriptor behind a pointer or handle. It also steers a bad index
+/* Finds, in the shader, the state and size of the descriptor behind a pointer or handle. It also redirects a bad index
  * to element 0 where it is chosen, since a driver may fetch the descriptor there, ahead of any guard. */
 #ifndef INSTRUMENT_RESOLVE_DESCRIPTOR_H
 #define INSTRUMENT_RESOLVE_DESCRIPTOR_H
@@ -46,9 +46,9 @@ bool descriptor_has_size(const struct pass *pass, const struct descriptor *descr
 /* Whether it has any of the NOT bits in `need`, as a fault of a kind that is being checked. */
 ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                              uint32_t need);
-/* For an access that must run in the whole quad: whether even the element that was steered to is unusable.
- * Where nothing was steered, the constant true. */
-ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+/* For an access that must run in the whole quad: whether even the element that was redirected to is unusable.
+ * Where nothing was redirected, the constant true. */
+ir_id descriptor_lacks_fallback(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                                 uint32_t need);
 
 /* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */

@@ -1,4 +1,4 @@
-/* The state of the descriptor that an access uses, and the steering of an index that chose an unusable one. */
+/* The state of the descriptor that an access uses, and the redirecting of an index that chose an unusable one. */
 #include "instrument/resolve/descriptor.h"
 
 #include "instrument/emit/carry.h"
@@ -125,7 +125,7 @@ static const struct choice *find_choice(struct pass *pass, const struct descript
 
 /* The element that a bad index goes to, and its state: element 0 if that is usable, else the latest valid one. The
  * arguments are the location, the need, and the declared length if there is one. */
-static ir_id find_stand_in(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+static ir_id find_fallback(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
     ir_id zero = ir_imm(b, 0);
     ir_id array = table_array_at(pass, b, arguments[0]);
@@ -140,14 +140,14 @@ static ir_id find_stand_in(struct pass *pass, struct ir_builder *b, const uint32
 }
 
 /* 0 where no access would run on it. */
-static ir_id stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+static ir_id fallback(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
 {
     const struct common_use *common = map_get(&choices_of(pass)->common_uses, descriptor->variable->id);
     const struct index_step *step = descriptor->pointer->element;
     if (!common || !common->has_derivatives || !step || descriptor->is_static || !descriptor->location ||
         ir_widest_scalar(pass->module, ir_type_of(pass->module, step->index)) != sizeof(uint32_t))
         return 0;
-    return hoisted(pass, b, ir_type_uvec(pass->module, 2), find_stand_in, descriptor->location, common->need,
+    return hoisted(pass, b, ir_type_uvec(pass->module, 2), find_fallback, descriptor->location, common->need,
                    descriptor->length);
 }
 
@@ -167,12 +167,12 @@ static const struct choice *choose(struct pass *pass, const struct descriptor *d
     if (descriptor_is_declared_element(pass, step))
         return choice;
     struct ir_builder b = ir_before(pass->module, step->chain);
-    ir_id other = stand_in(pass, &b, descriptor);
+    ir_id other = fallback(pass, &b, descriptor);
     guard_index(pass, &b, step, choice->is_bad, other ? ir_component(&b, other, 0) : 0);
     return choice;
 }
 
-/* A static descriptor is read at entry, but its index may still need steering. */
+/* A static descriptor is read at entry, but its index may still need redirecting. */
 const struct choice *descriptor_choice(struct pass *pass, const struct descriptor *descriptor)
 {
     const struct index_step *step = descriptor->pointer ? descriptor->pointer->element : NULL;
@@ -234,10 +234,10 @@ ir_id descriptor_is_unusable(struct pass *pass, struct ir_builder *b, const stru
                    need);
 }
 
-ir_id descriptor_lacks_stand_in(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
+ir_id descriptor_lacks_fallback(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor,
                                 uint32_t need)
 {
-    ir_id other = stand_in(pass, b, descriptor);
+    ir_id other = fallback(pass, b, descriptor);
     if (!other)
         return ir_true(b);
     ir_id lacking = lacks(pass, b, ir_component(b, other, 1), need);

@@ -3,6 +3,7 @@
 
 #include "instrument/emit/carry.h"
 #include "instrument/emit/hoist.h"
+#include "instrument/emit/invocation.h"
 
 static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
@@ -37,7 +38,7 @@ ir_id table_entry(struct pass *pass, struct ir_builder *b, ir_id array, ir_id el
     struct ir_module *module = pass->module;
     ir_id address = ir_emit(b, SpvOpVectorShuffle, ir_type_uvec(module, 2), array, array, 0, 1);
     ir_id count = ir_component(b, array, 2);
-    return memory_read(pass, b, address, ir_umin(b, element, count), 2);
+    return memory_read(pass, b, address, ir_umin(b, invocation_vary(pass, b, element), count), 2);
 }
 
 static ir_id load_static(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])

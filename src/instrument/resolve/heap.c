@@ -87,14 +87,14 @@ ir_id heap_excludes(struct pass *pass, struct ir_builder *b, enum heap heap, con
     return ir_and(b, place->is_known, ir_or(b, is_past_end, is_reserved));
 }
 
-/* ---- Steering ---- */
+/* ---- Redirecting ---- */
 
 static ir_id is_past_end(struct pass *pass, struct ir_builder *b, enum heap heap, ir_id offset)
 {
     return ir_ugt(b, offset, heap_size(pass, b, heap));
 }
 
-static void steer_in_heap(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap)
+static void redirect_in_heap(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap)
 {
     ir_id is_bad = is_past_end(pass, b, heap, byte_total_of(pass, b, pointer));
     const struct ir_inst *chain = pointer->steps->chain;
@@ -104,7 +104,7 @@ static void steer_in_heap(struct pass *pass, struct ir_builder *b, const struct 
     }
 }
 
-static void steer_mapped(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+static void redirect_mapped(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     ir_id is_bad = ir_false(b);
     for (enum heap heap = 0; heap < HEAP_NONE; heap++) {
@@ -115,21 +115,21 @@ static void steer_mapped(struct pass *pass, struct ir_builder *b, const struct p
     guard_index(pass, b, pointer->element, is_bad, 0);
 }
 
-static void steer_chain(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
+static void redirect_chain(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     const struct pointer *pointer = pointer_of(pass->pointers, inst->id);
     if (!pointer || pointer->origin != ORIGIN_VARIABLE)
         return;
     enum heap heap = heap_of_variable(pass->module, pointer->root);
     if (heap != HEAP_NONE && pointer->steps && pointer->steps->chain == inst)
-        steer_in_heap(pass, b, pointer, heap);
+        redirect_in_heap(pass, b, pointer, heap);
     else if (pointer->element && pointer->element->chain == inst && !pointer->element->length &&
              pass_computes_element(pass, pointer))
-        steer_mapped(pass, b, pointer);
+        redirect_mapped(pass, b, pointer);
 }
 
-void heap_steer_indices(struct pass *pass)
+void heap_redirect_indices(struct pass *pass)
 {
     if (pass->params.heaps && pass_checks(pass, SPVSAN_KIND_DESCRIPTOR_INDEX))
-        pass_each_instruction(pass, steer_chain);
+        pass_each_instruction(pass, redirect_chain);
 }

@@ -17,6 +17,6 @@ ir_id heap_excludes(struct pass *pass, struct ir_builder *b, enum heap heap, con
 
 /* After the checks. An index that leads past a heap's end becomes 0 where it is used, since a driver may fetch the
  * descriptor there, ahead of any guard. */
-void heap_steer_indices(struct pass *pass);
+void heap_redirect_indices(struct pass *pass);
 
 #endif

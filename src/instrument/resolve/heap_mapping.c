@@ -94,12 +94,12 @@ static ir_id read_indirect(struct pass *pass, struct ir_builder *b, uint32_t pus
     ir_id address = add_to_address(b, root_read_push_data(pass, b, push_offset, 2), offset);
     struct pointer base = {.root = ir_def(module, ir_imm(b, push_offset))};
     ir_id size = ir_imm(b, width * 4);
-    struct ir_if searches = ir_push_if(b, address_is_unfamiliar(pass, b, &base, address, size));
+    struct ir_if searches = ir_push_if(b, address_misses_window(pass, b, &base, address, size));
     ir_id verdict = address_look_up(pass, b, &base, address, size);
     ir_pop_if(b, &searches);
     *is_lost = ir_ine(b, ir_if_phi(b, &searches, verdict, zero), zero);
-    ir_id stand_in = memory_command_record(pass, b);
-    return memory_read(pass, b, ir_select(b, *is_lost, stand_in, address), zero, width);
+    ir_id fallback = memory_command_record(pass, b);
+    return memory_read(pass, b, ir_select(b, *is_lost, fallback, address), zero, width);
 }
 
 ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id *is_lost)

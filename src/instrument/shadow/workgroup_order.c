@@ -149,7 +149,7 @@ struct visit {
     ir_id cell; /* Its first word. */
     ir_id note;
     ir_id identity;
-    ir_id rival; /* The note, so far, that this one races with. */
+    ir_id conflict; /* The note, so far, that this one races with. */
 };
 
 static ir_id cell_atomic(const struct visit *visit, struct ir_builder *b, SpvOp op, uint32_t word, ir_id value)
@@ -170,17 +170,17 @@ static void compare_with(struct visit *visit, struct ir_builder *b, ir_id other)
         ir_id is_teammate = ir_ieq_imm(b, team_of(shadow, b, difference), 0);
         races = ir_and_not(b, races, ir_and(b, is_teammate, is_ordered));
     }
-    visit->rival = ir_select(b, races, other, visit->rival);
+    visit->conflict = ir_select(b, races, other, visit->conflict);
 }
 
 /* Returns what the first word held. The second has its authors reversed, so the greatest there is the lowest. */
-static ir_id join_crowd(const struct visit *visit, struct ir_builder *b, uint32_t word)
+static ir_id join_sharers(const struct visit *visit, struct ir_builder *b, uint32_t word)
 {
     cell_atomic(visit, b, SpvOpAtomicUMax, word + 1, ir_ixor(b, visit->note, visit->identity));
     return cell_atomic(visit, b, SpvOpAtomicUMax, word, visit->note);
 }
 
-static ir_id compare_with_crowd(struct visit *visit, struct ir_builder *b, uint32_t word)
+static ir_id compare_with_sharers(struct visit *visit, struct ir_builder *b, uint32_t word)
 {
     ir_id lowest = cell_atomic(visit, b, SpvOpAtomicOr, word + 1, ir_imm(b, 0));
     compare_with(visit, b, ir_ixor(b, lowest, visit->identity));
@@ -193,29 +193,29 @@ static void excuse_by_atomics(struct visit *visit, struct ir_builder *b)
 {
     const struct shadow *shadow = visit->shadow;
     struct ir_if asks =
-        ir_push_if(b, ir_and(b, ir_load(b, shadow->acquired), ir_has_bits(b, visit->rival, UINT32_MAX)));
-    ir_id published = shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, visit->rival), ir_imm(b, 0));
-    ir_id is_behind = ir_ult(b, time_of(shadow, b, visit->rival), published);
-    ir_id rival = ir_select(b, is_behind, ir_imm(b, 0), visit->rival);
+        ir_push_if(b, ir_and(b, ir_load(b, shadow->acquired), ir_has_bits(b, visit->conflict, UINT32_MAX)));
+    ir_id published = shadow_atomic(shadow, b, SpvOpAtomicOr, time_word(shadow, b, visit->conflict), ir_imm(b, 0));
+    ir_id is_behind = ir_ult(b, time_of(shadow, b, visit->conflict), published);
+    ir_id conflict = ir_select(b, is_behind, ir_imm(b, 0), visit->conflict);
     ir_pop_if(b, &asks);
-    visit->rival = ir_if_phi(b, &asks, rival, visit->rival);
+    visit->conflict = ir_if_phi(b, &asks, conflict, visit->conflict);
 }
 
 /* Writes before it reads, so two invocations that come at once cannot both miss the other. Returns a value that is 0
  * only if nothing had written the cell. */
-static ir_id find_rival(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic)
+static ir_id find_conflict(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic)
 {
     const struct shadow *shadow = visit->shadow;
     bool is_plain_write = writes && !is_atomic;
     ir_id earlier = is_plain_write ? cell_atomic(visit, b, SpvOpAtomicExchange, CELL_WRITER, visit->note)
-                                   : join_crowd(visit, b, writes ? CELL_ATOMIC_WRITERS : CELL_READERS);
+                                   : join_sharers(visit, b, writes ? CELL_ATOMIC_WRITERS : CELL_READERS);
     shadow_fence(b);
     ir_id writer = is_plain_write ? earlier : cell_atomic(visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, 0));
     ir_id atomic_writer = writes && is_atomic ? earlier : ir_imm(b, 0);
     if (writes)
-        compare_with_crowd(visit, b, CELL_READERS);
+        compare_with_sharers(visit, b, CELL_READERS);
     if (shadow->has_atomic_writes && !(writes && is_atomic))
-        atomic_writer = compare_with_crowd(visit, b, CELL_ATOMIC_WRITERS);
+        atomic_writer = compare_with_sharers(visit, b, CELL_ATOMIC_WRITERS);
     compare_with(visit, b, writer);
     if (shadow->has_acquires)
         excuse_by_atomics(visit, b);
@@ -227,18 +227,18 @@ static ir_id emit_note(const struct shadow *shadow, struct ir_builder *b, const 
 {
     ir_id pair = ir_type_uvec(b->module, 2);
     struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
-    struct visit visit = {shadow, .rival = ir_imm(b, 0)};
+    struct visit visit = {shadow, .conflict = ir_imm(b, 0)};
     visit.cell = ir_iadd_imm(b, ir_imul_imm(b, cell, shadow_cell_words(shadow)), shadow_first_cell_word(shadow));
     ir_id written;
     if (shadow->finds_races) {
         visit.note = own_note(shadow, b, tag);
         visit.identity = identity_mask(shadow, b);
-        written = find_rival(&visit, b, access->writes, access->atomic);
+        written = find_conflict(&visit, b, access->writes, access->atomic);
     } else {
         written = cell_atomic(&visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, access->writes));
     }
     ir_id is_blank = ir_select(b, ir_has_bits(b, written, UINT32_MAX), ir_imm(b, 0), ir_imm(b, 1));
-    ir_id found = ir_emit(b, SpvOpCompositeConstruct, pair, visit.rival, is_blank);
+    ir_id found = ir_emit(b, SpvOpCompositeConstruct, pair, visit.conflict, is_blank);
     ir_pop_if(b, &exists);
     return ir_if_phi(b, &exists, found, ir_null(b->module, pair));
 }

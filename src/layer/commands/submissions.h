@@ -1,6 +1,6 @@
 /* Which of the application's submissions may still be running checked shaders. Thread-safe, and takes no lock but
  * its own. A submission is watched through its own fence, or one of the layer's if it has none, so nothing waits.
- * No call's time depends on how many are in flight. */
+ * No call's time depends on how many are pending. */
 #ifndef LAYER_SUBMISSIONS_H
 #define LAYER_SUBMISSIONS_H
 

@@ -1,6 +1,7 @@
 #include "layer/reporting/faults.h"
 
 #include "layer/checks/shadow_memory.h"
+#include "layer/commands/submissions.h"
 #include "layer/gpu_memory.h"
 #include "layer/reporting/fault_context.h"
 #include "layer/reporting/printing.h"
@@ -8,7 +9,6 @@
 #include "layer/resources/addresses.h"
 #include "report/log.h"
 #include "report/post_mortem.h"
-#include "layer/commands/submissions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +73,8 @@ static void drain(struct device *device, bool is_thorough)
     struct reporter *reporter = device_reporter(device);
     uint64_t finished = submissions_take_finished(device);
     uint32_t record_count = __atomic_load_n(&shared_with_shaders(faults)->log.record_count, __ATOMIC_ACQUIRE);
-    bool has_news = MIN(record_count, DEVICE_LOG_CAPACITY) != (is_thorough ? 0 : faults->taken_count) || printing_has_news(device);
+    bool has_news =
+        MIN(record_count, DEVICE_LOG_CAPACITY) != (is_thorough ? 0 : faults->taken_count) || printing_has_news(device);
     /* In this order: a drain that is under way may have taken the news, and not yet put them out. */
     if (has_news || faults->is_draining) {
         bool deferred = reporter_defer(true);
@@ -104,7 +105,7 @@ static void copy_long_loops(const struct device *device)
         memcpy(copy->long_loops, source->long_loops, sizeof copy->long_loops);
 }
 
-static void report_commands_in_flight(struct device *device, const char *event, bool even_if_none)
+static void report_pending_commands(struct device *device, const char *event, bool even_if_none)
 {
     struct post_mortem mortem = {device->state.region};
     struct text text = {0};
@@ -124,7 +125,7 @@ void faults_device_lost(struct device *device)
     bool is_first = !atomic_exchange(&device->faults->lost, true);
     drain(device, true);
     if (is_first)
-        report_commands_in_flight(device, "the device was lost", true);
+        report_pending_commands(device, "the device was lost", true);
     reporter_deliver(device_reporter(device));
 }
 
@@ -181,12 +182,13 @@ bool faults_create(struct device *device)
     struct device_region *region = device->state.region;
     if (!faults || !gpu_allocate_in(device, &region->faults, sizeof region->faults_room, &faults->memory) ||
         !gpu_allocate(device, GPU_UPLOAD, sizeof(spvsan_context), &faults->context) ||
-        spvsan_log_reader_create(&shared_with_shaders(faults)->log, DEVICE_LOG_CAPACITY, &faults->reader, NULL) != SPVSAN_OK)
+        spvsan_log_reader_create(&shared_with_shaders(faults)->log, DEVICE_LOG_CAPACITY, &faults->reader, NULL) !=
+            SPVSAN_OK)
         return false;
 
     spvsan_context_init(faults->context.mapped, faults_log_address(device), DEVICE_LOG_CAPACITY, 0);
     faults_context(device)->long_loops = faults->memory.address + offsetof(struct device_faults, long_loops);
-addresses_publish_in(device, faults->context.mapped);
+    addresses_publish_in(device, faults->context.mapped);
     shadow_memory_publish_in(device, faults->context.mapped);
     device->context_address = faults->context.address;
 
@@ -194,7 +196,8 @@ addresses_publish_in(device, faults->context.mapped);
     faults->watching = true;
     if (thread_start(&faults->watcher, watch, device) != 0) {
         faults->watching = false;
-        reporter_unchecked(device_reporter(device), NULL, "the log is read only when the program waits: no thread could be started");
+        reporter_unchecked(device_reporter(device), NULL,
+                           "the log is read only when the program waits: no thread could be started");
     }
     return true;
 }
@@ -229,11 +232,12 @@ void faults_close(struct device *device)
     drain(device, true);
     copy_long_loops(device);
     /* The command waits until the process is gone, and so sees more. */
-    bool is_left_to_command = device->state.is_shared && !faults->lost && !submissions_finished(device, submissions_mark(device));
+    bool is_left_to_command =
+        device->state.is_shared && !faults->lost && !submissions_finished(device, submissions_mark(device));
     if (!is_left_to_command && !faults->lost) {
         struct text event = {0};
         text_printf(&event, "%s ended", platform_process_name());
-        report_commands_in_flight(device, text_string(&event), false);
+        report_pending_commands(device, text_string(&event), false);
         text_free(&event);
     }
     device->state.region->header.is_closed = !is_left_to_command;

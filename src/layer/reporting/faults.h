@@ -18,10 +18,10 @@ uint64_t faults_log_address(const struct device *device);
  * at the next reporter_deliver(). While there is no new fault it reads a few words. Hold no lock: naming a fault's
  * command and resource takes the locks of other parts. */
 void faults_drain(struct device *device);
-/* Drains the log and, the first time, reports the commands that were in flight. */
+/* Drains the log and, the first time, reports the commands that were pending. */
 void faults_device_lost(struct device *device);
 bool faults_is_lost(const struct device *device);
-/* When the device or the process ends: drains the log for the last time, and reports any work that is still in flight.
+/* When the device or the process ends: drains the log for the last time, and reports any work that is still pending.
  * Any device is allowed. */
 void faults_close(struct device *device);
 
