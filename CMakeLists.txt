@@ -47,7 +47,7 @@ if(SANITIZER_FLAGS)
     set(SPVSAN_VALIDATE ON)
     add_link_options(${SANITIZER_FLAGS})
 endif()
-add_compile_definitions($<$<BOOL:${SPVSAN_VALIDATE}>:SPVSAN_VALIDATE>)
+add_compile_definitions(SPVSAN_VALIDATE=$<BOOL:${SPVSAN_VALIDATE}>)
 add_compile_options($<$<BOOL:${SPVSAN_FUZZ}>:-fsanitize=fuzzer-no-link>)
 
 add_subdirectory(src)

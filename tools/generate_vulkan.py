@@ -2,7 +2,7 @@
 
 usage: generate_vulkan.py VK_XML OUTPUT_FOLDER LAYER_SOURCE...
 
-A source hooks vkFoo, and its aliases, by defining `VKAPI_ATTR ... VKAPI_CALL layer_Foo(`.
+A source hooks vkFoo, and its aliases, with a function that begins `HOOK(Foo)`.
 """
 
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-HOOK = re.compile(r"VKAPI_CALL\s+layer_(\w+)\s*\(")
+HOOK = re.compile(r"^HOOK\((\w+)\)", re.M)
 LEVELS = {
     "VkInstance": "instance",
     "VkPhysicalDevice": "instance",
@@ -28,6 +28,7 @@ BANNER = "/* Generated from the Vulkan registry by generate_vulkan.py. */\n"
 class Command:
     name: str  # Without "vk".
     level: str
+    element: Element
     aliases: list[str] = field(default_factory=list)
 
     def spellings(self) -> list[str]:
@@ -71,11 +72,25 @@ def read_commands(registry: Element, portable: set[str]) -> list[Command]:
     for element in registry.findall("commands/command"):
         name = element.findtext("proto/name", "")
         if name in portable and for_vulkan(element):
-            commands[name] = Command(name[2:], LEVELS.get(element.findtext("param/type", ""), "global"))
+            commands[name] = Command(name[2:], LEVELS.get(element.findtext("param/type", ""), "global"), element)
     for element in registry.findall("commands/command[@alias]"):
         if element.attrib["name"] in portable and element.attrib["alias"] in commands:
             commands[element.attrib["alias"]].aliases.append(element.attrib["name"])
     return list(commands.values())
+
+
+def hook_macros(command: Command) -> str:
+    """The hook's signature and its list of arguments. A dispatchable first parameter is called `handle`."""
+    parameters = [each for each in command.element.findall("param") if for_vulkan(each)]
+    declarations = ["".join(each.itertext()) for each in parameters]
+    names = [each.findtext("name", "") for each in parameters]
+    if command.level != "global":
+        declarations[0], names[0] = f"{parameters[0].findtext('type')} handle", "handle"
+    function = f"VKAPI_ATTR {command.element.findtext('proto/type')} VKAPI_CALL layer_{command.name}"
+    return (
+        f"#define SIGNATURE_{command.name} {function}({', '.join(declarations)})\n"
+        f"#define ARGUMENTS_{command.name} {', '.join(names)}\n"
+    )
 
 
 def header(commands: list[Command], hooks: list[Command]) -> str:
@@ -83,7 +98,7 @@ def header(commands: list[Command], hooks: list[Command]) -> str:
     for level in ("instance", "device"):
         members = "".join(f"    PFN_vk{each.name} {each.name};\n" for each in commands if each.level == level)
         text += f"struct {level}_dispatch {{\n{members}}};\n\n"
-    return text + "".join(f"__typeof__(*(PFN_vk{hook.name})0) layer_{hook.name};\n" for hook in hooks)
+    return text + "".join(f"{hook_macros(hook)}SIGNATURE_{hook.name};\n" for hook in hooks)
 
 
 def table(kind: str, name: str, rows: list[str]) -> str:
@@ -116,7 +131,7 @@ def format_info(element: Element) -> str:
 
 
 def source(registry: Element, portable: set[str], commands: list[Command], hooks: list[Command]) -> str:
-    text = BANNER + '#include "layer/registry.h"\n\n#include <vulkan/vk_layer.h>\n'
+    text = BANNER + '#include "layer/core/registry.h"\n\n#include <vulkan/vk_layer.h>\n'
     extensions = sole_extensions(registry)
     for level in ("instance", "device"):
         rows = [

@@ -11,6 +11,7 @@ files() {
 }
 
 files '*.c' '*.h' | xargs clang-format --dry-run --Werror || status=1
+python3 tools/check_layout.py src || status=1
 ruff format --check --quiet || status=1
 ruff check --quiet || status=1
 files '*.py' ':!tests' | xargs mypy --no-error-summary || status=1

@@ -67,8 +67,6 @@ struct pointers {
     struct map joined; /* The variables that reach a join. */
 };
 
-struct pointers *pointers_trace(struct ir_module *module, const struct call_graph *calls);
-
 /* NULL if the value is neither a pointer nor a handle. */
 const struct pointer *pointer_of(const struct pointers *pointers, ir_id value);
 

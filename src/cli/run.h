@@ -2,10 +2,14 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
-#include "cli/command.h"
 #include "report/journal.h"
 #include "report/results.h"
-#include "cli/run_devices.h"
+
+/* The state of the program's devices. */
+struct devices {
+    platform_file inbox;
+    ARRAY(platform_file) files;
+};
 
 struct run {
     struct settings settings;
@@ -27,5 +31,10 @@ void run_watch(struct run *run);
 void run_take_events(struct run *run);
 /* Takes and shows a report that no process has told of; NULL stands for one that was lost. */
 void run_take_report(struct run *run, spvsan_report *report);
+
+/* Without an inbox, the summary still counts the work that was cut short. */
+void devices_start(struct run *run);
+/* Tells what is left in those whose process has ended. With `last`, with the others too. */
+void devices_watch(struct run *run, bool last);
 
 #endif

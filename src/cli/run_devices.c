@@ -1,7 +1,7 @@
-#include "cli/run_devices.h"
+/* Holds the state of the program's devices, and reads it if their process ends before the layer can. */
+#include "cli/run.h"
 
 #include "base/platform_memory.h"
-#include "cli/run.h"
 #include "report/post_mortem.h"
 
 #include <stdlib.h>

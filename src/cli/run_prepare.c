@@ -1,6 +1,8 @@
 /* Everything that can go wrong with a file or a setting is tried before the program starts. */
 #include "cli/run.h"
 
+#include "cli/command.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -48,7 +50,11 @@ static bool add_implicit_layer(const char *folder)
     const char *data = platform_getenv("XDG_DATA_DIRS");
     const char *name = chosen ? "VK_IMPLICIT_LAYER_PATH" : "XDG_DATA_DIRS";
     struct text list = {0};
-    text_printf(&list, "%s:%s" IMPLICIT_ROOT "%s", chosen ? chosen : data ? data : DEFAULT_DATA_DIRS, folder, chosen ? "/vulkan/implicit_layer.d" : "");
+    text_printf(&list, "%s:%s" IMPLICIT_ROOT "%s",
+                chosen ? chosen
+                : data ? data
+                       : DEFAULT_DATA_DIRS,
+                folder, chosen ? "/vulkan/implicit_layer.d" : "");
     int error = list.failed ? ENOMEM : platform_setenv(name, text_string(&list));
     text_free(&list);
     return succeeded(error, "set", name);
@@ -68,7 +74,8 @@ static bool enable_layer(void)
     }
     /* An implicit layer goes above every explicit one, so a user who has given it another place keeps that instead. */
     const char *layers = platform_getenv("VK_INSTANCE_LAYERS");
-    bool has_place = layers && list_has(layers, LAYER_NAME, ':') && strncmp(layers, LAYER_NAME, strlen(LAYER_NAME)) != 0;
+    bool has_place =
+        layers && list_has(layers, LAYER_NAME, ':') && strncmp(layers, LAYER_NAME, strlen(LAYER_NAME)) != 0;
     /* The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set. */
     enabled = enabled && (has_place || add_implicit_layer(text_string(&folder))) &&
               prepend_to_variable("VK_ADD_LAYER_PATH", path, ":") &&

@@ -1,4 +1,5 @@
 /* The list of passes. */
+#include "analysis/pointer_trace.h"
 #include "analysis/uniformity.h"
 #include "base/error.h"
 #include "base/hash.h"
@@ -56,15 +57,12 @@ static void analyse(struct pass *pass)
     root_plan(pass);
 }
 
-#ifdef SPVSAN_VALIDATE
-#define RUN(step) (step(pass), ir_validate(pass->module, #step))
-#else
-#define RUN(step) step(pass)
-#endif
+#define RUN(step) (step(pass), SPVSAN_VALIDATE ? ir_validate(pass->module, &validation, #step) : (void)0)
 
 /* False if the module is best left as it is. */
 static bool run_passes(struct pass *pass)
 {
+    struct ir_validation validation = {0};
     RUN(entry_select);
     RUN(split_copies);
     analyse(pass);

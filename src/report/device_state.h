@@ -4,9 +4,9 @@
 #define REPORT_DEVICE_STATE_H
 
 #include "base/array.h"
+#include "base/macros.h"
 #include "base/platform.h"
 #include "report/labels.h"
-#include "base/macros.h"
 #include <spvsan/layout.h>
 #include <stdatomic.h>
 
@@ -22,7 +22,7 @@ enum {
 };
 
 /* What shaders write. A driver that can import host memory has them write it here. */
-struct device_faults {
+struct fault_memory {
     spvsan_long_loop long_loops[SPVSAN_LONG_LOOP_COUNT];
     spvsan_log_header log;
     spvsan_log_bucket buckets[DEVICE_LOG_CAPACITY];
@@ -52,8 +52,8 @@ struct device_region {
         char header_room[ALIGN_UP(sizeof(struct device_header), IMPORT_ALIGNMENT)];
     };
     union {
-        struct device_faults faults;
-        char faults_room[ALIGN_UP(sizeof(struct device_faults), IMPORT_ALIGNMENT)];
+        struct fault_memory faults;
+        char faults_room[ALIGN_UP(sizeof(struct fault_memory), IMPORT_ALIGNMENT)];
     };
     union {
         struct device_printf printf;
@@ -128,7 +128,8 @@ void device_state_destroy(struct device_state *state);
 struct block *block_add(struct device_state *state, uint64_t key, size_t size);
 void block_publish(struct block *block, enum block_kind kind);
 /* The two above, with a copy of some bytes. */
-struct block *block_add_copy(struct device_state *state, enum block_kind kind, uint64_t key, const void *bytes, size_t size);
+struct block *block_add_copy(struct device_state *state, enum block_kind kind, uint64_t key, const void *bytes,
+                             size_t size);
 /* NULL is allowed. */
 void block_remove(struct device_state *state, struct block *block);
 

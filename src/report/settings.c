@@ -43,6 +43,7 @@ static void resolve(struct settings *settings)
     settings->stop_on_error = is_one_of(values[SETTING_STOP_ON_ERROR], true_words);
     settings->fail_on_unchecked = is_one_of(values[SETTING_FAIL_ON_UNCHECKED], true_words);
     settings->unoptimized = is_one_of(values[SETTING_UNOPTIMIZED], true_words);
+    settings->gpu_form = is_one_of(values[SETTING_GPU_FORM], true_words);
     const char *limit = values[SETTING_LOOP_LIMIT];
     settings->loop_limit_ms = limit ? (uint32_t)strtoul(limit, NULL, 10) : 0;
 }

@@ -26,6 +26,7 @@
     X(FAIL_ON_UNCHECKED, "fail-on-unchecked", SWITCH, NULL, "Exit with 1 if anything ran unchecked, or nothing ran")   \
     X(DUMP_SHADERS, "dump-shaders", FOLDER, "DIR", "Save each module before and after instrumenting")                  \
     X(UNOPTIMIZED, "unoptimized", SWITCH, NULL, "Leave out no check, and share none")                                  \
+    X(GPU_FORM, "gpu-form", SWITCH, NULL, "Give a CPU driver the code that a GPU gets")                                \
     X(COLOR, "color", WHEN, "WHEN", "Use colour: auto, always or never")
 
 enum setting {
@@ -70,6 +71,7 @@ struct settings {
     bool stop_on_error;
     bool fail_on_unchecked;
     bool unoptimized;
+    bool gpu_form;
     uint32_t loop_limit_ms;
 };
 

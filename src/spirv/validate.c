@@ -4,6 +4,8 @@
 #include "spirv/operands.h"
 #include "spirv/types.h"
 
+#include <string.h>
+
 struct scope {
     const struct scope *outer;
     ir_id merge;
@@ -14,7 +16,7 @@ struct scope {
 struct validator {
     struct ir_module *module;
     const char *pass;
-    const struct scope **scopes; /* By id: where it was defined; NULL if it has not been yet. */
+    const struct scope **scopes;
     struct scope *scope;
 };
 
@@ -81,10 +83,14 @@ static void follow_branches(struct validator *validator, const struct ir_inst *i
     validator->scope = arena_copy(validator->module->arena, &next, 1, sizeof next);
 }
 
-void ir_validate(struct ir_module *module, const char *pass)
+void ir_validate(struct ir_module *module, struct ir_validation *memory, const char *pass)
 {
-    struct validator *validator = &(struct validator){
-        module, pass, arena_new(module->arena, const struct scope *, module->ids.count), &(struct scope){0}};
+    if (memory->scopes.count == module->ids.count)
+        return;
+    arena_reserve(module->arena, &memory->scopes, module->ids.count);
+    memory->scopes.count = module->ids.count;
+    memset((void *)memory->scopes.items, 0, module->ids.count * sizeof(const struct scope *));
+    struct validator *validator = &(struct validator){module, pass, memory->scopes.items, &(struct scope){0}};
     bool in_block = false;
     ir_foreach_in_section(inst, validator->module, IR_FUNCTIONS) {
         if (inst->op == IR_OP_MARKER || ir_is_debug_note(validator->module, inst))

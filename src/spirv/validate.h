@@ -4,7 +4,12 @@
 
 #include "spirv/ir.h"
 
-/* Fails the attempt with a message that names `pass` and the first instruction that is wrong. */
-void ir_validate(struct ir_module *module, const char *pass);
+/* Kept between the calls for one module. Starts as all zeros. */
+struct ir_validation {
+    ARRAY(const struct scope *) scopes; /* By id: where it was defined; NULL if it has not been yet. */
+};
+
+/* Does nothing if no id has been added since the last call. Otherwise fails the attempt with a message that names `pass` and the first instruction that is wrong. */
+void ir_validate(struct ir_module *module, struct ir_validation *memory, const char *pass);
 
 #endif

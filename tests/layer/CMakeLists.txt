@@ -1,5 +1,5 @@
 if(TARGET handle_table_test)
-    target_sources(handle_table_test PRIVATE ${PROJECT_SOURCE_DIR}/src/layer/handle_table.c)
+    target_sources(handle_table_test PRIVATE ${PROJECT_SOURCE_DIR}/src/layer/core/handle_table.c)
 endif()
 
 # A variant of the layer whose driver and allocator misbehave, for tests/gpu/sabotaged.c.

@@ -2,8 +2,8 @@
 #include "sabotage_parts.h"
 
 #include "base/macros.h"
-#include "layer/chain.h"
-#include "layer/loader.h"
+#include "layer/core/chain.h"
+#include "layer/core/loader.h"
 
 #include <errno.h>
 #include <spirv/unified1/spirv.h>

@@ -2,7 +2,7 @@
 #ifndef SABOTAGE_PARTS_H
 #define SABOTAGE_PARTS_H
 
-#include "layer/device.h"
+#include "layer/core/device.h"
 #include "sabotage.h"
 
 extern struct sabotage *plan;

@@ -1,6 +1,6 @@
 /* findings MODULE.spv STEP...: tells a reporter what a layer might. A step that is no keyword is a printf line. */
 #include "base/platform.h"
-#include "layer/reporting/reporter.h"
+#include "layer/output/reporter.h"
 
 #include <stdlib.h>
 #include <string.h>

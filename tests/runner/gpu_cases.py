@@ -28,9 +28,9 @@ RULES_OF_KIND = {
 class Twin:
     """One run of a case."""
 
-    def __init__(self, setup, program, compiler, case, build, faulty):
+    def __init__(self, setup, program, compiler, case, build, faulty, form):
         self.setup, self.program, self.compiler = setup, program, compiler
-        self.case, self.build, self.faulty = case, build, faulty
+        self.case, self.build, self.faulty, self.form = case, build, faulty, form
         self.native = setup.options.native
         self.log = ""
 
@@ -64,7 +64,7 @@ class Twin:
             self.compiler.root / self.build,
         ]
         if not self.native:
-            outputs = ["--report", "reports.jsonl", "--dump-shaders", "dump"]
+            outputs = ["--report", "reports.jsonl", "--dump-shaders", "dump", *self.form]
             command = [self.setup.spvsan, "run", *outputs, *shlex.split(self.case["options"]), "--", *command]
         variables = self.variables()
         # Twins share their shaders, and compiling those is most of what a case costs the driver.
@@ -137,14 +137,18 @@ def run_case(setup, name, program, compiler, case, shaders):
         return [Result(name, SKIPPED, "runs only on a real GPU", expected=True)]
     logs, twin = [], None
     try:
-        for build in setup.options.builds or case["builds"].split() or ["plain"]:
+        builds = setup.options.builds or case["builds"].split() or ["plain"]
+        runs = [(build, []) for build in builds]
+        if setup.on_lavapipe and not setup.options.native and not setup.sanitizer:
+            runs.append((builds[0], ["--gpu-form"]))
+        for build, form in runs:
             twin = None
             for shader in shaders:
                 compiler.compile(shader, build)
             if setup.options.prepare:
                 continue
             for faulty in [False] if case["trap"] or setup.options.native or setup.options.clean else [False, True]:
-                twin = Twin(setup, program, compiler, case, build, faulty)
+                twin = Twin(setup, program, compiler, case, build, faulty, form)
                 with tempfile.TemporaryDirectory(prefix="spvsan-case-") as folder:
                     twin.run(Path(folder))
                 logs.append(twin.log)

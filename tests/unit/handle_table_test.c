@@ -1,4 +1,4 @@
-#include "layer/handle_table.h"
+#include "layer/core/handle_table.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

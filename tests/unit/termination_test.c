@@ -1,5 +1,6 @@
 #include "toolchain.h"
 
+#include "analysis/pointer_trace.h"
 #include "analysis/termination.h"
 #include "base/text.h"
 

@@ -1,11 +1,14 @@
 /* The shader's pipeline, and its dispatch. */
-#include "layer/checks/indirect_device.h"
-#include "layer/reporting/reporter.h"
-#include "layer/indirect_code.h"
-#include "report/device_state.h"
-#include "layer/reporting/faults.h"
-#include <string.h>
+#include "layer/checks/indirect.h"
 
+#include "layer/checks/indirect_device.h"
+#include "layer/core/context.h"
+#include "layer/core/gpu_memory.h"
+#include "layer/indirect_code.h"
+#include "layer/output/reporter.h"
+#include "layer/state/commands/heaps.h"
+
+#include <string.h>
 
 enum {
     MAX_FAMILIES = 64
@@ -58,7 +61,8 @@ static bool create_pipeline(struct device *device)
     for (uint32_t i = 0; i < COUNT_OF(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof(uint32_t), sizeof(uint32_t)};
     const VkSpecializationInfo specialization = {COUNT_OF(entries), entries, sizeof constants, constants};
-    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof indirect_code, .pCode = indirect_code};
+    VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof indirect_code,
+                                     .pCode = indirect_code};
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .stage = VK_SHADER_STAGE_COMPUTE_BIT,
@@ -154,8 +158,8 @@ struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool ha
 
     barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     device->next.CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, device->indirect->pipeline);
-    device->next.CmdPushConstants(commands->handle, device->push_layouts[false], VK_SHADER_STAGE_ALL, device->root_offset,
-                                  sizeof root, &root);
+    device->next.CmdPushConstants(commands->handle, device->push_layouts[false], VK_SHADER_STAGE_ALL,
+                                  device->root_offset, sizeof root, &root);
     if (has_one_job)
         device->next.CmdDispatch(commands->handle, 1, 1, 1);
     else
@@ -173,6 +177,9 @@ struct indirect_job *indirect_fill(struct command_buffer *commands, struct indir
     if (!copy)
         return NULL;
     uint32_t rows = (uint32_t)(ALIGN_UP(count, INDIRECT_LIST_ROW) / INDIRECT_LIST_ROW);
-    *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1}, (uint32_t)count, address, faults_log_address(commands->device)};
+    *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1},
+                                   (uint32_t)count,
+                                   address,
+                                   fault_log_address(commands->device)};
     return memcpy(copy, jobs, count * sizeof *jobs);
 }

@@ -3,29 +3,10 @@
  * A dispatch or a trace has the shader run just before it, and then takes a copy of its arguments that the shader has
  * emptied if they are bad. No dispatch may go inside a render pass, so one goes before each, with a list of jobs that
  * is filled in as the pass is recorded. Its draws keep their own arguments, and are made conditional on the verdict. */
-#ifndef LAYER_INDIRECT_H
-#define LAYER_INDIRECT_H
+#ifndef LAYER_CHECKS_INDIRECT_H
+#define LAYER_CHECKS_INDIRECT_H
 
-#include "base/array.h"
-#include "layer/checks/indirect_job.h"
-#include "layer/device.h"
-
-struct command_buffer;
-
-typedef ARRAY(struct indirect_job) job_list;
-
-/* A command buffer's. */
-struct indirect_state {
-    struct indirect_list *list; /* That the current render pass's jobs belong to, in GPU memory. */
-    job_list jobs;
-    /* A secondary's draws in its caller's render pass, which come before any pass of its own. */
-    bool inherits;
-    job_list inherited;
-    const char *obstacle; /* Why there is neither list. */
-
-    uint32_t active_queries;
-    bool conditional; /* The application's conditional rendering is, or may be, active. */
-};
+#include "layer/state/commands/command_buffer.h"
 
 /* ---- The device (indirect.c) ---- */
 
@@ -44,10 +25,24 @@ VkResult indirect_allocate_memory(struct device *device, const VkMemoryAllocateI
 
 void indirect_begin_commands(struct command_buffer *commands, const VkCommandBufferBeginInfo *info);
 void indirect_end_commands(struct command_buffer *commands);
-void indirect_state_free(struct indirect_state *state);
 
 /* Before a render pass that is not resumed. `pass` is null for dynamic rendering. */
 void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass);
 void indirect_execute(struct command_buffer *commands, const struct command_buffer *secondary);
+
+/* Behind an event, the host may write arguments while a render pass runs. */
+void indirect_wait_for_event(struct command_buffer *commands);
+
+/* Whether a dependency lets a render pass write its own arguments. */
+bool indirect_is_fed_by(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses);
+
+/* After the driver's call, whose result it returns unless there is no memory. */
+VkResult indirect_note_pass(struct device *device, VkResult result, bool feeds, const VkAllocationCallbacks *allocator,
+                            VkRenderPass *pass);
+
+void indirect_forget_pass(struct device *device, VkRenderPass pass);
+
+/* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
+bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info);
 
 #endif

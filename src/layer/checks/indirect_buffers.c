@@ -1,7 +1,9 @@
 /* Gives indirect buffers the device addresses that the shader reads them through. Any memory may come to hold one. */
-#include "layer/chain.h"
+#include "layer/checks/indirect.h"
+
 #include "layer/checks/indirect_device.h"
-#include "layer/reporting/reporter.h"
+#include "layer/core/chain.h"
+#include "layer/output/reporter.h"
 
 #define WIDE_USAGE VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO
 #define MEMORY_FLAGS VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO
@@ -23,8 +25,7 @@ static void add_wide_usage(struct arena *arena, void *info)
     wide->usage |= VK_BUFFER_USAGE_2_SHADER_DEVICE_ADDRESS_BIT;
 }
 
-/* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
-static bool adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info)
+bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info)
 {
     const VkBufferUsageFlags2CreateInfo *wide = chain_find(info->pNext, WIDE_USAGE);
     if (!device->indirect->enabled || !((wide ? wide->usage : info->usage) & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT))
@@ -41,24 +42,11 @@ VkResult indirect_create_buffer(struct device *device, const VkBufferCreateInfo 
 {
     struct arena arena = {0};
     VkBufferCreateInfo adjusted = *info;
-    if (adjust_buffer(device, &arena, &adjusted))
+    if (indirect_adjust_buffer(device, &arena, &adjusted))
         device->indirect->has_buffers = true;
     VkResult result = device->next.CreateBuffer(device->handle, &adjusted, allocator, buffer);
     arena_free(&arena);
     return result;
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_GetDeviceBufferMemoryRequirements(VkDevice handle,
-                                                                   const VkDeviceBufferMemoryRequirements *query,
-                                                                   VkMemoryRequirements2 *requirements)
-{
-    struct device *device = device_of(handle);
-    struct arena arena = {0};
-    VkBufferCreateInfo info = *query->pCreateInfo;
-    VkDeviceBufferMemoryRequirements adjusted = {query->sType, query->pNext, &info};
-    adjust_buffer(device, &arena, &info);
-    device->next.GetDeviceBufferMemoryRequirements(handle, &adjusted, requirements);
-    arena_free(&arena);
 }
 
 static void add_memory_flag(struct arena *arena, void *info)

@@ -1,8 +1,12 @@
-/* The commands whose arguments are in GPU memory. */
+#include "layer/checks/indirect_commands.h"
+
+#include "layer/checks/command_data.h"
 #include "layer/checks/indirect_device.h"
-#include "layer/commands/commands.h"
-#include "layer/reporting/reporter.h"
-#include "layer/resources/resources.h"
+#include "layer/checks/indirect_forms.h"
+#include "layer/core/gpu_memory.h"
+#include "layer/output/reporter.h"
+#include "layer/state/commands/command_buffers.h"
+#include "layer/state/resources/resources.h"
 
 enum {
     IDENTITIES = 128,
@@ -19,7 +23,8 @@ static struct indirect_job job_for(struct command_buffer *commands, enum indirec
 
 /* Lets reports name the command, and has the host wait for the log. Commands that differ in their buffer, their place or
  * their shader get a report each, but there are few identities, so one mistake in every draw cannot fill the log. */
-static void note_command(struct command_buffer *commands, enum point point, enum indirect_form form, struct indirect_job *job)
+static void note_command(struct command_buffer *commands, enum point point, enum indirect_form form,
+                         struct indirect_job *job)
 {
     commands->uses_tables = commands->needs_barrier = true;
     uint32_t id = command_id(commands, point, indirect_form_command(form));
@@ -29,19 +34,6 @@ static void note_command(struct command_buffer *commands, enum point point, enum
 }
 
 /* ---- Draws ---- */
-
-struct draws {
-    enum indirect_form form;
-    VkBuffer buffer;
-    VkDeviceSize offset;
-    uint32_t count;
-    uint32_t stride;
-    VkBuffer count_buffer;
-    VkDeviceSize count_offset;
-
-    struct command_buffer *commands;
-    bool is_conditional;
-};
 
 /* False if the draws cannot break a rule. */
 static bool describe_draws(const struct draws *draws, struct indirect_job *job)
@@ -92,8 +84,7 @@ static void check_draws(struct draws *draws)
                                                      "since conditional rendering is missing or in use");
 }
 
-/* Returns where the command goes next. end_draws() follows it. */
-static const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws)
+const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws)
 {
     struct command_buffer *commands = draws->commands = command_buffer_of(handle);
     const struct needs *needs = command_needs(commands, POINT_GRAPHICS);
@@ -107,94 +98,13 @@ static const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct 
     return &commands->device->next;
 }
 
-static void end_draws(const struct draws *draws)
+void end_draws(const struct draws *draws)
 {
     if (draws->is_conditional)
         draws->commands->device->next.CmdEndConditionalRenderingEXT(draws->commands->handle);
 }
 
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                 uint32_t count, uint32_t stride)
-{
-    struct draws draws = {FORM_DRAW, buffer, offset, count, stride};
-    begin_draws(handle, &draws)->CmdDrawIndirect(handle, buffer, offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                        uint32_t count, uint32_t stride)
-{
-    struct draws draws = {FORM_INDEXED, buffer, offset, count, stride};
-    begin_draws(handle, &draws)->CmdDrawIndexedIndirect(handle, buffer, offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectEXT(VkCommandBuffer handle, VkBuffer buffer,
-                                                             VkDeviceSize offset, uint32_t count, uint32_t stride)
-{
-    struct draws draws = {FORM_MESH, buffer, offset, count, stride};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectEXT(handle, buffer, offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectNV(VkCommandBuffer handle, VkBuffer buffer,
-                                                            VkDeviceSize offset, uint32_t count, uint32_t stride)
-{
-    struct draws draws = {FORM_NVIDIA_MESH, buffer, offset, count, stride};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectNV(handle, buffer, offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndirectCount(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset,
-                                                      VkBuffer count_buffer, VkDeviceSize count_offset, uint32_t count,
-                                                      uint32_t stride)
-{
-    struct draws draws = {FORM_DRAW_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
-    begin_draws(handle, &draws)
-        ->CmdDrawIndirectCount(handle, buffer, offset, count_buffer, count_offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawIndexedIndirectCount(VkCommandBuffer handle, VkBuffer buffer,
-                                                             VkDeviceSize offset, VkBuffer count_buffer,
-                                                             VkDeviceSize count_offset, uint32_t count, uint32_t stride)
-{
-    struct draws draws = {FORM_INDEXED_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
-    begin_draws(handle, &draws)
-        ->CmdDrawIndexedIndirectCount(handle, buffer, offset, count_buffer, count_offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer handle, VkBuffer buffer,
-                                                                  VkDeviceSize offset, VkBuffer count_buffer,
-                                                                  VkDeviceSize count_offset, uint32_t count,
-                                                                  uint32_t stride)
-{
-    struct draws draws = {FORM_MESH_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
-    begin_draws(handle, &draws)
-        ->CmdDrawMeshTasksIndirectCountEXT(handle, buffer, offset, count_buffer, count_offset, count, stride);
-    end_draws(&draws);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDrawMeshTasksIndirectCountNV(VkCommandBuffer handle, VkBuffer buffer,
-                                                                 VkDeviceSize offset, VkBuffer count_buffer,
-                                                                 VkDeviceSize count_offset, uint32_t count,
-                                                                 uint32_t stride)
-{
-    struct draws draws = {FORM_NVIDIA_MESH_COUNT, buffer, offset, count, stride, count_buffer, count_offset};
-    begin_draws(handle, &draws)
-        ->CmdDrawMeshTasksIndirectCountNV(handle, buffer, offset, count_buffer, count_offset, count, stride);
-    end_draws(&draws);
-}
-
 /* ---- Dispatches and traces ---- */
-
-struct launch {
-    enum indirect_form form;
-    uint64_t address; /* These three are replaced by those of the checked copy. */
-    VkBuffer buffer;
-    VkDeviceSize offset;
-};
 
 /* Returns the job, which still lacks its command's id; NULL if the arguments are not checked. */
 static struct indirect_job *check_launch(struct command_buffer *commands, struct launch *launch)
@@ -224,8 +134,7 @@ static struct indirect_job *check_launch(struct command_buffer *commands, struct
     return listed;
 }
 
-/* Returns where the command goes next. */
-static const struct device_dispatch *prepare_launch(VkCommandBuffer handle, struct launch *launch)
+const struct device_dispatch *prepare_launch(VkCommandBuffer handle, struct launch *launch)
 {
     struct command_buffer *commands = command_buffer_of(handle);
     enum point point = launch->form == FORM_DISPATCH ? POINT_COMPUTE : POINT_RAYS;
@@ -234,30 +143,4 @@ static const struct device_dispatch *prepare_launch(VkCommandBuffer handle, stru
     if (job)
         note_command(commands, point, launch->form, job);
     return &commands->device->next;
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset)
-{
-    struct launch launch = {FORM_DISPATCH, 0, buffer, offset};
-    const struct device_dispatch *next = prepare_launch(handle, &launch);
-    next->CmdDispatchIndirect(handle, launch.buffer, launch.offset);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirectKHR(VkCommandBuffer handle,
-                                                         const VkStridedDeviceAddressRegionKHR *raygen,
-                                                         const VkStridedDeviceAddressRegionKHR *miss,
-                                                         const VkStridedDeviceAddressRegionKHR *hit,
-                                                         const VkStridedDeviceAddressRegionKHR *callable,
-                                                         VkDeviceAddress address)
-{
-    struct launch launch = {FORM_TRACE, address};
-    const struct device_dispatch *next = prepare_launch(handle, &launch);
-    next->CmdTraceRaysIndirectKHR(handle, raygen, miss, hit, callable, launch.address);
-}
-
-VKAPI_ATTR void VKAPI_CALL layer_CmdTraceRaysIndirect2KHR(VkCommandBuffer handle, VkDeviceAddress address)
-{
-    struct launch launch = {FORM_TRACE_2, address};
-    const struct device_dispatch *next = prepare_launch(handle, &launch);
-    next->CmdTraceRaysIndirect2KHR(handle, launch.address);
 }

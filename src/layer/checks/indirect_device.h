@@ -1,8 +1,11 @@
 /* What the files behind indirect.h share. */
-#ifndef LAYER_INDIRECT_DEVICE_H
-#define LAYER_INDIRECT_DEVICE_H
+#ifndef LAYER_CHECKS_INDIRECT_DEVICE_H
+#define LAYER_CHECKS_INDIRECT_DEVICE_H
 
-#include "layer/checks/indirect_forms.h"
+#include "layer/checks/indirect_job.h"
+#include "layer/state/commands/command_buffer.h"
+
+#include <stdatomic.h>
 
 struct indirect {
     atomic_bool enabled;

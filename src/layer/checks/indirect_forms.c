@@ -1,8 +1,5 @@
 #include "layer/checks/indirect_forms.h"
 
-#include "base/text.h"
-
-
 static void limit_grid(uint32_t highest[INDIRECT_RULE_COUNT], const uint32_t counts[3], uint32_t total)
 {
     for (size_t axis = 0; axis < 3; axis++)
@@ -25,7 +22,8 @@ struct indirect_job indirect_form_job(const struct command_buffer *commands, enu
 {
     const struct device *device = commands->device;
     const struct device_limits *limits = &device->limits;
-    struct indirect_job job = {.first_key = INDIRECT_FIRST_KEY + form * INDIRECT_KEYS_PER_FORM, .draw_count = 1, .last_word = 2};
+    struct indirect_job job = {
+        .first_key = INDIRECT_FIRST_KEY + form * INDIRECT_KEYS_PER_FORM, .draw_count = 1, .last_word = 2};
     for (size_t rule = 0; rule < INDIRECT_RULE_COUNT; rule++)
         job.highest[rule] = UINT32_MAX;
 
@@ -34,7 +32,9 @@ struct indirect_job indirect_form_job(const struct command_buffer *commands, enu
     case FORM_DRAW_COUNT:
     case FORM_INDEXED:
     case FORM_INDEXED_COUNT:
-        job.last_word = (form < FORM_INDEXED ? offsetof(VkDrawIndirectCommand, firstInstance) : offsetof(VkDrawIndexedIndirectCommand, firstInstance)) / sizeof(uint32_t);
+        job.last_word = (form < FORM_INDEXED ? offsetof(VkDrawIndirectCommand, firstInstance)
+                                             : offsetof(VkDrawIndexedIndirectCommand, firstInstance)) /
+                        sizeof(uint32_t);
         if (!device->features.indirect_first_instance)
             job.highest[job.last_word] = 0;
         if (form >= FORM_INDEXED && !device->features.robust_indices)

@@ -1,9 +1,9 @@
 /* The device's limits on the arguments of each indirect command. */
-#ifndef LAYER_INDIRECT_FORMS_H
-#define LAYER_INDIRECT_FORMS_H
+#ifndef LAYER_CHECKS_INDIRECT_FORMS_H
+#define LAYER_CHECKS_INDIRECT_FORMS_H
 
 #include "layer/checks/indirect_job.h"
-#include "layer/commands/command_buffers.h"
+#include "layer/state/commands/command_buffer.h"
 #include "report/indirect.h"
 
 /* A job with the form's limits and the size of its arguments, for the state that is bound. */

@@ -3,6 +3,7 @@
 #define LAYER_CHECKS_INDIRECT_JOB_H
 
 #include "report/indirect_rules.h"
+
 #include <stdint.h>
 
 enum {

@@ -1,7 +1,8 @@
 #include "layer/checks/shadow_memory.h"
 
-#include "layer/gpu_memory.h"
-#include "layer/reporting/reporter.h"
+#include "layer/core/context.h"
+#include "layer/core/gpu_memory.h"
+#include "layer/output/reporter.h"
 
 #include <string.h>
 
@@ -10,14 +11,15 @@ enum {
     FEWEST_BYTES = SPVSAN_SHADOW_PARTS << 21, /* One slot of the largest size. */
 };
 
-void shadow_memory_publish_in(struct device *device, spvsan_context *context)
+bool shadow_memory_create(struct device *device)
 {
     const spvsan_kinds users =
         SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_RACE) | SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_UNINITIALIZED);
+    spvsan_context *context = context_of(device);
     struct gpu_allocation claims;
     if (!(reporter_settings(device_reporter(device))->checks & users) ||
         !gpu_allocate(device, GPU_UPLOAD, SPVSAN_SHADOW_CLAIMS * sizeof(uint32_t), &claims))
-        return;
+        return true;
     memset(claims.mapped, 0, claims.size);
     context->shadow_claims = claims.address;
 
@@ -28,4 +30,5 @@ void shadow_memory_publish_in(struct device *device, spvsan_context *context)
             context->shadow_size = size;
         }
     }
+    return true;
 }

@@ -1,0 +1,132 @@
+#include "layer/checks/command_data.h"
+
+#include "layer/checks/vertex_fetch.h"
+#include "layer/state/commands/binding.h"
+#include "layer/state/commands/heaps.h"
+#include "layer/state/commands/push_constants.h"
+
+#include <string.h>
+
+const struct needs *command_needs(struct command_buffer *commands, enum point point)
+{
+    if (!commands->points[point].needs)
+        bind_point_gather(commands->device, &commands->points[point]);
+    return commands->points[point].needs;
+}
+
+static bool write_pushed_table(struct command_buffer *commands, struct bind_point *point)
+{
+    struct record_arena *arena = &commands->records;
+    size_t size = ALIGN_UP(MAX(point->pushed.size, 1), RECORD_ALIGNMENT);
+    if (!record_arena_reserve(commands->device, arena, size))
+        return false;
+    size_t offset = record_arena_take(arena, size);
+    const struct gpu_allocation *memory = &arena->current->memory;
+    point->sets[point->pushed_set].table = push_descriptors_copy(
+        commands->device, &point->pushed, (char *)memory->mapped + offset, memory->address + offset);
+    point->push_pending = false;
+    return true;
+}
+
+/* A shader reads as many entries as its layout has bindings, so any other table must not reach it. */
+static uint64_t table_for(struct device *device, const struct bind_point *point, const struct needs *needs,
+                          uint32_t set)
+{
+    const struct set_table *table = &point->sets[set].table;
+    bool usable = set < point->set_count && table->address && table->binding_count >= needs->binding_counts[set];
+    return usable ? table->address : set_table_of(device, VK_NULL_HANDLE).address;
+}
+
+/* Room for it has been reserved. */
+static struct note *add_note(struct command_buffer *commands, const struct bind_point *point, const struct needs *needs,
+                             const char *name)
+{
+    struct chunk *chunk = commands->records.current;
+    struct note *note = &chunk->notes[chunk->note_count];
+    *note = (struct note){name, point->pipeline, chunk->first_id + chunk->note_count++, commands->command_count,
+                          commands->labels.current};
+    memcpy(note->shaders, needs->shaders, sizeof note->shaders);
+    return note;
+}
+
+/* Returns the record's address, or 0 if there is no memory. It is written once and in order, as write-combined memory
+ * wants. */
+static uint64_t write_record(struct command_buffer *commands, struct bind_point *point, const struct needs *needs,
+                             const char *name)
+{
+    struct device *device = commands->device;
+    struct record_arena *arena = &commands->records;
+    size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
+    size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
+    size_t size = record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
+    if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
+        return 0;
+
+    struct chunk *chunk = arena->current;
+    size_t offset = record_arena_take(arena, size);
+    uint64_t address = chunk->memory.address + offset;
+    spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
+    struct vertex_limits vertices = vertex_limits(&commands->vertices, needs->vertex_inputs);
+    *record = (spvsan_command_record){
+        .context = device->context.address,
+        .command = chunk->first_id + chunk->note_count,
+        .flags = commands->several_draws ? SPVSAN_COMMAND_SEVERAL_DRAWS : 0,
+        .vertex_locations = {vertices.locations[0], vertices.locations[1]},
+        .push_constants = address + record_size,
+        .vertex_limits = {vertices.counts[0], vertices.counts[1]},
+    };
+    uint64_t *tables = (void *)(record + 1);
+    for (uint32_t set = 0; set < needs->table_count; set++)
+        tables[set] = table_for(device, point, needs, set);
+    if (needs->heaps)
+        memcpy(record + 1, commands->heaps.ranges, tail_size);
+    if (needs->moved_push_bytes)
+        memcpy((char *)record + record_size, needs->heaps ? commands->heaps.push_data : commands->push.blocks,
+               MIN(needs->moved_push_bytes, needs->heaps ? device->push_data_size : device->push_range.size));
+
+    struct note *note = add_note(commands, point, needs, name);
+    note->offset = (uint32_t)offset;
+    note->table_count = needs->table_count;
+    return address;
+}
+
+static void push_root(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
+{
+    const struct device *device = commands->device;
+    uint64_t root = write_record(commands, &commands->points[point], needs, name);
+    commands->failed |= !root;
+    commands->uses_tables = commands->needs_barrier = true;
+    if (needs->heaps) {
+        heaps_push_root(commands, needs->root_slots, root);
+        return;
+    }
+    commands->push.root_pushed = commands->heaps.disturbed = true;
+    device->next.CmdPushConstants(commands->handle, device->push_layouts[needs->independent_sets], VK_SHADER_STAGE_ALL,
+                                  device->root_offset, sizeof root, &root);
+}
+
+void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
+{
+    commands->command_count++;
+    commands->unchecked_count += needs->unchecked;
+    commands->checked_count += !needs->unchecked;
+    if (needs->heaps && !needs->root)
+        heaps_push_root(commands, 0, 0);
+    else if (!needs->heaps && push_constants_may_differ(&commands->push, needs))
+        push_constants_restore(commands, needs);
+    if (needs->root)
+        push_root(commands, point, needs, name);
+    commands->several_draws = false;
+}
+
+uint32_t command_id(struct command_buffer *commands, enum point point, const char *name)
+{
+    struct record_arena *arena = &commands->records;
+    struct chunk *chunk = arena->current;
+    if (!chunk || !chunk->note_count || chunk->notes[chunk->note_count - 1].number != commands->command_count) {
+        if (!record_arena_reserve(commands->device, arena, 0))
+            return UINT32_MAX;
+        return add_note(commands, &commands->points[point], command_needs(commands, point), name)->id;
+    }
+    return chunk->first_id + chunk->note_count - 1;
+}

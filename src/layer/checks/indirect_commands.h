@@ -1,0 +1,36 @@
+/* The commands whose arguments are in GPU memory. */
+#ifndef LAYER_CHECKS_INDIRECT_COMMANDS_H
+#define LAYER_CHECKS_INDIRECT_COMMANDS_H
+
+#include "layer/core/registry.h"
+#include "report/indirect.h"
+
+struct draws {
+    enum indirect_form form;
+    VkBuffer buffer;
+    VkDeviceSize offset;
+    uint32_t count;
+    uint32_t stride;
+    VkBuffer count_buffer;
+    VkDeviceSize count_offset;
+
+    struct command_buffer *commands;
+    bool is_conditional;
+};
+
+struct launch {
+    enum indirect_form form;
+    uint64_t address; /* These three are replaced by those of the checked copy. */
+    VkBuffer buffer;
+    VkDeviceSize offset;
+};
+
+/* Returns where the command goes next. end_draws() follows it. */
+const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws);
+
+void end_draws(const struct draws *draws);
+
+/* Returns where the command goes next. */
+const struct device_dispatch *prepare_launch(VkCommandBuffer handle, struct launch *launch);
+
+#endif

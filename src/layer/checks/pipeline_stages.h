@@ -1,0 +1,28 @@
+/* Rewrites the stages of one pipeline's create info. */
+#ifndef LAYER_CHECKS_PIPELINE_STAGES_H
+#define LAYER_CHECKS_PIPELINE_STAGES_H
+
+#include "base/array.h"
+#include "layer/core/registry.h"
+
+struct pipeline_job {
+    struct device *device;
+    struct arena *arena; /* Holds what the rewritten create info points to. */
+    const char *command;
+    VkStructureType type;
+    const void *original;
+    void *rewritten; /* Room for the create info that goes to the driver. */
+    struct stage_set *stage_set;
+
+    bool changed;                  /* The driver gets some code that is not the application's. */
+    ARRAY(VkShaderModule) modules; /* Made for this pipeline alone. */
+};
+
+/* Fills in `rewritten` and `stage_set`. With a refusal, or if checking fails, every stage runs as written and is
+ * reported. False if there is no memory even for that. */
+bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal);
+
+/* Frees what only the driver's create call needed. */
+void pipeline_job_finish(struct pipeline_job *job);
+
+#endif

@@ -1,0 +1,19 @@
+/* A device's debugPrintfEXT lines. */
+#ifndef LAYER_CHECKS_PRINTF_RING_H
+#define LAYER_CHECKS_PRINTF_RING_H
+
+#include "layer/core/device.h"
+
+struct printing {
+    struct mutex lock;
+    struct gpu_allocation memory;
+    spvsan_printf_header *_Atomic log; /* Once it is set up. */
+};
+
+bool printing_create(struct device *device);
+void printing_destroy(struct device *device);
+
+/* For each shader that prints. The first gives the device its log. Thread-safe. */
+void printing_start(struct device *device);
+
+#endif

@@ -1,0 +1,189 @@
+/* The commands that run shaders. */
+#include "layer/checks/command_data.h"
+#include "layer/checks/indirect_commands.h"
+#include "layer/state/commands/command_buffers.h"
+
+/* Returns where the command goes next. */
+static const struct device_dispatch *prepare(VkCommandBuffer handle, enum point point, const char *name)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    command_prepare(commands, point, command_needs(commands, point), name);
+    return &commands->device->next;
+}
+
+/* ---- Draws ---- */
+
+static const struct device_dispatch *prepare_vertices(VkCommandBuffer handle, uint32_t first_instance, const char *name)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    commands->vertices.first_instance = first_instance;
+    command_prepare(commands, POINT_GRAPHICS, command_needs(commands, POINT_GRAPHICS), name);
+    return &commands->device->next;
+}
+
+HOOK(CmdDraw)
+{
+    prepare_vertices(handle, firstInstance, "vkCmdDraw")->CmdDraw(ARGUMENTS(CmdDraw));
+}
+
+HOOK(CmdDrawIndexed)
+{
+    prepare_vertices(handle, firstInstance, "vkCmdDrawIndexed")->CmdDrawIndexed(ARGUMENTS(CmdDrawIndexed));
+}
+
+HOOK(CmdDrawMultiEXT)
+{
+    command_buffer_of(handle)->several_draws = drawCount > 1;
+    prepare_vertices(handle, firstInstance, "vkCmdDrawMultiEXT")->CmdDrawMultiEXT(ARGUMENTS(CmdDrawMultiEXT));
+}
+
+HOOK(CmdDrawMultiIndexedEXT)
+{
+    command_buffer_of(handle)->several_draws = drawCount > 1;
+    prepare_vertices(handle, firstInstance, "vkCmdDrawMultiIndexedEXT")
+        ->CmdDrawMultiIndexedEXT(ARGUMENTS(CmdDrawMultiIndexedEXT));
+}
+
+HOOK(CmdDrawIndirectByteCountEXT)
+{
+    prepare_vertices(handle, firstInstance, "vkCmdDrawIndirectByteCountEXT")
+        ->CmdDrawIndirectByteCountEXT(ARGUMENTS(CmdDrawIndirectByteCountEXT));
+}
+
+/* ---- Mesh draws ---- */
+
+HOOK(CmdDrawMeshTasksEXT)
+{
+    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksEXT")->CmdDrawMeshTasksEXT(ARGUMENTS(CmdDrawMeshTasksEXT));
+}
+
+HOOK(CmdDrawMeshTasksNV)
+{
+    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksNV")->CmdDrawMeshTasksNV(ARGUMENTS(CmdDrawMeshTasksNV));
+}
+
+HOOK(CmdDrawClusterHUAWEI)
+{
+    prepare(handle, POINT_GRAPHICS, "vkCmdDrawClusterHUAWEI")->CmdDrawClusterHUAWEI(ARGUMENTS(CmdDrawClusterHUAWEI));
+}
+
+HOOK(CmdDrawClusterIndirectHUAWEI)
+{
+    prepare(handle, POINT_GRAPHICS, "vkCmdDrawClusterIndirectHUAWEI")
+        ->CmdDrawClusterIndirectHUAWEI(ARGUMENTS(CmdDrawClusterIndirectHUAWEI));
+}
+
+/* ---- Dispatches ---- */
+
+HOOK(CmdDispatch)
+{
+    prepare(handle, POINT_COMPUTE, "vkCmdDispatch")->CmdDispatch(ARGUMENTS(CmdDispatch));
+}
+
+HOOK(CmdDispatchBase)
+{
+    prepare(handle, POINT_COMPUTE, "vkCmdDispatchBase")->CmdDispatchBase(ARGUMENTS(CmdDispatchBase));
+}
+
+HOOK(CmdDispatchTileQCOM)
+{
+    prepare(handle, POINT_COMPUTE, "vkCmdDispatchTileQCOM")->CmdDispatchTileQCOM(ARGUMENTS(CmdDispatchTileQCOM));
+}
+
+HOOK(CmdSubpassShadingHUAWEI)
+{
+    prepare(handle, POINT_OTHER, "vkCmdSubpassShadingHUAWEI")
+        ->CmdSubpassShadingHUAWEI(ARGUMENTS(CmdSubpassShadingHUAWEI));
+}
+
+/* ---- Traces ---- */
+
+HOOK(CmdTraceRaysKHR)
+{
+    prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")->CmdTraceRaysKHR(ARGUMENTS(CmdTraceRaysKHR));
+}
+
+HOOK(CmdTraceRaysNV)
+{
+    prepare(handle, POINT_RAYS, "vkCmdTraceRaysNV")->CmdTraceRaysNV(ARGUMENTS(CmdTraceRaysNV));
+}
+
+/* ---- Indirect commands ---- */
+
+HOOK(CmdDrawIndirect)
+{
+    struct draws draws = {FORM_DRAW, buffer, offset, drawCount, stride};
+    begin_draws(handle, &draws)->CmdDrawIndirect(ARGUMENTS(CmdDrawIndirect));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawIndexedIndirect)
+{
+    struct draws draws = {FORM_INDEXED, buffer, offset, drawCount, stride};
+    begin_draws(handle, &draws)->CmdDrawIndexedIndirect(ARGUMENTS(CmdDrawIndexedIndirect));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawMeshTasksIndirectEXT)
+{
+    struct draws draws = {FORM_MESH, buffer, offset, drawCount, stride};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectEXT(ARGUMENTS(CmdDrawMeshTasksIndirectEXT));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawMeshTasksIndirectNV)
+{
+    struct draws draws = {FORM_NVIDIA_MESH, buffer, offset, drawCount, stride};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectNV(ARGUMENTS(CmdDrawMeshTasksIndirectNV));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawIndirectCount)
+{
+    struct draws draws = {FORM_DRAW_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
+    begin_draws(handle, &draws)->CmdDrawIndirectCount(ARGUMENTS(CmdDrawIndirectCount));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawIndexedIndirectCount)
+{
+    struct draws draws = {FORM_INDEXED_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
+    begin_draws(handle, &draws)->CmdDrawIndexedIndirectCount(ARGUMENTS(CmdDrawIndexedIndirectCount));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawMeshTasksIndirectCountEXT)
+{
+    struct draws draws = {FORM_MESH_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectCountEXT(ARGUMENTS(CmdDrawMeshTasksIndirectCountEXT));
+    end_draws(&draws);
+}
+
+HOOK(CmdDrawMeshTasksIndirectCountNV)
+{
+    struct draws draws = {FORM_NVIDIA_MESH_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
+    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectCountNV(ARGUMENTS(CmdDrawMeshTasksIndirectCountNV));
+    end_draws(&draws);
+}
+
+HOOK(CmdDispatchIndirect)
+{
+    struct launch launch = {FORM_DISPATCH, 0, buffer, offset};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdDispatchIndirect(handle, launch.buffer, launch.offset);
+}
+
+HOOK(CmdTraceRaysIndirectKHR)
+{
+    struct launch launch = {FORM_TRACE, indirectDeviceAddress};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdTraceRaysIndirectKHR(handle, pRaygenShaderBindingTable, pMissShaderBindingTable, pHitShaderBindingTable,
+                                  pCallableShaderBindingTable, launch.address);
+}
+
+HOOK(CmdTraceRaysIndirect2KHR)
+{
+    struct launch launch = {FORM_TRACE_2, indirectDeviceAddress};
+    const struct device_dispatch *next = prepare_launch(handle, &launch);
+    next->CmdTraceRaysIndirect2KHR(handle, launch.address);
+}

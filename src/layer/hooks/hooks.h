@@ -1,0 +1,18 @@
+/* What the files of hooks share. */
+#ifndef LAYER_HOOKS_HOOKS_H
+#define LAYER_HOOKS_HOOKS_H
+
+#include "layer/drain/drain.h"
+#include "layer/state/resources/destruction.h"
+
+/* Lets go of the devices that the application has not destroyed before their instance, and so before their driver. */
+void devices_abandon(struct instance *instance);
+
+/* Faults that are in the log may name the resource, so they come out first. */
+static inline void drain_and_destroy(struct device *device, enum resource_kind kind, uint64_t handle)
+{
+    drain_log(device);
+    resource_destroy(device, kind, handle);
+}
+
+#endif

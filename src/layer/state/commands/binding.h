@@ -1,0 +1,39 @@
+/* What is bound to each bind point: pipelines or shader objects, sets and push descriptors. */
+#ifndef LAYER_STATE_COMMANDS_BINDING_H
+#define LAYER_STATE_COMMANDS_BINDING_H
+
+#include "layer/state/commands/command_buffer.h"
+
+/* Unbinds everything, and keeps the memory. */
+void bind_point_reset(struct bind_point *point);
+
+/* Fills in `needs` from the shader objects. */
+void bind_point_gather(struct device *device, struct bind_point *point);
+
+/* One bit for each point that some stages belong to. */
+unsigned points_of_stages(VkShaderStageFlags stages);
+
+void bind_pipeline(struct command_buffer *commands, VkPipelineBindPoint bind_point, VkPipeline pipeline);
+void bind_shaders(struct command_buffer *commands, uint32_t count, const VkShaderStageFlagBits *stages,
+                  const VkShaderEXT *shaders);
+
+enum point point_of(VkPipelineBindPoint point);
+
+void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayout handle, uint32_t first,
+               uint32_t count, const VkDescriptorSet *sets);
+
+/* Either writes, or a template and its data. */
+struct push {
+    VkPipelineLayout layout;
+    uint32_t set;
+    uint32_t write_count;
+    const VkWriteDescriptorSet *writes;
+    VkDescriptorUpdateTemplate update_template;
+    const void *data;
+};
+
+void push_set(struct command_buffer *commands, unsigned points, const struct push *push);
+
+void push_set_with_template(struct command_buffer *commands, const struct push *push);
+
+#endif

@@ -1,0 +1,113 @@
+#include "layer/state/commands/command_buffers.h"
+
+#include "layer/core/names.h"
+#include "layer/state/commands/binding.h"
+#include "layer/state/commands/heaps.h"
+#include "layer/state/commands/push_constants.h"
+#include "layer/state/commands/saved_commands.h"
+#include "layer/state/commands/vertex_state.h"
+
+struct handle_table command_buffers;
+
+struct command_pool {
+    struct command_buffer *first;
+};
+
+void command_buffer_reset(struct command_buffer *commands)
+{
+    mutex_lock(&commands->device->records->lock);
+    record_arena_reset(&commands->records);
+    commands_forget(commands);
+    commands->serial = 0;
+    commands->outer_labels.bytes.count = 0;
+    mutex_unlock(&commands->device->records->lock);
+
+    push_constants_reset(&commands->push);
+    label_history_reset(&commands->labels);
+    for (size_t point = 0; point < POINT_COUNT; point++)
+        bind_point_reset(&commands->points[point]);
+    vertex_state_reset(&commands->vertices);
+    commands->executions.count = 0;
+    commands->checked_count = commands->unchecked_count = commands->command_count = 0;
+    commands->uses_tables = commands->needs_barrier = commands->failed = false;
+    commands->begins_rendering = commands->has_begun_pass = commands->suspended = false;
+    commands->outer_query = VK_NULL_HANDLE;
+}
+
+void command_buffer_seal(struct command_buffer *commands)
+{
+    mutex_lock(&commands->device->records->lock);
+    record_arena_seal(commands->device, &commands->records, commands);
+    mutex_unlock(&commands->device->records->lock);
+}
+
+void command_buffer_free(struct command_buffer *commands)
+{
+    handle_remove(&command_buffers, (uintptr_t)commands->handle);
+    command_buffer_reset(commands);
+    command_buffer_seal(commands);
+    name_set(commands->device, BLOCK_COMMAND_BUFFER_NAME, (uintptr_t)commands->handle, NULL);
+    *commands->link_in_pool = commands->next_in_pool;
+    if (commands->next_in_pool)
+        commands->next_in_pool->link_in_pool = commands->link_in_pool;
+
+    push_constants_free(&commands->push);
+    bound_heaps_free(&commands->heaps);
+    label_history_free(&commands->labels);
+    for (size_t point = 0; point < POINT_COUNT; point++)
+        push_descriptors_free(&commands->points[point].pushed);
+    array_free(&commands->indirect.jobs);
+    array_free(&commands->indirect.inherited);
+    array_free(&commands->executions);
+    array_free(&commands->outer_labels.bytes);
+    free(commands);
+}
+
+bool command_buffer_add(struct device *device, struct command_pool *pool, VkCommandBuffer handle, bool primary)
+{
+    struct command_buffer *commands = calloc(1, sizeof *commands);
+    if (!commands)
+        return false;
+    commands->handle = handle;
+    commands->device = device;
+    commands->primary = primary;
+    commands->link_in_pool = &pool->first;
+    commands->next_in_pool = pool->first;
+    if (pool->first)
+        pool->first->link_in_pool = &commands->next_in_pool;
+    pool->first = commands;
+
+    if (push_constants_init(&commands->push, device) && bound_heaps_init(&commands->heaps, device) &&
+        handle_put(&command_buffers, (uintptr_t)handle, commands))
+        return true;
+    command_buffer_free(commands);
+    return false;
+}
+
+void command_pool_free(void *data, void *object)
+{
+    (void)data;
+    struct command_pool *pool = object;
+    for (struct command_buffer *commands = pool ? pool->first : NULL, *next; commands; commands = next) {
+        next = commands->next_in_pool;
+        command_buffer_free(commands);
+    }
+    free(pool);
+}
+
+void command_buffers_destroy(struct device *device)
+{
+    handle_table_destroy(&device->command_pools, command_pool_free, NULL);
+}
+
+struct command_pool *command_pool_of(struct device *device, VkCommandPool handle)
+{
+    struct command_pool *pool = handle_get(&device->command_pools, HANDLE_KEY(handle));
+    if (pool)
+        return pool;
+    pool = calloc(1, sizeof *pool);
+    if (pool && handle_put(&device->command_pools, HANDLE_KEY(handle), pool))
+        return pool;
+    free(pool);
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* VK_EXT_descriptor_heap: what a command buffer has bound and pushed. */
+#ifndef LAYER_STATE_COMMANDS_HEAPS_H
+#define LAYER_STATE_COMMANDS_HEAPS_H
+
+#include "layer/state/commands/command_buffer.h"
+
+#include <spvsan/layout.h>
+
+enum {
+    RESOURCE_HEAP,
+    SAMPLER_HEAP
+};
+
+/* Fills in the device's limits. */
+bool heaps_create(struct device *device);
+
+/* False if there is no memory. */
+bool bound_heaps_init(struct bound_heaps *heaps, const struct device *device);
+void bound_heaps_begin(struct command_buffer *commands, const VkCommandBufferBeginInfo *info);
+void bound_heaps_free(struct bound_heaps *heaps);
+
+/* Before a command whose shaders use heaps: gives the application back its push data, and pushes the root to the
+ * slots where they look for it. */
+void heaps_push_root(struct command_buffer *commands, uint64_t slots, uint64_t root);
+
+/* After work of the layer's own that pushed constants. */
+void heaps_after_own_dispatch(struct command_buffer *commands);
+
+/* In place of the driver's call. */
+void bind_heap(struct command_buffer *commands, int heap, const VkBindHeapInfoEXT *info);
+
+void heaps_keep_push_data(struct command_buffer *commands, const VkPushDataInfoEXT *info);
+
+#endif

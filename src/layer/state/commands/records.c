@@ -1,0 +1,94 @@
+#include "layer/state/commands/records.h"
+
+#include "layer/core/gpu_memory.h"
+#include "layer/state/commands/command_buffer.h"
+
+enum {
+    CHUNK_SIZE = 16 << 10,
+    MAX_CHUNKS = UINT32_MAX / CHUNK_NOTES,
+};
+
+bool records_create(struct device *device)
+{
+    device->records = calloc(1, sizeof *device->records);
+    return device->records;
+}
+
+void records_destroy(struct device *device)
+{
+    if (!device->records)
+        return;
+    array_foreach(chunk, &device->records->chunks) {
+        gpu_free(device, &(*chunk)->memory);
+        free(*chunk);
+    }
+    array_free(&device->records->chunks);
+    free(device->records);
+    device->records = NULL;
+}
+
+static struct chunk *obtain_chunk(struct records *records)
+{
+    mutex_lock(&records->lock);
+    struct chunk *chunk = records->unused;
+    if (chunk) {
+        records->unused = chunk->next;
+    } else if (records->chunks.count < MAX_CHUNKS && array_reserve(&records->chunks, records->chunks.count + 1)) {
+        chunk = calloc(1, sizeof *chunk);
+        if (chunk) {
+            chunk->first_id = (uint32_t)records->chunks.count * CHUNK_NOTES;
+            records->chunks.items[records->chunks.count++] = chunk;
+        }
+    }
+    mutex_unlock(&records->lock);
+    if (chunk)
+        chunk->next = NULL;
+    return chunk;
+}
+
+bool record_arena_grow(struct device *device, struct record_arena *arena, size_t size)
+{
+    struct chunk **link = arena->current ? &arena->current->next : &arena->first;
+    if (!*link)
+        *link = obtain_chunk(device->records);
+    struct chunk *chunk = *link;
+    if (!chunk)
+        return false;
+    if (chunk->memory.size < size) {
+        gpu_free(device, &chunk->memory);
+        if (!gpu_allocate(device, GPU_UPLOAD, MAX(size, CHUNK_SIZE), &chunk->memory))
+            return false;
+    }
+    chunk->note_count = 0;
+    arena->current = chunk;
+    arena->used = 0;
+    return true;
+}
+
+void record_arena_seal(struct device *device, struct record_arena *arena, struct command_buffer *owner)
+{
+    struct chunk **spare = arena->current ? &arena->current->next : &arena->first;
+    while (*spare) {
+        struct chunk *chunk = *spare;
+        *spare = chunk->next;
+        chunk->next = device->records->unused;
+        device->records->unused = chunk;
+    }
+    for (struct chunk *chunk = arena->first; chunk; chunk = chunk->next)
+        chunk->owner = owner;
+}
+
+void record_arena_reset(struct record_arena *arena)
+{
+    for (struct chunk *chunk = arena->first; chunk; chunk = chunk->next)
+        chunk->owner = NULL;
+    arena->current = NULL;
+}
+
+const struct chunk *records_find(const struct device *device, uint32_t id)
+{
+    const struct records *records = device->records;
+    const struct chunk *chunk =
+        id / CHUNK_NOTES < records->chunks.count ? records->chunks.items[id / CHUNK_NOTES] : NULL;
+    return chunk && chunk->owner && id % CHUNK_NOTES < chunk->note_count ? chunk : NULL;
+}

@@ -1,0 +1,149 @@
+/* Push descriptors have no set, so each change gives the next command a table of its own. Destroying what they hold
+ * invalidates the command buffer, so they join no ring. The bytes are:
+ *
+ *   a `struct pushed_source` for each descriptor, a `struct pushed_header`, the table */
+#include "layer/state/resources/descriptors.h"
+
+#include "layer/core/gpu_memory.h"
+#include "layer/state/resources/descriptor_set.h"
+#include "layer/state/resources/resources.h"
+
+#include <string.h>
+
+/* What a report needs to name a descriptor's resource. */
+struct pushed_source {
+    uint32_t binding, element;
+    uint32_t resource_id;
+    uint32_t padding;
+};
+
+struct pushed_header {
+    uint64_t seal; /* The complement of the table's address, which tells it from a set's. */
+    uint64_t descriptor_count;
+};
+
+static size_t table_offset(const struct push_descriptors *push)
+{
+    return push->descriptor_count * sizeof(struct pushed_source) + sizeof(struct pushed_header);
+}
+
+static void lose(struct push_descriptors *push)
+{
+    push->lost = true;
+    push->size = 0;
+}
+
+static void start(struct device *device, struct push_descriptors *push, const struct set_layout *layout)
+{
+    push->layout_hash = layout->hash;
+    push->binding_count = layout->shape.binding_count;
+    push->descriptor_count = layout->descriptor_count;
+    push->size = table_offset(push) + spvsan_set_table_size(&layout->shape, SPVSAN_FIXED_COUNT);
+    push->lost = false;
+    if (push->size > push->capacity && !array_grow(&push->bytes, &push->capacity, push->size, 1)) {
+        lose(push);
+        descriptors_out_of_memory(device);
+        return;
+    }
+    char *table = push->bytes + table_offset(push);
+    memset(push->bytes, 0, push->size);
+    spvsan_set_table_init(table, &layout->shape, SPVSAN_FIXED_COUNT);
+    for (struct set_cursor at = {0}; set_cursor_settle(layout, push->descriptor_count, &at); at.element++) {
+        const struct set_binding *binding = &layout->bindings[at.entry];
+        if (set_binding_is_preset(binding))
+            set_binding_show(binding, table, at.element, set_binding_initial(binding, at.element, SPVSAN_FIXED_COUNT));
+    }
+}
+
+/* False if there is nothing to write to. */
+static bool prepare(struct device *device, struct push_descriptors *push, const struct set_layout *layout)
+{
+    /* An unknown layout may be the one that later pushes go on from, so nothing is known until the next reset. */
+    bool unknown = !layout || (push->lost && !push->layout_hash);
+    if (unknown || layout->shape.untracked) {
+        push->layout_hash = unknown ? 0 : layout->hash;
+        lose(push);
+    } else if (push->layout_hash != layout->hash) {
+        start(device, push, layout);
+    }
+    return !push->lost;
+}
+
+static void apply(struct device *device, struct push_descriptors *push, const struct set_layout *layout,
+                  struct descriptor_write write)
+{
+    struct pushed_source *sources = (struct pushed_source *)push->bytes;
+    struct set_cursor at = set_cursor_at(layout, write.binding, write.element);
+    for (uint32_t index = 0; index < write.count && set_cursor_settle(layout, push->descriptor_count, &at);
+         index++, at.element++) {
+        const struct set_binding *binding = &layout->bindings[at.entry];
+        struct descriptor_value value = descriptor_value_of(device, &write, index, binding, at.element);
+        set_binding_show(binding, push->bytes + table_offset(push), at.element, value.descriptor);
+        const struct resource *named = value.held[value.held[LINK_RESOURCE] ? LINK_RESOURCE : LINK_SAMPLER];
+        sources[binding->first + at.element] =
+            (struct pushed_source){layout->shape.bindings[at.entry].binding, at.element, named ? named->id : 0};
+    }
+}
+
+void push_descriptors_write(struct device *device, struct push_descriptors *push, const struct set_layout *layout,
+                            uint32_t count, const VkWriteDescriptorSet *writes)
+{
+    if (!prepare(device, push, layout))
+        return;
+    for (uint32_t index = 0; index < count; index++)
+        apply(device, push, layout, descriptor_write_of(&writes[index]));
+}
+
+void push_descriptors_write_template(struct device *device, struct push_descriptors *push,
+                                     const struct set_layout *layout, VkDescriptorUpdateTemplate handle,
+                                     const void *data)
+{
+    if (!prepare(device, push, layout))
+        return;
+    const struct update_template *update = update_template_of(device, handle);
+    if (!update)
+        lose(push);
+    for (uint32_t index = 0; update && index < update->entry_count; index++)
+        apply(device, push, layout, update_template_write(update, index, data));
+}
+
+struct set_table push_descriptors_copy(struct device *device, const struct push_descriptors *push, void *mapped,
+                                       uint64_t address)
+{
+    if (!push->size)
+        return push->lost ? set_table_unknown(device) : set_table_of(device, VK_NULL_HANDLE);
+    uint64_t table = address + table_offset(push);
+    memcpy(mapped, push->bytes, push->size);
+    struct pushed_header *header = (struct pushed_header *)((char *)mapped + table_offset(push)) - 1;
+    *header = (struct pushed_header){~table, push->descriptor_count};
+    return (struct set_table){table, push->binding_count};
+}
+
+uint32_t pushed_resource_id(struct device *device, uint64_t table, uint32_t binding, uint32_t element)
+{
+    struct pushed_header header;
+    uint64_t address = table - sizeof(header);
+    if (!gpu_read(device, address, &header, sizeof(header)) || header.seal != ~table)
+        return 0;
+    for (uint64_t left = header.descriptor_count; left; left--) {
+        struct pushed_source source;
+        address -= sizeof(source);
+        if (!gpu_read(device, address, &source, sizeof(source)))
+            break;
+        /* The memory may have been reused, and only a page's first id is safe to follow. */
+        if (source.resource_id && source.binding == binding && source.element == element)
+            return source.resource_id % PAGE_LINKS ? 0 : source.resource_id;
+    }
+    return 0;
+}
+
+void push_descriptors_reset(struct push_descriptors *push)
+{
+    *push = (struct push_descriptors){.bytes = push->bytes, .capacity = push->capacity};
+}
+
+void push_descriptors_free(struct push_descriptors *push)
+{
+    free(push->bytes);
+    *push = (struct push_descriptors){0};
+}
