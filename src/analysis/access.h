@@ -1,6 +1,5 @@
 /* The one access analysis: which instructions touch memory or a descriptor, and what of it. */
-#ifndef ANALYSIS_ACCESS_H
-#define ANALYSIS_ACCESS_H
+#pragma once
 
 #include "analysis/flow.h"
 #include "analysis/pointer.h"
@@ -41,5 +40,3 @@ access_list accesses_collect(struct ir_module *module, const struct call_graph *
 /* The value of one of an image instruction's optional operands; 0 if it is absent. */
 ir_id access_image_operand(const struct ir_module *module, const struct access *access, SpvImageOperandsMask bit);
 bool access_has_image_operand(const struct access *access, uint32_t bits);
-
-#endif

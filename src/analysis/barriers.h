@@ -1,6 +1,5 @@
 /* Which invocations a control barrier orders in workgroup memory. Waiting for each other does not do that alone. */
-#ifndef ANALYSIS_BARRIERS_H
-#define ANALYSIS_BARRIERS_H
+#pragma once
 
 #include "analysis/constants.h"
 #include "analysis/flow.h"
@@ -18,5 +17,3 @@ struct barrier_walk {
 /* Workgroup or Subgroup for a barrier that orders workgroup memory; else SpvScopeInvocation. A barrier without those
  * semantics of its own is taken to do so if a memory barrier that has them may come just before it. */
 SpvScope shared_memory_order(struct barrier_walk *walk, const struct ir_inst *inst);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which functions call which, and which stages reach them. */
-#ifndef ANALYSIS_CALLS_H
-#define ANALYSIS_CALLS_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -30,5 +29,3 @@ struct call_graph *call_graph_build(struct ir_module *module);
 
 /* `root` and all that it reaches, each once. */
 function_list call_graph_reach(struct call_graph *graph, struct ir_function *root);
-
-#endif

@@ -1,6 +1,5 @@
 /* The values of integer and boolean constants, with specialization expressions folded. */
-#ifndef ANALYSIS_CONSTANTS_H
-#define ANALYSIS_CONSTANTS_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -18,5 +17,3 @@ bool constant_component(const struct constants *constants, ir_id vector, uint32_
 /* One dimension of an entry point's workgroup. False if it has none, or the size is unknown. */
 bool constant_workgroup_size(const struct constants *constants, const struct ir_entry_point *entry, uint32_t axis,
                              uint32_t *size);
-
-#endif

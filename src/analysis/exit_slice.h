@@ -1,7 +1,6 @@
 /* A backward slice from a loop's exits: all that decides whether an iteration leaves. If the slice's state is the same
  * after two iterations, and it reads no memory that can change, the loop will never end. */
-#ifndef ANALYSIS_EXIT_SLICE_H
-#define ANALYSIS_EXIT_SLICE_H
+#pragma once
 
 #include "analysis/loops.h"
 
@@ -22,5 +21,3 @@ struct exit_slice exit_slice_of(const struct loops *loops, const struct loop *lo
 /* Like loop_keeps(), but slower, and it sees through branches, temporaries and calls. `test` is the branch that leads to
  * the loop's only exit. */
 bool slice_is_invariant(const struct loops *loops, const struct loop *loop, ir_id value, const struct ir_inst *test);
-
-#endif

@@ -1,7 +1,6 @@
 /* Dominators and loops, of the blocks as they were read. Inserting control flow leaves them true, except that a
  * loop that does not end is left from its latch: `guarded` and `skippable` allow for that. */
-#ifndef ANALYSIS_FLOW_H
-#define ANALYSIS_FLOW_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -46,5 +45,3 @@ static inline struct ir_block *flow_outer_loop(const struct flow *flow, const st
 
 /* For blocks of one function. A block dominates itself. */
 bool flow_dominates(const struct flow *flow, const struct ir_block *dominator, const struct ir_block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* The second half of pointers_trace(): which sources, and so which variables, reach each join. */
-#ifndef ANALYSIS_JOINS_H
-#define ANALYSIS_JOINS_H
+#pragma once
 
 #include "analysis/pointer.h"
 
@@ -12,5 +11,3 @@ bool holds_one_pointer(const struct pointer *pointer);
 
 /* Once every pointer has been traced. */
 void joins_link(struct pointers *pointers, const struct call_graph *calls);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where values lie in explicitly laid out memory, from the module's own decorations. */
-#ifndef ANALYSIS_LAYOUT_H
-#define ANALYSIS_LAYOUT_H
+#pragma once
 
 #include "analysis/constants.h"
 
@@ -41,5 +40,3 @@ uint32_t layout_enter_member(const struct ir_module *module, struct placed_type 
 uint32_t layout_enter_element(const struct ir_module *module, struct placed_type *place);
 
 struct extent layout_extent(struct layouts *layouts, struct placed_type place);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a loop writes, in its callees too, and so which values and memory stay the same throughout it. */
-#ifndef ANALYSIS_LOOP_EFFECTS_H
-#define ANALYSIS_LOOP_EFFECTS_H
+#pragma once
 
 #include "analysis/loops.h"
 
@@ -29,5 +28,3 @@ bool loop_keeps(const struct loops *loops, const struct loop *loop, ir_id value)
 
 /* Every instruction that `inst` runs by calling a function. Each takes a step of the budget, and the list ends with it. */
 inst_list instructions_called(struct ir_module *module, const struct ir_inst *inst, int *budget);
-
-#endif

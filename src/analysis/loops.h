@@ -1,6 +1,5 @@
 /* Each loop's shape, and what runs inside it. */
-#ifndef ANALYSIS_LOOPS_H
-#define ANALYSIS_LOOPS_H
+#pragma once
 
 #include "analysis/access.h"
 #include "analysis/range.h"
@@ -35,10 +34,11 @@ struct loops {
     const struct ranges *ranges;
     const struct pointers *pointers;
     const access_list *accesses;
-    ARRAY(struct loop *) list;     /* Those that an entry point can reach, each before the loops inside it. */
-    struct loop **by_header;       /* By block index. */
-    struct body *functions;        /* By function index. */
-    int64_t *steps_left; /* For the analyses that walk whole loops, so that deep nesting costs no more than linear time. */
+    ARRAY(struct loop *) list; /* Those that an entry point can reach, each before the loops inside it. */
+    struct loop **by_header;   /* By block index. */
+    struct body *functions;    /* By function index. */
+    int64_t
+        *steps_left; /* For the analyses that walk whole loops, so that deep nesting costs no more than linear time. */
     struct loop_effects **effects; /* By the header's index, once asked for. */
     struct map writes;             /* By loop and variable: the only write, or else the variable itself. */
 };
@@ -67,5 +67,3 @@ access_list loop_accesses_of(const struct loops *loops, const struct ir_inst *in
 struct ir_inst *loop_regular_barrier(const struct loops *loops, const struct loop *loop);
 /* That barrier, if there is one; else every barrier that the loop can reach. */
 inst_list loop_barriers(const struct loops *loops, const struct loop *loop);
-
-#endif

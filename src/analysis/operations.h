@@ -1,6 +1,5 @@
 /* Sorts of instruction that several analyses must tell apart. */
-#ifndef ANALYSIS_OPERATIONS_H
-#define ANALYSIS_OPERATIONS_H
+#pragma once
 
 #include "analysis/pointer.h"
 
@@ -40,5 +39,3 @@ SpvScope execution_scope(const struct constants *constants, const struct ir_inst
 
 /* Whether every invocation of the workgroup must reach the instruction together. */
 bool joins_workgroup(const struct constants *constants, const struct ir_module *module, const struct ir_inst *inst);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where each pointer, image and sampler comes from: its variable, its descriptor, and the indices on the way. */
-#ifndef ANALYSIS_POINTER_H
-#define ANALYSIS_POINTER_H
+#pragma once
 
 #include "analysis/calls.h"
 #include "analysis/layout.h"
@@ -85,5 +84,3 @@ enum heap heap_of_variable(const struct ir_module *module, const struct ir_inst 
 const struct pointer *pointer_to_descriptor(const struct pointers *pointers, const struct pointer *pointer);
 
 bool storage_has_descriptors(SpvStorageClass storage);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bounds on 32-bit integers, from constants, built-ins, arithmetic, loop counters and the branches taken. */
-#ifndef ANALYSIS_RANGE_H
-#define ANALYSIS_RANGE_H
+#pragma once
 
 #include "analysis/constants.h"
 #include "analysis/flow.h"
@@ -22,5 +21,3 @@ struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_
 
 /* The value that `value` is a copy of, through OpCopyObject and through variables that are stored only once. */
 ir_id range_original(const struct ranges *ranges, ir_id value);
-
-#endif

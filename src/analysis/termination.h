@@ -1,6 +1,5 @@
 /* Whether a loop ends, judged by the tests that every iteration must pass. Counters may be phis or variables. */
-#ifndef ANALYSIS_TERMINATION_H
-#define ANALYSIS_TERMINATION_H
+#pragma once
 
 #include "analysis/loops.h"
 
@@ -42,5 +41,3 @@ struct termination {
 };
 
 struct termination termination_of(const struct loops *loops, const struct loop *loop);
-
-#endif

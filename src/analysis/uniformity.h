@@ -1,6 +1,5 @@
 /* Values that are provably the same in all the invocations that compute them together. */
-#ifndef ANALYSIS_UNIFORMITY_H
-#define ANALYSIS_UNIFORMITY_H
+#pragma once
 
 #include "analysis/pointer.h"
 #include "analysis/range.h"
@@ -18,5 +17,3 @@ struct uniformities *uniformities_find(struct ir_module *module, const struct fl
 
 /* Where `block` uses the value. */
 enum uniformity uniformity_at(const struct uniformities *uniformities, ir_id value, const struct ir_block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* Values that plainly differ between neighbouring invocations, so that no compiler can take them for uniform. */
-#ifndef ANALYSIS_VARIANCE_H
-#define ANALYSIS_VARIANCE_H
+#pragma once
 
 #include "analysis/range.h"
 
@@ -11,5 +10,3 @@ struct variance *variance_find(struct ir_module *module, const struct constants 
 
 /* False where it is not known. */
 bool variance_is_plain(const struct variance *variance, ir_id value);
-
-#endif

@@ -1,7 +1,6 @@
 /* Memory for one unit of work, freed together. Code that runs inside arena_try() never checks for failure: running
  * out of memory, like arena_fail(), leaves it at once. So it must hold no lock and own nothing outside the arena. */
-#ifndef BASE_ARENA_H
-#define BASE_ARENA_H
+#pragma once
 
 #include "base/macros.h"
 
@@ -32,5 +31,3 @@ void *arena_copy(struct arena *arena, const void *source, size_t count, size_t s
 
 /* Leaves the arena empty and usable. */
 void arena_free(struct arena *arena);
-
-#endif

@@ -1,7 +1,6 @@
 /* A growable array that starts as all zeros. One array lives either on the heap or in an arena, never both.
  * The macros evaluate their array more than once. */
-#ifndef BASE_ARRAY_H
-#define BASE_ARRAY_H
+#pragma once
 
 #include "base/arena.h"
 
@@ -37,5 +36,3 @@
 
 bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 void array_grow_in(struct arena *arena, void *items_address, size_t *capacity, size_t wanted, size_t item_size);
-
-#endif

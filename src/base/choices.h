@@ -1,6 +1,5 @@
 /* Reading names that a user typed, on the command line or in a setting. */
-#ifndef BASE_CHOICES_H
-#define BASE_CHOICES_H
+#pragma once
 
 #include <spvsan/common.h>
 
@@ -17,5 +16,3 @@ void nearest_offer(struct nearest *search, const char *name);
 spvsan_status nearest_refuse(const char *what, const struct nearest *search, spvsan_error *error);
 
 spvsan_status stage_parse(const char *name, spvsan_stage *stage, spvsan_error *error);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef BASE_ERROR_H
-#define BASE_ERROR_H
+#pragma once
 
 #include "base/macros.h"
 
@@ -7,5 +6,3 @@
 
 /* Fills `error`, which may be NULL, and returns `status`. */
 spvsan_status error_set(spvsan_error *error, spvsan_status status, const char *format, ...) PRINTF_LIKE(3, 4);
-
-#endif

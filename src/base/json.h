@@ -1,6 +1,5 @@
 /* Writes JSON into a text. Each value takes the key it has in an object, or NULL in an array and at the top. */
-#ifndef BASE_JSON_H
-#define BASE_JSON_H
+#pragma once
 
 #include "base/text.h"
 
@@ -28,5 +27,3 @@ void json_int(struct json *json, const char *key, int64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 /* A value that is already JSON, such as a formatted number. */
 void json_raw(struct json *json, const char *key, const char *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash map from 64-bit keys to pointers. Not thread-safe. */
-#ifndef BASE_MAP_H
-#define BASE_MAP_H
+#pragma once
 
 #include "base/arena.h"
 
@@ -32,5 +31,3 @@ void map_free(struct map *map);
 #define map_foreach(entry, map)                                                                                        \
     for (struct map_entry *entry = map_next(map, NULL); entry; (entry) = map_next(map, entry))
 struct map_entry *map_next(const struct map *map, const struct map_entry *previous);
-
-#endif

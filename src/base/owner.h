@@ -1,6 +1,5 @@
 /* A result that the library hands out, together with the arena that holds all it points to. */
-#ifndef BASE_OWNER_H
-#define BASE_OWNER_H
+#pragma once
 
 #include "base/arena.h"
 
@@ -11,5 +10,3 @@ spvsan_status owner_create(size_t size, void (*fill)(struct arena *arena, const 
 
 /* NULL is allowed. */
 void owner_destroy(void *result);
-
-#endif

@@ -1,6 +1,5 @@
 /* The operating system: threads, time and files. A call that returns int gives 0 or an errno value. */
-#ifndef BASE_PLATFORM_H
-#define BASE_PLATFORM_H
+#pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -112,5 +111,3 @@ uint64_t platform_file_identity(platform_file file);
 int platform_open_locked(const char *path, platform_file *file);
 /* Adds to the end of a file under that lock. On failure, no part of the bytes stays. */
 int platform_append_file(const char *path, const void *bytes, size_t size);
-
-#endif

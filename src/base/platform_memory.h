@@ -1,7 +1,6 @@
 /* The operating system: memory that outlives its process, because another process holds it too. A call that returns int
  * gives 0 or an errno value. */
-#ifndef BASE_PLATFORM_MEMORY_H
-#define BASE_PLATFORM_MEMORY_H
+#pragma once
 
 #include "base/platform.h"
 
@@ -21,5 +20,3 @@ void region_release(void *region, size_t size);
 bool region_is_abandoned(platform_file file);
 /* A private view of all `size` bytes of it, for region_release(). NULL on failure. */
 void *region_open(platform_file file, size_t size);
-
-#endif

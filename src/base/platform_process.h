@@ -1,7 +1,6 @@
 /* The operating system: running a program, and sharing memory with it. A call that returns int gives 0 or an errno
  * value. */
-#ifndef BASE_PLATFORM_PROCESS_H
-#define BASE_PLATFORM_PROCESS_H
+#pragma once
 
 #include "base/platform.h"
 #include "base/text.h"
@@ -63,5 +62,3 @@ void program_terminate(const struct program *program);
 
 /* Such as "Segmentation fault". */
 const char *program_signal_name(const struct program *program);
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing string on the heap. Running out of memory is remembered, so a writer tests for it once, at the end. */
-#ifndef BASE_TEXT_H
-#define BASE_TEXT_H
+#pragma once
 
 #include "base/macros.h"
 
@@ -31,5 +30,3 @@ const char *text_string(const struct text *text);
 /* Empties the text and keeps its memory. */
 void text_clear(struct text *text);
 void text_free(struct text *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text that users supply may hold any bytes. */
-#ifndef BASE_UTF8_H
-#define BASE_UTF8_H
+#pragma once
 
 #include "base/text.h"
 
@@ -18,5 +17,3 @@ bool utf8_is_control(uint32_t character);
 
 /* Adds a string with its control characters and stray bytes written as escapes, so it is safe on a terminal. */
 void text_add_printable(struct text *text, const char *string);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options that decide what is checked and how, which `instrument` and `inspect` share. */
-#ifndef CLI_CHECK_OPTIONS_H
-#define CLI_CHECK_OPTIONS_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -71,5 +70,3 @@ struct check_options {
 /* Reads the options numbered below `count`. */
 void check_options_read(struct check_options *options, const struct arguments *arguments, size_t count);
 void check_options_free(struct check_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* A subcommand describes its command line in a table; parsing, --help and the errors for a wrong call are shared. */
-#ifndef CLI_COMMAND_H
-#define CLI_COMMAND_H
+#pragma once
 
 #include "base/array.h"
 
@@ -65,5 +64,3 @@ uint64_t option_number(const struct arguments *arguments, const struct option_us
 
 /* Steps over such a number at the start of *text. False if there is none, or it is over the limit. */
 bool read_number(const char **text, uint64_t limit, uint64_t *number);
-
-#endif

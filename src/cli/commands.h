@@ -1,6 +1,5 @@
 /* The subcommands, each defined in the file of its name. */
-#ifndef CLI_COMMANDS_H
-#define CLI_COMMANDS_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -9,5 +8,3 @@ extern const struct command instrument_command;
 extern const struct command decode_command;
 extern const struct command legalize_command;
 extern const struct command inspect_command;
-
-#endif

@@ -1,7 +1,6 @@
 /* The files that subcommands read and write. "-" is standard input or output. A call that returns false has complained
  * in one line that names the file. */
-#ifndef CLI_FILES_H
-#define CLI_FILES_H
+#pragma once
 
 #include "base/text.h"
 #include "cli/command.h"
@@ -34,5 +33,3 @@ bool output_print(struct text *text);
 /* Prints "FILE:LINE:COLUMN: SEVERITY: MESSAGE", with the input and the word offset for a position that is not known. */
 void diagnose_at(const struct input *input, const spvsan_location *location, const char *severity, const char *format,
                  ...) PRINTF_LIKE(4, 5);
-
-#endif

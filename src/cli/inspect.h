@@ -1,6 +1,5 @@
 /* The two forms of `spvsan inspect`'s output. */
-#ifndef CLI_INSPECT_H
-#define CLI_INSPECT_H
+#pragma once
 
 #include "base/text.h"
 
@@ -15,5 +14,3 @@ struct inspection {
 
 void inspection_add_tables(struct text *text, const struct inspection *inspection);
 void inspection_add_json(struct text *text, const struct inspection *inspection);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of `spvsan run` share. */
-#ifndef CLI_RUN_H
-#define CLI_RUN_H
+#pragma once
 
 #include "report/journal.h"
 #include "report/results.h"
@@ -36,5 +35,3 @@ void run_take_report(struct run *run, spvsan_report *report);
 void devices_start(struct run *run);
 /* Tells what is left in those whose process has ended. With `last`, with the others too. */
 void devices_watch(struct run *run, bool last);
-
-#endif

@@ -1,6 +1,5 @@
 /* A titled table with aligned columns, safe for a terminal. */
-#ifndef CLI_TABLE_H
-#define CLI_TABLE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -23,5 +22,3 @@ void table_append(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3
 
 /* Adds the table to `text`, unless it has no rows, and frees it. */
 void table_end(struct table *table, struct text *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the parts of spvsan_inspect() share. Each part fills its own lists of the reflection. */
-#ifndef INSPECT_INSPECTOR_H
-#define INSPECT_INSPECTOR_H
+#pragma once
 
 #include "analysis/constants.h"
 #include "spirv/source.h"
@@ -22,5 +21,3 @@ void inspect_atomics(const struct inspector *inspector);
 
 /* "bool", "int", "uint" or "float". */
 const char *inspect_scalar_name(const struct ir_module *module, const struct ir_inst *type);
-
-#endif

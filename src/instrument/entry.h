@@ -1,6 +1,5 @@
 /* Entry points: choosing one, and giving each a start and an end of spvsan's own. */
-#ifndef INSTRUMENT_ENTRY_H
-#define INSTRUMENT_ENTRY_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -9,5 +8,3 @@ void entry_select(struct pass *pass);
 
 /* Makes each entry point a new function that prepares the checks, calls the old one, and writes the log. */
 void entry_wrap(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* The edits that legalizing makes to a module. A function is given by its OpFunction, since a copy is in no table. */
-#ifndef LEGALIZE_EDIT_H
-#define LEGALIZE_EDIT_H
+#pragma once
 
 #include "legalize/rules.h"
 
@@ -22,5 +21,3 @@ void legalize_replace(struct legalize_editor *editor, struct ir_inst *function, 
 
 /* What legalize_replace() does to this instruction, in words. */
 const char *legalize_replacement_text(const struct ir_module *module, const struct ir_inst *inst);
-
-#endif

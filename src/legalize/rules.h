@@ -1,6 +1,5 @@
 /* Which instructions each stage may not have. */
-#ifndef LEGALIZE_RULES_H
-#define LEGALIZE_RULES_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -24,5 +23,3 @@ const struct stage_rule *stage_rule_in(stage_rules set);
 
 /* Whether opcodes alone show that an unparsed module has nothing illegal in a stage, or for SPVSAN_STAGE_NONE in any. */
 bool stage_rules_surely_hold(const uint32_t *words, size_t word_count, spvsan_stage stage);
-
-#endif

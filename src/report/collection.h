@@ -1,7 +1,6 @@
 /* One report for each distinct (shader, instruction, kind). The log may hold several entries for one: they differ by
  * the descriptor's state, by whether operands were kept, and by the pipeline that the shader was made for. */
-#ifndef REPORT_COLLECTION_H
-#define REPORT_COLLECTION_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -35,5 +34,3 @@ uint64_t report_key(const spvsan_report *report);
 struct collected *collection_add(struct collection *collection, spvsan_report *report);
 
 void collection_free(struct collection *collection);
-
-#endif

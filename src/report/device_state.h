@@ -1,7 +1,6 @@
 /* What reports need to know of a device, kept in one region of memory that `spvsan run` can still read when the process
  * is gone: a header, the logs, and then blocks, each found by its kind and a key. Both ends must be the same build. */
-#ifndef REPORT_DEVICE_STATE_H
-#define REPORT_DEVICE_STATE_H
+#pragma once
 
 #include "base/array.h"
 #include "base/macros.h"
@@ -132,5 +131,3 @@ struct block *block_add_copy(struct device_state *state, enum block_kind kind, u
                              size_t size);
 /* NULL is allowed. */
 void block_remove(struct device_state *state, struct block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* A record's operands as the numbers of a report. */
-#ifndef REPORT_FAULT_H
-#define REPORT_FAULT_H
+#pragma once
 
 #include "sites/site.h"
 
@@ -20,5 +19,3 @@ static inline bool hit_offset_overflowed(const struct site_hit *hit)
 {
     return hit->site.scale == 1 && hit->operands[OPERAND_INDEX] == UINT32_MAX && !(hit->site.flags & SITE_SIGNED_INDEX);
 }
-
-#endif

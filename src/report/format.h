@@ -1,6 +1,5 @@
 /* A report as text for people, and as JSON for programs. */
-#ifndef REPORT_FORMAT_H
-#define REPORT_FORMAT_H
+#pragma once
 
 #include "base/json.h"
 
@@ -38,5 +37,3 @@ void format_text(const struct page *page, const spvsan_report *report);
 
 void format_json_object(struct json *json, const char *key, const spvsan_report *report);
 void format_json_line(struct text *text, const spvsan_report *report);
-
-#endif

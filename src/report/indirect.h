@@ -4,8 +4,7 @@
  *   key                    INDIRECT_FIRST_KEY + form * INDIRECT_KEYS_PER_FORM + rule
  *   operands               three values and their limit
  *   invocation[0]          the draw */
-#ifndef REPORT_INDIRECT_H
-#define REPORT_INDIRECT_H
+#pragma once
 
 #include "base/text.h"
 #include "report/indirect_rules.h"
@@ -30,9 +29,6 @@ enum indirect_form {
 
 const char *indirect_form_command(enum indirect_form form);
 
-
 bool is_indirect_record(const spvsan_log_record *record);
 /* For such an entry. The finding's message is in `text`. */
 spvsan_finding indirect_finding(const spvsan_log_entry *entry, struct text *text);
-
-#endif

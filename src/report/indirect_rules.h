@@ -1,6 +1,5 @@
 /* Shared with the GLSL in layer/checks/indirect.comp, so it has only macros. */
-#ifndef REPORT_INDIRECT_RULES_H
-#define REPORT_INDIRECT_RULES_H
+#pragma once
 
 /* Rules 0 to 4: that word of the arguments is above its limit. */
 #define INDIRECT_WORDS 5
@@ -12,5 +11,3 @@
 
 #define INDIRECT_FIRST_KEY 0xFFFE00 /* Above that of any site. */
 #define INDIRECT_KEYS_PER_FORM 16
-
-#endif

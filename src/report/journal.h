@@ -1,8 +1,7 @@
 /* How the layer, in any number of processes, tells `spvsan run` what it found: a shared file that starts with
  * counters, and to which each process adds events. A write is done when it returns, so nothing is lost in a crash, and
  * no process ever waits for the command. Both ends must be the same build. */
-#ifndef REPORT_JOURNAL_H
-#define REPORT_JOURNAL_H
+#pragma once
 
 #include "base/array.h"
 #include "base/platform_process.h"
@@ -76,5 +75,3 @@ bool journal_send(struct journal *journal, const struct event *event, const void
 
 /* True for the first process to ask with this key, which is then the one to put the report out. */
 bool journal_claim(struct journal *journal, uint64_t key);
-
-#endif

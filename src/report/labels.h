@@ -1,6 +1,5 @@
 /* Debug labels. They may open and close in different command buffers, so a command's own are only the innermost. */
-#ifndef REPORT_LABELS_H
-#define REPORT_LABELS_H
+#pragma once
 
 #include "base/array.h"
 
@@ -46,5 +45,3 @@ struct label_list {
 void label_list_make(struct label_list *list, const struct label_stack *outer, const struct label_history *history,
                      uint32_t state);
 void label_list_free(struct label_list *list);
-
-#endif

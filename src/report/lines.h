@@ -1,6 +1,5 @@
 /* Text files as people save them: with any line ends, and perhaps a byte-order mark. */
-#ifndef REPORT_LINES_H
-#define REPORT_LINES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ char *lines_next(struct lines *lines);
 
 /* Cuts the blanks off both ends. */
 char *trim_blanks(char *string);
-
-#endif

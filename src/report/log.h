@@ -1,6 +1,5 @@
 /* More of the log's reader, for a caller that asks very often. */
-#ifndef REPORT_LOG_H
-#define REPORT_LOG_H
+#pragma once
 
 #include <spvsan/report.h>
 
@@ -8,5 +7,3 @@
 uint32_t log_taken_count(const spvsan_log_reader *reader);
 /* Makes the next pass return only new entries, so that its time does not grow with the number of faults so far. */
 void log_skip_known(spvsan_log_reader *reader);
-
-#endif

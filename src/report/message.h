@@ -1,6 +1,5 @@
 /* What a fault means, in words. Each message must read well even when the record kept no operands. */
-#ifndef REPORT_MESSAGE_H
-#define REPORT_MESSAGE_H
+#pragma once
 
 #include "base/text.h"
 #include "report/fault.h"
@@ -34,5 +33,3 @@ void explain_template(const struct evidence *evidence, struct text *message);
 
 /* Adds a VUID with the command in place of a '*', or nothing if that is needed and unknown. Both may be NULL. */
 void add_vuid(struct text *text, const char *vuid, const char *command);
-
-#endif

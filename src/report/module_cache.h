@@ -1,6 +1,5 @@
 /* Makes reports as <spvsan/report.h> does, but reads a module only once for all of its faults. */
-#ifndef REPORT_MODULE_CACHE_H
-#define REPORT_MODULE_CACHE_H
+#pragma once
 
 #include "base/arena.h"
 #include <spvsan/report.h>
@@ -12,7 +11,7 @@ enum {
 struct cached_module {
     uint64_t hash; /* 0 if the place is empty. */
     struct arena arena;
-    size_t first_total; /* Of the arena, when the module had been read. */
+    size_t first_total;             /* Of the arena, when the module had been read. */
     const struct ir_module *module; /* NULL if it cannot be read. */
     struct source_map *source;
 };
@@ -31,5 +30,3 @@ spvsan_status report_of_entry(struct module_cache *cache, const spvsan_shader *s
 /* As spvsan_report_from_finding(), given the hash of the finding's module if the caller knows it, else 0. */
 spvsan_status report_of_finding(struct module_cache *cache, const spvsan_finding *finding, uint64_t hash,
                                 const spvsan_report_context *context, spvsan_report **report);
-
-#endif

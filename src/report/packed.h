@@ -1,6 +1,5 @@
 /* A report is one block of memory: the structure, its array of labels, then its strings. */
-#ifndef REPORT_PACKED_H
-#define REPORT_PACKED_H
+#pragma once
 
 #include <spvsan/report.h>
 
@@ -10,5 +9,3 @@ spvsan_report *report_pack(const spvsan_report *draft, size_t *size);
 
 /* Copies a block that another process of this build packed. NULL if it is damaged or there is no memory. */
 spvsan_report *report_unpack(const void *block, size_t size);
-
-#endif

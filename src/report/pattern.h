@@ -1,6 +1,5 @@
 /* The patterns by which users name shaders and reports. A '*' stands for any run of characters. */
-#ifndef REPORT_PATTERN_H
-#define REPORT_PATTERN_H
+#pragma once
 
 #include <spvsan/instrument.h>
 
@@ -15,5 +14,3 @@ bool pattern_matches_hash(const char *pattern, uint64_t hash);
  * application's `name` for it. Anything but SPVSAN_OK means no memory. */
 spvsan_status patterns_match_shader(const char *patterns, const spvsan_instrument_params *params, const char *name,
                                     bool *matches);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads the state of a device whose work was cut short: by the end of its process, or by the device's loss. A program's
  * wild writes may have damaged it, so nothing in it is trusted. */
-#ifndef REPORT_POST_MORTEM_H
-#define REPORT_POST_MORTEM_H
+#pragma once
 
 #include "base/map.h"
 #include "base/text.h"
@@ -27,5 +26,3 @@ uint32_t post_mortem_read_logs(struct post_mortem *mortem, void (*take)(void *da
 /* Adds " with N commands in flight", then a line for each of the first few, and one for the loop among them that had run
  * the longest. Returns N: those that were submitted and not seen to finish. */
 size_t post_mortem_list_commands(struct post_mortem *mortem, struct text *text);
-
-#endif

@@ -1,7 +1,6 @@
 /* All that one run found. The command gathers this from every process; without it, each instance of the layer keeps
  * its own. Not thread-safe. */
-#ifndef REPORT_RESULTS_H
-#define REPORT_RESULTS_H
+#pragma once
 
 #include "report/format.h"
 #include "report/settings.h"
@@ -61,5 +60,3 @@ int report_file_append(const char *path, const spvsan_report *report, uint64_t *
 /* Brings this run's lines up to date. Those of other runs that share the file stay as they are. */
 int report_file_finish(const char *path, struct results *results);
 int sarif_write(const char *path, const struct results *results);
-
-#endif

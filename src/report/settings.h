@@ -1,7 +1,6 @@
 /* What the user can choose. One list serves the command's options, the environment, the settings file and the layer's
  * manifest. */
-#ifndef REPORT_SETTINGS_H
-#define REPORT_SETTINGS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -103,5 +102,3 @@ void settings_parse_file(struct settings *settings, char *contents, const char *
 
 /* Reads vk_layer_settings.txt, then the environment. */
 void settings_load(struct settings *settings, struct text *problems);
-
-#endif

@@ -1,8 +1,7 @@
 /* A text file of reports to leave out: on each line, kinds and then conditions that must all hold.
  *
  *     buffer-bounds file=shaders/blur.comp line=41     # a comment */
-#ifndef REPORT_SUPPRESSIONS_H
-#define REPORT_SUPPRESSIONS_H
+#pragma once
 
 #include "base/array.h"
 #include "base/text.h"
@@ -51,5 +50,3 @@ void add_suppression(struct text *text, const struct suppression *entry);
 
 /* Adds an entry for each unsuppressed report to the file, and keeps what it has. Returns 0 or an errno value. */
 int suppressions_extend_file(const char *path, const struct collection *reports);
-
-#endif

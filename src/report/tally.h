@@ -1,6 +1,5 @@
 /* The counters of the closing summary. Under the command they are in shared memory, where they survive a crash. */
-#ifndef REPORT_TALLY_H
-#define REPORT_TALLY_H
+#pragma once
 
 #include <spvsan/kinds.h>
 #include <stdatomic.h>
@@ -25,5 +24,3 @@ struct tally {
     _Atomic bool lost_error;       /* One of the lost reports should have failed the run. */
     _Atomic bool stopped;          /* A process ended itself at the first error. */
 };
-
-#endif

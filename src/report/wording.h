@@ -1,6 +1,5 @@
 /* Phrases that the messages, the reports and the summary share. */
-#ifndef REPORT_WORDING_H
-#define REPORT_WORDING_H
+#pragma once
 
 #include "base/text.h"
 
@@ -32,5 +31,3 @@ struct invocation_form {
     uint32_t floats; /* Bit N: number N is the bits of a float. */
 };
 struct invocation_form invocation_form(spvsan_stage stage);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kinds of fault, from the table in <spvsan/kinds.h>. */
-#ifndef SITES_KINDS_H
-#define SITES_KINDS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -30,5 +29,3 @@ extern const struct kind_list address_kinds;    /* By enum address_verdict. */
 
 /* The bits of those that are in a set. */
 uint32_t kind_list_bits(const struct kind_list *list, spvsan_kinds set);
-
-#endif

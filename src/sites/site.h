@@ -1,6 +1,5 @@
 /* What the host must know to turn a fault record into a report: the original module and its table of sites. */
-#ifndef SITES_SITE_H
-#define SITES_SITE_H
+#pragma once
 
 #include <spvsan/instrument.h>
 #include <spvsan/layout.h>
@@ -117,5 +116,3 @@ struct site_hit {
 
 /* False if the record is no fault: it names no site of this shader, or is an overrun of a null descriptor. */
 bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *record, struct site_hit *hit);
-
-#endif

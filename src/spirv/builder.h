@@ -1,6 +1,5 @@
 /* Adds code to a module. A pass that inserts control flow ends with ir_repair_blocks(). */
-#ifndef SPIRV_BUILDER_H
-#define SPIRV_BUILDER_H
+#pragma once
 
 #include "spirv/types.h"
 
@@ -181,5 +180,3 @@ void ir_continue_block(struct ir_builder *b);
 
 /* Called once, last. Restores what splitting blocks breaks: phi parents, loop headers, and OpSampledImage's block. */
 void ir_repair_blocks(struct ir_module *module);
-
-#endif

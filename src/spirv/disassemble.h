@@ -1,6 +1,5 @@
 /* One instruction as SPIR-V assembly. */
-#ifndef SPIRV_DISASSEMBLE_H
-#define SPIRV_DISASSEMBLE_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -20,5 +19,3 @@ const char *ir_enumerant_text(const struct ir_module *module, enum grammar_kind 
 
 /* Whether an import's name is that of NonSemantic.Shader.DebugInfo, whose later versions only add to version 100. */
 bool ir_is_debug_info_set(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the Khronos grammar says of each opcode and operand. The tables are generated at build time. */
-#ifndef SPIRV_GRAMMAR_H
-#define SPIRV_GRAMMAR_H
+#pragma once
 
 #include "base/macros.h"
 #include "spirv/grammar_enums.h"
@@ -74,5 +73,3 @@ static inline const struct grammar_opcode *grammar_opcode(uint32_t opcode)
 }
 const struct grammar_enumerant *grammar_enumerant(enum grammar_kind kind, uint32_t value);
 const char *grammar_extended_name(const char *set, uint32_t number);
-
-#endif

@@ -1,7 +1,6 @@
 /* A SPIR-V module as one list of instructions, with tables by id. It lives in an arena and is used only inside
  * arena_try(): an accessor that meets a malformed module fails the attempt, so passes need no checks of their own. */
-#ifndef SPIRV_IR_H
-#define SPIRV_IR_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -268,5 +267,3 @@ void ir_append_operands(struct ir_module *module, struct ir_inst *inst, const ui
 void ir_index_mode(struct ir_module *module, struct ir_inst *inst);
 /* Enters a name or a decoration, which is already in the list, in the tables. */
 void ir_index_decoration(struct ir_module *module, struct ir_inst *inst);
-
-#endif

@@ -1,6 +1,5 @@
 /* Splits an instruction's operand words as the grammar says. */
-#ifndef SPIRV_OPERANDS_H
-#define SPIRV_OPERANDS_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -26,5 +25,3 @@ uint32_t ir_mask_parameter(const struct ir_module *module, const struct ir_inst 
 
 /* The operand after the mask at `mask_index` and all its parameters. */
 uint32_t ir_mask_end(const struct ir_inst *inst, uint32_t mask_index, enum grammar_kind kind);
-
-#endif

@@ -1,8 +1,7 @@
 /* Leads from a module's instructions and variables back to the shader's source, through OpLine and
  * NonSemantic.Shader.DebugInfo.100. Debug information that makes no sense counts as absent. Everything lives in the
  * module's arena, and every call belongs inside arena_try(). */
-#ifndef SPIRV_SOURCE_H
-#define SPIRV_SOURCE_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -35,5 +34,3 @@ const char *source_line_text(struct source_map *map, uint32_t word_offset);
 /* What a reader of the source would call a variable: its own name, or for an anonymous block the block's. NULL if
  * the module has neither. */
 const char *source_variable_name(const struct source_map *map, ir_id variable);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds lines in the source text that a module embeds, numbered as the compiler numbered them. */
-#ifndef SPIRV_SOURCE_LINES_H
-#define SPIRV_SOURCE_LINES_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -20,5 +19,3 @@ struct source_lines {
 
 /* NULL if no embedded line has this position, or if #line directives gave it to several. */
 const char *source_lines_find(struct source_lines *lines, const char *file, uint32_t line);
-
-#endif

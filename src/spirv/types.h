@@ -1,6 +1,5 @@
 /* Questions about types, and the types and constants that passes add. Equal ones are shared. */
-#ifndef SPIRV_TYPES_H
-#define SPIRV_TYPES_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -63,5 +62,3 @@ bool ir_is_storage_only(const struct ir_module *module, struct ir_inst *type);
 void ir_check_types(const struct ir_module *module, const struct ir_inst *inst);
 /* For the reader: makes a type or constant findable by ir_intern(). */
 void ir_index_global(struct ir_module *module, struct ir_inst *inst);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the commonest mistakes of a pass. It is for test builds: a malformed input can fail it too. */
-#ifndef SPIRV_VALIDATE_H
-#define SPIRV_VALIDATE_H
+#pragma once
 
 #include "spirv/ir.h"
 
@@ -11,5 +10,3 @@ struct ir_validation {
 
 /* Does nothing if no id has been added since the last call. Otherwise fails the attempt with a message that names `pass` and the first instruction that is wrong. */
 void ir_validate(struct ir_module *module, struct ir_validation *memory, const char *pass);
-
-#endif

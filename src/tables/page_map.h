@@ -1,7 +1,6 @@
 /* Which run each page has. The host keeps its own copy of both levels, so it never reads the shaders' memory and can
  * write all of it anew. Equal runs are shared, and so are leaves that have one run throughout. */
-#ifndef TABLES_PAGE_MAP_H
-#define TABLES_PAGE_MAP_H
+#pragma once
 
 #include "base/map.h"
 #include "tables/table_memory.h"
@@ -40,5 +39,3 @@ void page_map_move(struct page_map *map, void *bytes, size_t size);
 void page_map_accept_all(struct page_map *map);
 
 void page_map_free(struct page_map *map);
-
-#endif

@@ -1,6 +1,5 @@
 /* Address ranges that may overlap, in order of rising start and then of falling end: a treap. */
-#ifndef TABLES_RANGE_TREE_H
-#define TABLES_RANGE_TREE_H
+#pragma once
 
 #include <spvsan/tables.h>
 
@@ -39,5 +38,3 @@ struct range *range_tree_furthest_from(const struct range_tree *tree, uint64_t a
 
 /* With its ranges. */
 void range_tree_free(struct range_tree *tree);
-
-#endif

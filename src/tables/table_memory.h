@@ -1,7 +1,6 @@
 /* Shares out the address table's memory. After the top level and a few fixed parts, runs grow upwards, since a run's
  * word cannot lead far, and leaves grow down from the end. Places are counted in 32-bit words. */
-#ifndef TABLES_TABLE_MEMORY_H
-#define TABLES_TABLE_MEMORY_H
+#pragma once
 
 #include "base/array.h"
 
@@ -61,5 +60,3 @@ size_t table_memory_ample_size(const struct table_memory *memory);
 /* Forgets every block. */
 void table_memory_reset(struct table_memory *memory, void *bytes, size_t size);
 void table_memory_free(struct table_memory *memory);
-
-#endif

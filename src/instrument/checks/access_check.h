@@ -1,6 +1,5 @@
 /* What the checks of one access share, so that a faulty access gets one guard and one report. */
-#ifndef INSTRUMENT_CHECKS_ACCESS_CHECK_H
-#define INSTRUMENT_CHECKS_ACCESS_CHECK_H
+#pragma once
 
 #include "instrument/resolve/descriptor.h"
 
@@ -36,5 +35,3 @@ void access_stop(struct access_check *check, const struct fault *fault);
 void access_warn(struct access_check *check, struct fault *fault);
 /* Guards the instruction with the verdict so far. Code added afterwards runs only if the instruction does. */
 void access_guard(struct access_check *check);
-
-#endif

@@ -1,6 +1,5 @@
 /* The checks. Those on accesses share one walk, in accesses.c. Any other is a pass of its own in the list in instrument.c. */
-#ifndef INSTRUMENT_CHECKS_CHECKS_H
-#define INSTRUMENT_CHECKS_CHECKS_H
+#pragma once
 
 #include "instrument/checks/access_check.h"
 
@@ -43,5 +42,3 @@ void check_rays(struct pass *pass);
 void check_meshes(struct pass *pass);
 void check_vertex_fetches(struct pass *pass);
 void rewrite_printf(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the passes over one module share. */
-#ifndef INSTRUMENT_CORE_PASS_H
-#define INSTRUMENT_CORE_PASS_H
+#pragma once
 
 #include "analysis/access.h"
 #include "analysis/range.h"
@@ -73,5 +72,3 @@ ir_id pass_add_private(struct pass *pass, ir_id type);
 /* Says that `inst` runs without some check. `reason` is a static string. */
 void pass_note_gap(struct pass *pass, const struct ir_inst *inst, const char *reason);
 void pass_note_blind_spot(struct pass *pass, const struct ir_inst *inst, const char *reason);
-
-#endif

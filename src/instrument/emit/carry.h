@@ -1,7 +1,6 @@
 /* Takes what a check must know of a pointer or handle across a join (see analysis/pointer.h). Shaders do not recurse,
  * so one private variable for each join and fact is enough, and no function changes its type. */
-#ifndef INSTRUMENT_EMIT_CARRY_H
-#define INSTRUMENT_EMIT_CARRY_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -16,5 +15,3 @@ struct ir_builder carry_arrival(struct pass *pass, struct ir_inst *receiver);
 
 /* Once every check has run: has each source pass on the facts that were asked for. */
 void carry_finish(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* State that an invocation keeps from one check to the next. */
-#ifndef INSTRUMENT_EMIT_COUNTER_H
-#define INSTRUMENT_EMIT_COUNTER_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -10,5 +9,3 @@ ir_id counter_add(struct pass *pass, ir_id type);
 
 /* Returns the new value. */
 ir_id counter_advance(struct ir_builder *b, ir_id counter, ir_id amount);
-
-#endif

@@ -1,6 +1,5 @@
 /* Containing a fault. */
-#ifndef INSTRUMENT_EMIT_GUARD_H
-#define INSTRUMENT_EMIT_GUARD_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -14,5 +13,3 @@ bool guard_can_discard(const struct pass *pass, const struct ir_inst *inst);
 
 /* Before the step's access chain: has it take `target`, or index 0 if that is 0, where `is_bad` holds. */
 void guard_index(struct pass *pass, struct ir_builder *b, const struct index_step *step, ir_id is_bad, ir_id target);
-
-#endif

@@ -1,6 +1,5 @@
 /* Values that are the same throughout an invocation. Each is computed once, at entry, and so outside every loop. */
-#ifndef INSTRUMENT_EMIT_HOIST_H
-#define INSTRUMENT_EMIT_HOIST_H
+#pragma once
 
 #include "instrument/emit/memory.h"
 
@@ -40,5 +39,3 @@ const struct ir_entry_point *hoist_entry_point(const struct pass *pass);
 /* Between these two, `b` is at the entry point's start. The first emits all that its functions asked for. */
 void hoist_begin_prologue(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry);
 void hoist_end_prologue(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which invocation is running. */
-#ifndef INSTRUMENT_EMIT_INVOCATION_H
-#define INSTRUMENT_EMIT_INVOCATION_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -16,5 +15,3 @@ ir_id invocation_vary(struct pass *pass, struct ir_builder *b, ir_id value);
 
 /* Does that to every load through a device address where helpers skip the shader, since lane 0 may be one. */
 void invocation_vary_addresses(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* A new way out of a loop, from the end of an iteration. */
-#ifndef INSTRUMENT_EMIT_LOOP_EXIT_H
-#define INSTRUMENT_EMIT_LOOP_EXIT_H
+#pragma once
 
 #include "analysis/loops.h"
 #include "instrument/core/pass.h"
@@ -14,5 +13,3 @@ void loop_leave_if(struct pass *pass, const struct loop *loop, ir_id leave, stru
 /* Once no more code is added to the application's functions: a value that only a loop's own ways out define, and that
  * is used after the loop, is zero on the new one. */
 void loop_exits_finish(struct pass *pass);
-
-#endif

@@ -1,7 +1,6 @@
 /* The shader's way into the memory of <spvsan/layout.h>. An address is a uvec2, so no 64-bit feature is needed.
  * The memory behind it is seen as an array whose elements are `width` words: 1, 2 or 4. */
-#ifndef INSTRUMENT_EMIT_MEMORY_H
-#define INSTRUMENT_EMIT_MEMORY_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -30,5 +29,3 @@ ir_id memory_set_table(struct pass *pass, struct ir_builder *b, uint32_t set);
 /* Whether any code asked for the command record. If so, each entry point must begin by giving it. */
 bool memory_is_used(const struct pass *pass);
 void memory_set_command_record(struct pass *pass, struct ir_builder *b, ir_id address);
-
-#endif

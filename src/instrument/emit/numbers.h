@@ -1,7 +1,6 @@
 /* Tests on the application's numbers. Floats are classified by their bits, since a compiler may assume that no float
  * is a NaN or an infinity and drop a test that asks it. Constants fold, so a test of one leaves no code. */
-#ifndef INSTRUMENT_EMIT_NUMBERS_H
-#define INSTRUMENT_EMIT_NUMBERS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -36,5 +35,3 @@ ir_id float_is_negative(struct ir_builder *b, ir_id bits);
 
 /* Whether the true product of three 32-bit unsigned values is above a fourth. */
 ir_id product_exceeds(struct ir_builder *b, const ir_id factors[3], ir_id limit);
-
-#endif

@@ -1,7 +1,6 @@
 /* Where to work out a value that several checks can share. A place is one of the application's instructions, which the
  * code goes before. */
-#ifndef INSTRUMENT_EMIT_PLACEMENT_H
-#define INSTRUMENT_EMIT_PLACEMENT_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -13,5 +12,3 @@ bool place_serves(const struct pass *pass, const struct ir_inst *place, const st
 
 /* Whether it is inside a branch that spvsan added, and so serves nothing. */
 bool place_is_guarded(const struct pass *pass, const struct ir_inst *place);
-
-#endif

@@ -1,7 +1,6 @@
 /* Sums and products of 32-bit values that stop at UINT32_MAX and never wrap, so a wild or negative index cannot come
  * back into range. */
-#ifndef INSTRUMENT_EMIT_SUMS_H
-#define INSTRUMENT_EMIT_SUMS_H
+#pragma once
 
 #include "spirv/builder.h"
 
@@ -21,5 +20,3 @@ ir_id saturating_scale(struct ir_builder *b, ir_id value, uint32_t factor);
 ir_id saturating_multiply(struct ir_builder *b, ir_id left, ir_id right);
 /* `base` + `count` * `stride`. */
 ir_id byte_advance(struct ir_builder *b, ir_id base, ir_id count, ir_id stride);
-
-#endif

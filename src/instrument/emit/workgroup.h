@@ -1,7 +1,6 @@
 /* How the invocations of a workgroup tell each other something. A shader may already use all the workgroup memory
  * that the device has, so spvsan borrows one of its scalars between barriers, and puts the value back. */
-#ifndef INSTRUMENT_EMIT_WORKGROUP_H
-#define INSTRUMENT_EMIT_WORKGROUP_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -31,5 +30,3 @@ ir_id workgroup_broadcast(struct pass *pass, struct ir_builder *b, const struct 
 void workgroup_barrier(struct pass *pass, struct ir_builder *b);
 
 bool has_vulkan_model(const struct pass *pass);
-
-#endif

@@ -1,7 +1,6 @@
 /* How a check reports. A site only updates private state: a bit for each kind it can have, and its operands. The
  * routine in flush.c writes that state to the log at every way out of the shader. */
-#ifndef INSTRUMENT_LOG_FAULT_SITES_H
-#define INSTRUMENT_LOG_FAULT_SITES_H
+#pragma once
 
 #include "instrument/log/fault_state.h"
 #include "sites/site.h"
@@ -79,5 +78,3 @@ void fault_sites_finish(struct pass *pass);
 /* Then emits their updates: fault_updates.c */
 void fault_sites_emit_updates(struct pass *pass);
 void fault_sites_clear(struct pass *pass, struct ir_builder *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where an invocation keeps its faults: rows of words, which sites name by constants and the log's routine by values. */
-#ifndef INSTRUMENT_LOG_FAULT_STATE_H
-#define INSTRUMENT_LOG_FAULT_STATE_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -29,5 +28,3 @@ struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, ui
 /* In such a state, the value of a word; of some word of the row, if the index is past it. */
 ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index);
 void state_clear(const struct fault_state *state, struct ir_builder *b, struct state_row row);
-
-#endif

@@ -1,6 +1,5 @@
 /* The routine that writes an invocation's faults to the log. */
-#ifndef INSTRUMENT_LOG_FLUSH_H
-#define INSTRUMENT_LOG_FLUSH_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -15,5 +14,3 @@ struct flush {
 struct flush flush_add(struct pass *pass);
 
 void flush_call(struct ir_builder *b, const struct flush *flush);
-
-#endif

@@ -1,6 +1,5 @@
 /* The code that counts one fault in the log, and appends its record the first time. */
-#ifndef INSTRUMENT_LOG_LOG_WRITER_H
-#define INSTRUMENT_LOG_LOG_WRITER_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -28,5 +27,3 @@ struct log_writer log_writer_open(struct pass *pass, struct ir_builder *b, ir_id
 /* Tries the entry's bucket of that number. Returns whether the entry is dealt with. */
 ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, const struct log_entry *entry,
                        ir_id probe);
-
-#endif

@@ -1,10 +1,7 @@
 /* A fragment shader with stores runs even where the depth test fails, unless it asks for early tests. */
-#ifndef INSTRUMENT_OPTIMIZE_EARLY_TESTS_H
-#define INSTRUMENT_OPTIMIZE_EARLY_TESTS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
 /* Asks for early fragment tests where the shader had them before it gained the log's stores. */
 void keep_early_tests(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* Loads that lie a fixed distance apart, such as the members of one struct. One test can clear them all. */
-#ifndef INSTRUMENT_OPTIMIZE_LOAD_GROUPS_H
-#define INSTRUMENT_OPTIMIZE_LOAD_GROUPS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -28,5 +27,3 @@ typedef ARRAY(struct load_group *) load_group_list;
  * members, all of which `is_eligible` accepts. */
 load_group_list load_groups_gather(struct pass *pass,
                                    bool (*is_eligible)(struct pass *pass, const struct access *access));
-
-#endif

@@ -1,7 +1,6 @@
 /* Which of a block's values are equal, and which of its instructions can move up. Unoptimised code loads its variables
  * and works out its indices again for each access, so ids alone tell little. */
-#ifndef INSTRUMENT_OPTIMIZE_MOTION_H
-#define INSTRUMENT_OPTIMIZE_MOTION_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -23,5 +22,3 @@ bool motion_is_same(const struct motion *motion, ir_id first, ir_id second);
 
 /* Moves what `value` needs above `target`, which is past the latest fence. False, with nothing moved, if it cannot. */
 bool motion_lift(struct motion *motion, ir_id value, struct ir_inst *target);
-
-#endif

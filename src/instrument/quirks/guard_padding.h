@@ -1,6 +1,5 @@
 /* Idle arithmetic on a zero that no compiler can see through. */
-#ifndef INSTRUMENT_QUIRKS_GUARD_PADDING_H
-#define INSTRUMENT_QUIRKS_GUARD_PADDING_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -19,5 +18,3 @@ void padding_stop_sinking(struct pass *pass, struct ir_inst *inst);
 void padding_clear(struct pass *pass, struct ir_builder *b, ir_id record);
 /* Something must depend on this, or the padding is dead code. */
 ir_id padding_value(struct pass *pass, struct ir_builder *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* The quirks of <spvsan/quirks.h>, and the rules that follow from the small ones. */
-#ifndef INSTRUMENT_QUIRKS_QUIRKS_H
-#define INSTRUMENT_QUIRKS_QUIRKS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -17,5 +16,3 @@ bool query_needs_mark(const struct pass *pass, const struct access *access);
 
 /* Whether helper invocations are to skip the whole of an entry point. */
 bool skips_helpers(const struct pass *pass, const struct ir_entry_point *entry);
-
-#endif

@@ -1,6 +1,5 @@
 /* For SPVSAN_QUIRK_SHARES_ARRAY_LENGTHS: the lanes of a subgroup run some code one at a time. */
-#ifndef INSTRUMENT_QUIRKS_TURNS_H
-#define INSTRUMENT_QUIRKS_TURNS_H
+#pragma once
 
 #include "spirv/builder.h"
 
@@ -13,5 +12,3 @@ struct turn {
 struct turn turn_begin(struct ir_builder *b);
 /* Takes a value from inside the turn to below it. */
 ir_id turn_end(struct ir_builder *b, const struct turn *turn, ir_id value);
-
-#endif

@@ -1,12 +1,9 @@
 /* An Unroll hint was written for a loop without checks. A CPU driver obeys it at any cost, and then takes seconds to
  * compile every copy of them, for code that runs little faster. */
-#ifndef INSTRUMENT_QUIRKS_UNROLLING_H
-#define INSTRUMENT_QUIRKS_UNROLLING_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
 void unrolling_note_check(struct pass *pass, const struct ir_inst *inst);
 /* After the last check. Changes only the hints of loops that hold one, and only for such a driver. */
 void limit_unrolling(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* The shader's search of the address table. */
-#ifndef INSTRUMENT_RESOLVE_ADDRESS_LOOKUP_H
-#define INSTRUMENT_RESOLVE_ADDRESS_LOOKUP_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -28,5 +27,3 @@ ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct poin
 /* The address_verdict bits that are checked. */
 uint32_t address_checks(const struct pass *pass);
 ir_id address_is_misaligned(const struct pass *pass, struct ir_builder *b, const struct access *access, ir_id address);
-
-#endif

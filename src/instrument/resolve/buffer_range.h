@@ -1,6 +1,5 @@
 /* Whether an access stays inside its descriptor's range. What can be is worked out at entry. */
-#ifndef INSTRUMENT_RESOLVE_BUFFER_RANGE_H
-#define INSTRUMENT_RESOLVE_BUFFER_RANGE_H
+#pragma once
 
 #include "instrument/log/fault_sites.h"
 #include "instrument/resolve/byte_range.h"
@@ -21,5 +20,3 @@ ir_id buffer_is_overrun(struct buffer_access *use);
 
 /* Then puts in a fault what RULE_BUFFER needs. */
 void buffer_describe(const struct buffer_access *use, struct fault *fault);
-
-#endif

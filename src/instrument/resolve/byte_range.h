@@ -1,6 +1,5 @@
 /* The bytes that an access touches, as the shader computes them. They stop at UINT32_MAX. */
-#ifndef INSTRUMENT_RESOLVE_BYTE_RANGE_H
-#define INSTRUMENT_RESOLVE_BYTE_RANGE_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -21,5 +20,3 @@ ir_id byte_total_of(struct pass *pass, struct ir_builder *b, const struct pointe
 
 /* From the pointer to the last byte: a constant where it can be, and 1 where it is unknown. */
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access);
-
-#endif

@@ -1,7 +1,6 @@
 /* Finds, in the shader, the state and size of the descriptor behind a pointer or handle. It also redirects a bad index
  * to element 0 where it is chosen, since a driver may fetch the descriptor there, ahead of any guard. */
-#ifndef INSTRUMENT_RESOLVE_DESCRIPTOR_H
-#define INSTRUMENT_RESOLVE_DESCRIPTOR_H
+#pragma once
 
 #include "instrument/log/fault_sites.h"
 
@@ -54,5 +53,3 @@ ir_id descriptor_lacks_fallback(struct pass *pass, struct ir_builder *b, const s
 /* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */
 void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, bool logs_state,
                          struct fault *fault);
-
-#endif

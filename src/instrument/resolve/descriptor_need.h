@@ -1,6 +1,5 @@
 /* The specification's rules on which descriptor an instruction may use, as the NOT bits of <spvsan/layout.h>. */
-#ifndef INSTRUMENT_RESOLVE_DESCRIPTOR_NEED_H
-#define INSTRUMENT_RESOLVE_DESCRIPTOR_NEED_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -13,5 +12,3 @@ bool descriptor_has_implicit_lod(const struct access *access);
 
 /* A struct whose one member is `words`, a new array of them. */
 ir_id descriptor_add_word_block(struct ir_module *module, ir_id words, SpvDecoration decoration);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the descriptor_*.c files share. */
-#ifndef INSTRUMENT_RESOLVE_DESCRIPTOR_PARTS_H
-#define INSTRUMENT_RESOLVE_DESCRIPTOR_PARTS_H
+#pragma once
 
 #include "instrument/resolve/descriptor.h"
 
@@ -36,5 +35,3 @@ ir_id table_entry(struct pass *pass, struct ir_builder *b, ir_id array, ir_id el
 
 /* NULL if no index chooses the descriptor at run time. */
 const struct choice *descriptor_choice(struct pass *pass, const struct descriptor *descriptor);
-
-#endif

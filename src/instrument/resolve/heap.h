@@ -1,6 +1,5 @@
 /* Where a descriptor, or data, lies in a descriptor heap, and whether that is the application's part of it. */
-#ifndef INSTRUMENT_RESOLVE_HEAP_H
-#define INSTRUMENT_RESOLVE_HEAP_H
+#pragma once
 
 #include "instrument/resolve/heap_mapping.h"
 
@@ -18,5 +17,3 @@ ir_id heap_excludes(struct pass *pass, struct ir_builder *b, enum heap heap, con
 /* After the checks. An index that leads past a heap's end becomes 0 where it is used, since a driver may fetch the
  * descriptor there, ahead of any guard. */
 void heap_redirect_indices(struct pass *pass);
-
-#endif

@@ -1,6 +1,5 @@
 /* Follows, in the shader, the mapping of a variable that has a set and binding, as the driver will. */
-#ifndef INSTRUMENT_RESOLVE_HEAP_MAPPING_H
-#define INSTRUMENT_RESOLVE_HEAP_MAPPING_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -20,5 +19,3 @@ struct heap_place mapping_place(struct pass *pass, struct ir_builder *b, const s
 ir_id mapping_least_offset(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap);
 /* The device address that it stands for, unless *is_lost. */
 ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id *is_lost);
-
-#endif

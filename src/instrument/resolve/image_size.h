@@ -1,6 +1,5 @@
 /* Asks the driver for an image's size, so the answer is right for every sort of view. */
-#ifndef INSTRUMENT_RESOLVE_IMAGE_SIZE_H
-#define INSTRUMENT_RESOLVE_IMAGE_SIZE_H
+#pragma once
 
 #include "instrument/resolve/descriptor.h"
 
@@ -30,5 +29,3 @@ void image_note_query(struct pass *pass, const struct access *access, const stru
 /* NULL if the access has to ask for itself. `may_move`: its index is as fit to use above a branch as inside it. */
 const struct shared_size *image_shared_size(struct pass *pass, const struct access *access,
                                             const struct descriptor *descriptor, bool may_move);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which heap mapping a variable with a set and binding has. */
-#ifndef INSTRUMENT_RESOLVE_MAPPINGS_H
-#define INSTRUMENT_RESOLVE_MAPPINGS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -12,5 +11,3 @@ bool mapping_has_address(const spvsan_mapping *mapping);
 bool mapping_reads_record(const spvsan_mapping *mapping);
 /* A shader may have one shader-record block, so where it has its own, the mapping's part cannot be read. */
 bool mapping_can_be_followed(const struct pass *pass, const spvsan_mapping *mapping);
-
-#endif

@@ -1,7 +1,6 @@
 /* The root: where a shader finds the address of its command record. An entry point may use only one block of push
  * constants, so the address joins the application's block or, where that leaves no room, takes its place. */
-#ifndef INSTRUMENT_RESOLVE_ROOT_H
-#define INSTRUMENT_RESOLVE_ROOT_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -16,5 +15,3 @@ ir_id root_read_push_data(struct pass *pass, struct ir_builder *b, uint32_t offs
 
 /* At the start of an entry point: the address. */
 ir_id root_load(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry);
-
-#endif

@@ -1,6 +1,5 @@
 /* How far a cooperative matrix that is loaded or stored through a tensor layout reaches. */
-#ifndef INSTRUMENT_RESOLVE_TENSOR_H
-#define INSTRUMENT_RESOLVE_TENSOR_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -18,5 +17,3 @@ bool is_tensor_access(const struct access *access);
 const struct ir_inst *tensor_block_parameter(const struct ir_function *function);
 
 struct tensor_reach tensor_reach_of(struct pass *pass, struct ir_builder *b, const struct access *access);
-
-#endif

@@ -1,7 +1,6 @@
 /* Tensor layouts and views (SPV_NV_tensor_addressing) are opaque, so the shader keeps a copy of their numbers beside
  * each one, through variables, phis and calls. */
-#ifndef INSTRUMENT_RESOLVE_TENSOR_STATE_H
-#define INSTRUMENT_RESOLVE_TENSOR_STATE_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -44,5 +43,3 @@ const struct tensor_state *tensor_state_of(struct pass *pass, ir_id value);
 /* These fold constants. The divisor may be 0, which counts as 1. */
 ir_id tensor_min(struct ir_builder *b, ir_id left, ir_id right);
 ir_id tensor_divide(struct ir_builder *b, ir_id value, ir_id divisor);
-
-#endif

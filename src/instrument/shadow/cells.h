@@ -1,7 +1,6 @@
 /* Numbers the locations of workgroup memory. A cell is one scalar of an ordinary variable, whose layout the driver
  * keeps to itself. Explicitly laid out blocks all overlap, so they share cells of the narrowest size that is used. */
-#ifndef INSTRUMENT_SHADOW_CELLS_H
-#define INSTRUMENT_SHADOW_CELLS_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -23,5 +22,3 @@ bool cells_are_aliased(const struct pass *pass, const struct ir_inst *variable);
 /* The cells of an access, or none if they cannot be told. Bit N of `parts` is clear if member or component N of the
  * value does not count. An index that is out of range gives cells past the last. */
 span_list cells_of(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t parts);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decides when a loop has run too long. An iteration only counts; every so many, the shader reads the host's clock. */
-#ifndef INSTRUMENT_SHADOW_LOOP_TIMER_H
-#define INSTRUMENT_SHADOW_LOOP_TIMER_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -22,5 +21,3 @@ struct loop_timer timer_start(struct pass *pass, struct ir_builder *b, uint32_t 
 /* Counts an iteration. Returns whether it was polled and has expired. */
 ir_id timer_tick(struct pass *pass, struct ir_builder *b, const struct loop_timer *timer);
 ir_id timer_has_expired(struct ir_builder *b, const struct loop_timer *timer);
-
-#endif

@@ -3,8 +3,7 @@
  * Time is an epoch, which counts workgroup barriers, and a step within it, which counts subgroup barriers and atomic
  * writes. A team is a subgroup where the shader synchronizes those, and otherwise one invocation. Each access leaves
  * a note in its cells and reads the notes of others, so whichever of two accesses comes second finds the first. */
-#ifndef INSTRUMENT_SHADOW_WORKGROUP_SHADOW_H
-#define INSTRUMENT_SHADOW_WORKGROUP_SHADOW_H
+#pragma once
 
 #include "instrument/core/pass.h"
 
@@ -92,5 +91,3 @@ void shadow_pass_atomic(const struct shadow *shadow, const struct access *access
 ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell, ir_id tag);
 /* The invocation that left a note, counted through the teams. */
 ir_id shadow_author_of(const struct shadow *shadow, struct ir_builder *b, ir_id note);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef LAYER_CHECKS_COMMAND_DATA_H
-#define LAYER_CHECKS_COMMAND_DATA_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -12,5 +11,3 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
 
 /* What a report needs to name the command that was just prepared, whether or not it has a record. */
 uint32_t command_id(struct command_buffer *commands, enum point point, const char *name);
-
-#endif

@@ -3,8 +3,7 @@
  * A dispatch or a trace has the shader run just before it, and then takes a copy of its arguments that the shader has
  * emptied if they are bad. No dispatch may go inside a render pass, so one goes before each, with a list of jobs that
  * is filled in as the pass is recorded. Its draws keep their own arguments, and are made conditional on the verdict. */
-#ifndef LAYER_CHECKS_INDIRECT_H
-#define LAYER_CHECKS_INDIRECT_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -44,5 +43,3 @@ void indirect_forget_pass(struct device *device, VkRenderPass pass);
 
 /* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
 bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info);
-
-#endif

@@ -1,6 +1,5 @@
 /* The commands whose arguments are in GPU memory. */
-#ifndef LAYER_CHECKS_INDIRECT_COMMANDS_H
-#define LAYER_CHECKS_INDIRECT_COMMANDS_H
+#pragma once
 
 #include "layer/core/registry.h"
 #include "report/indirect.h"
@@ -32,5 +31,3 @@ void end_draws(const struct draws *draws);
 
 /* Returns where the command goes next. */
 const struct device_dispatch *prepare_launch(VkCommandBuffer handle, struct launch *launch);
-
-#endif

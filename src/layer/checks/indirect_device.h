@@ -1,6 +1,5 @@
 /* What the files behind indirect.h share. */
-#ifndef LAYER_CHECKS_INDIRECT_DEVICE_H
-#define LAYER_CHECKS_INDIRECT_DEVICE_H
+#pragma once
 
 #include "layer/checks/indirect_job.h"
 #include "layer/state/commands/command_buffer.h"
@@ -40,5 +39,3 @@ struct indirect_job *indirect_fill(struct command_buffer *commands, struct indir
 
 /* For a draw in the current render pass. False, which is reported, if it will not be checked. */
 bool indirect_add_to_pass(struct command_buffer *commands, const struct indirect_job *job);
-
-#endif

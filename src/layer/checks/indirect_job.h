@@ -1,6 +1,5 @@
 /* What the layer gives indirect.comp, which has the same structures. Its root is the address of a struct indirect_list. */
-#ifndef LAYER_CHECKS_INDIRECT_JOB_H
-#define LAYER_CHECKS_INDIRECT_JOB_H
+#pragma once
 
 #include "report/indirect_rules.h"
 
@@ -35,5 +34,3 @@ struct indirect_list {
     uint64_t jobs;
     uint64_t log;
 };
-
-#endif

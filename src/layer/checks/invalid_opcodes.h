@@ -1,5 +1,4 @@
-#ifndef LAYER_CHECKS_INVALID_OPCODES_H
-#define LAYER_CHECKS_INVALID_OPCODES_H
+#pragma once
 
 #include "base/arena.h"
 #include "layer/output/reporter.h"
@@ -10,5 +9,3 @@
  * the new module, in the arena. Only inside arena_try(). */
 void invalid_opcodes_check(struct arena *arena, struct reporter *reporter, spvsan_instrument_params *params,
                            const spvsan_report_context *context);
-
-#endif

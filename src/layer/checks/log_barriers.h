@@ -1,6 +1,5 @@
 /* Makes a shader's writes to the log visible to the host, which a fence or an event alone does not. */
-#ifndef LAYER_CHECKS_LOG_BARRIERS_H
-#define LAYER_CHECKS_LOG_BARRIERS_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -9,5 +8,3 @@ void show_log_to_host(struct command_buffer *commands);
 /* Before the driver gets the command. */
 void command_buffer_begin_query(struct command_buffer *commands, VkQueryPool pool);
 void command_buffer_end_query(struct command_buffer *commands, VkQueryPool pool);
-
-#endif

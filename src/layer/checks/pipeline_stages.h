@@ -1,6 +1,5 @@
 /* Rewrites the stages of one pipeline's create info. */
-#ifndef LAYER_CHECKS_PIPELINE_STAGES_H
-#define LAYER_CHECKS_PIPELINE_STAGES_H
+#pragma once
 
 #include "base/array.h"
 #include "layer/core/registry.h"
@@ -24,5 +23,3 @@ bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal);
 
 /* Frees what only the driver's create call needed. */
 void pipeline_job_finish(struct pipeline_job *job);
-
-#endif

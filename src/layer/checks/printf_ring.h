@@ -1,6 +1,5 @@
 /* A device's debugPrintfEXT lines. */
-#ifndef LAYER_CHECKS_PRINTF_RING_H
-#define LAYER_CHECKS_PRINTF_RING_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -15,5 +14,3 @@ void printing_destroy(struct device *device);
 
 /* For each shader that prints. The first gives the device its log. Thread-safe. */
 void printing_start(struct device *device);
-
-#endif

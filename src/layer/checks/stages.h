@@ -1,6 +1,5 @@
 /* Instruments one stage of a pipeline or a shader object. */
-#ifndef LAYER_CHECKS_STAGES_H
-#define LAYER_CHECKS_STAGES_H
+#pragma once
 
 #include "layer/state/pipelines/stage_sets.h"
 
@@ -33,5 +32,3 @@ struct code stage_check(struct arena *arena, struct device *device, struct stage
 void stage_leave_unchecked(struct device *device, struct stage_set *stage_set, const struct stage_source *source);
 /* What the device's features define, with a pipeline's or stage's own choice, which may be NULL, on top. */
 uint32_t robustness_of(const struct device *device, const VkPipelineRobustnessCreateInfo *choice);
-
-#endif

@@ -1,6 +1,5 @@
 /* pNext chains. The application's own are never written to. */
-#ifndef LAYER_CORE_CHAIN_H
-#define LAYER_CORE_CHAIN_H
+#pragma once
 
 #include "base/arena.h"
 #include "layer/core/registry.h"
@@ -17,5 +16,3 @@ void chain_remove(struct arena *arena, void *head, VkStructureType type);
 
 /* Links `structure` in right after `head`. Both are ours. */
 void chain_insert(void *head, void *structure);
-
-#endif

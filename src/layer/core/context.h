@@ -1,6 +1,5 @@
 /* A device's fault log, and the context that leads shaders to it. */
-#ifndef LAYER_CORE_CONTEXT_H
-#define LAYER_CORE_CONTEXT_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -15,5 +14,3 @@ static inline spvsan_context *context_of(const struct device *device)
 {
     return device->context.mapped;
 }
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef LAYER_CORE_DEVICE_H
-#define LAYER_CORE_DEVICE_H
+#pragma once
 
 #include "layer/core/instance.h"
 #include "report/device_state.h"
@@ -114,5 +113,3 @@ static inline struct device *device_of(const void *dispatchable)
 {
     return handle_get(&devices, dispatch_key(dispatchable));
 }
-
-#endif

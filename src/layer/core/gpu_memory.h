@@ -1,7 +1,6 @@
 /* Memory that the host writes and shaders reach by address: mapped, coherent, and shared by every queue family.
  * Thread-safe. */
-#ifndef LAYER_CORE_GPU_MEMORY_H
-#define LAYER_CORE_GPU_MEMORY_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -34,5 +33,3 @@ bool gpu_read(struct device *device, uint64_t address, void *bytes, size_t size)
 
 /* Of any buffer that was made for device addresses. */
 uint64_t buffer_address(struct device *device, VkBuffer buffer);
-
-#endif

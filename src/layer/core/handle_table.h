@@ -1,7 +1,6 @@
 /* Finds the layer's object for a Vulkan handle. Thread-safe, and a lookup takes no lock and writes nothing, unless a
  * removal happens at that very moment. It does not keep objects alive: Vulkan's own lifetime rules do. */
-#ifndef LAYER_CORE_HANDLE_TABLE_H
-#define LAYER_CORE_HANDLE_TABLE_H
+#pragma once
 
 #include "base/map.h"
 #include "base/platform.h"
@@ -42,5 +41,3 @@ void handle_table_visit(struct handle_table *table, void (*visit)(void *data, vo
 void handle_table_free(struct handle_table *table);
 /* Gives each to `release` first, or to free() if that is NULL. */
 void handle_table_destroy(struct handle_table *table, void (*release)(void *data, void *object), void *data);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef LAYER_CORE_INSTANCE_H
-#define LAYER_CORE_INSTANCE_H
+#pragma once
 
 #include "layer/core/handle_table.h"
 #include "layer/core/registry.h"
@@ -26,5 +25,3 @@ static inline struct instance *instance_of(const void *dispatchable)
 {
     return handle_get(&instances, dispatch_key(dispatchable));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The layer's place in the loader's call chains. */
-#ifndef LAYER_CORE_LOADER_H
-#define LAYER_CORE_LOADER_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -16,5 +15,3 @@ void loader_connect_device(struct device *device, PFN_vkGetDeviceProcAddr get);
 
 /* Keeps from the application the commands of an extension that it did not enable. */
 void loader_hide_extension(struct device *device, const char *extension);
-
-#endif

@@ -1,6 +1,5 @@
 /* The application's names for its objects. Each kind of object has its kind of block. Resources keep their own names. Thread-safe. */
-#ifndef LAYER_CORE_NAMES_H
-#define LAYER_CORE_NAMES_H
+#pragma once
 
 #include "base/text.h"
 #include "layer/core/device.h"
@@ -15,5 +14,3 @@ void name_set(struct device *device, enum block_kind kind, uint64_t key, const c
 void name_command(struct device *device, const char *command);
 /* Copies the name to an empty text and returns that copy, or NULL if there is none. */
 const char *name_get(struct device *device, enum block_kind kind, uint64_t key, struct text *copy);
-
-#endif

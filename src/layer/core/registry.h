@@ -1,6 +1,5 @@
 /* What the Vulkan registry states, as tools/generate_vulkan.py writes it out. */
-#ifndef LAYER_CORE_REGISTRY_H
-#define LAYER_CORE_REGISTRY_H
+#pragma once
 
 #include "layer/dispatch.h"
 
@@ -48,5 +47,3 @@ struct format_info {
     bool stencil;
 };
 struct format_info format_info(VkFormat format);
-
-#endif

@@ -1,8 +1,7 @@
 /* Which of the application's submissions may still be running checked shaders. Thread-safe, and takes no lock but
  * its own. A submission is watched through its own fence, or one of the layer's if it has none, so nothing waits.
  * No call's time depends on how many are pending. */
-#ifndef LAYER_CORE_SUBMISSIONS_H
-#define LAYER_CORE_SUBMISSIONS_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -40,5 +39,3 @@ void submissions_idle(struct device *device, VkQueue queue, uint64_t mark);
 
 /* Call it before the application resets, replaces or destroys fences. */
 void submissions_forget_fences(struct device *device, uint32_t count, const VkFence *fences);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads a device's fault log, in the application's calls and on a thread of its own. */
-#ifndef LAYER_DRAIN_DRAIN_H
-#define LAYER_DRAIN_DRAIN_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -19,5 +18,3 @@ bool drain_is_device_lost(const struct device *device);
 /* When the device or the process ends: drains the log for the last time, and reports any work that is still pending.
  * Any device is allowed. */
 void drain_close(struct device *device);
-
-#endif

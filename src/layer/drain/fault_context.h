@@ -1,6 +1,5 @@
 /* Finds what the application knows a fault by: its command, labels and names. With no memory, parts are left out. */
-#ifndef LAYER_DRAIN_FAULT_CONTEXT_H
-#define LAYER_DRAIN_FAULT_CONTEXT_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -12,5 +11,3 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry);
 /* Hands it a printf line, with the id of its command. */
 void report_printed_line(struct device *device, const spvsan_finding *finding, uint32_t command,
                          const spvsan_shader *shader);
-
-#endif

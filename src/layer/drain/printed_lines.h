@@ -1,6 +1,5 @@
 /* Reads a device's debugPrintfEXT lines. */
-#ifndef LAYER_DRAIN_PRINTED_LINES_H
-#define LAYER_DRAIN_PRINTED_LINES_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -8,5 +7,3 @@
 bool printing_has_news(const struct device *device);
 /* Reports the lines so far. Only drain_log() calls it. `abandon` is as for spvsan_printf_next(). */
 void printing_drain(struct device *device, bool abandon);
-
-#endif

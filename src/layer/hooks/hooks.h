@@ -1,6 +1,5 @@
 /* What the files of hooks share. */
-#ifndef LAYER_HOOKS_HOOKS_H
-#define LAYER_HOOKS_HOOKS_H
+#pragma once
 
 #include "layer/drain/drain.h"
 #include "layer/state/resources/destruction.h"
@@ -14,5 +13,3 @@ static inline void drain_and_destroy(struct device *device, enum resource_kind k
     drain_log(device);
     resource_destroy(device, kind, handle);
 }
-
-#endif

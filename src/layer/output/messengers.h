@@ -1,7 +1,6 @@
 /* The application's VK_EXT_debug_utils messengers. The layer calls them itself: vkSubmitDebugUtilsMessageEXT takes a
  * lock of the loader's, which a thread that is waiting for ours may hold. */
-#ifndef LAYER_OUTPUT_MESSENGERS_H
-#define LAYER_OUTPUT_MESSENGERS_H
+#pragma once
 
 #include "base/array.h"
 #include "base/platform.h"
@@ -43,5 +42,3 @@ void messengers_post_remark(struct messengers *messengers, const char *text);
 
 /* Runs the callbacks. Call it inside a call of the application's, as Vulkan promises, and with no lock held. */
 void messengers_deliver(struct messengers *messengers);
-
-#endif

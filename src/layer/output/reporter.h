@@ -4,8 +4,7 @@
  *
  * A call that puts reports out then runs the application's debug messengers and, if the user asked to stop at the first
  * fault, ends the process. So a caller that holds a lock first has both put off, with reporter_defer(). */
-#ifndef LAYER_OUTPUT_REPORTER_H
-#define LAYER_OUTPUT_REPORTER_H
+#pragma once
 
 #include "layer/core/registry.h"
 #include "report/settings.h"
@@ -84,5 +83,3 @@ void reporter_count_commands(struct reporter *reporter, uint64_t checked, uint64
 /* Checked commands are unfinished from then until they have ended and the log has been read. */
 void reporter_count_unfinished(struct reporter *reporter, int64_t change);
 void reporter_count_dropped_lines(struct reporter *reporter, uint64_t count);
-
-#endif

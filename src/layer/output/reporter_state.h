@@ -1,6 +1,5 @@
 /* What the reporter's own files share. */
-#ifndef LAYER_OUTPUT_REPORTER_STATE_H
-#define LAYER_OUTPUT_REPORTER_STATE_H
+#pragma once
 
 #include "layer/output/messengers.h"
 #include "report/journal.h"
@@ -37,5 +36,3 @@ void reporter_remark(struct reporter *reporter, enum remark_type type, const cha
 
 /* Writes the files and the summary that no command will. Only the first call does anything. */
 void reporter_finish(struct reporter *reporter);
-
-#endif

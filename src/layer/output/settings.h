@@ -1,6 +1,5 @@
 /* The layer's settings, from the three places that Khronos layers read. */
-#ifndef LAYER_OUTPUT_SETTINGS_H
-#define LAYER_OUTPUT_SETTINGS_H
+#pragma once
 
 #include "layer/core/registry.h"
 #include "report/settings.h"
@@ -10,5 +9,3 @@
 /* The environment overrides vk_layer_settings.txt, which overrides the application's VK_EXT_layer_settings. A bad
  * setting is skipped, and adds a line to `problems`. */
 void settings_load_for_instance(struct settings *settings, const VkInstanceCreateInfo *info, struct text *problems);
-
-#endif

@@ -1,6 +1,5 @@
 /* What is bound to each bind point: pipelines or shader objects, sets and push descriptors. */
-#ifndef LAYER_STATE_COMMANDS_BINDING_H
-#define LAYER_STATE_COMMANDS_BINDING_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -35,5 +34,3 @@ struct push {
 void push_set(struct command_buffer *commands, unsigned points, const struct push *push);
 
 void push_set_with_template(struct command_buffer *commands, const struct push *push);
-
-#endif

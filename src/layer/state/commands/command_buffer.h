@@ -1,6 +1,5 @@
 /* What the layer knows of a command buffer. The thread that records it needs no lock. */
-#ifndef LAYER_STATE_COMMANDS_COMMAND_BUFFER_H
-#define LAYER_STATE_COMMANDS_COMMAND_BUFFER_H
+#pragma once
 
 #include "layer/state/commands/records.h"
 #include "layer/state/pipelines/stage_sets.h"
@@ -146,5 +145,3 @@ struct command_buffer {
     struct vertex_state vertices;
     struct indirect_state indirect;
 };
-
-#endif

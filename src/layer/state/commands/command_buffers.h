@@ -1,6 +1,5 @@
 /* The lives of command buffers and their pools. */
-#ifndef LAYER_STATE_COMMANDS_COMMAND_BUFFERS_H
-#define LAYER_STATE_COMMANDS_COMMAND_BUFFERS_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -34,5 +33,3 @@ void command_pool_free(void *data, void *object);
 
 /* Made on first use. NULL if there is no memory. */
 struct command_pool *command_pool_of(struct device *device, VkCommandPool handle);
-
-#endif

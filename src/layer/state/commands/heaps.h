@@ -1,6 +1,5 @@
 /* VK_EXT_descriptor_heap: what a command buffer has bound and pushed. */
-#ifndef LAYER_STATE_COMMANDS_HEAPS_H
-#define LAYER_STATE_COMMANDS_HEAPS_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -30,5 +29,3 @@ void heaps_after_own_dispatch(struct command_buffer *commands);
 void bind_heap(struct command_buffer *commands, int heap, const VkBindHeapInfoEXT *info);
 
 void heaps_keep_push_data(struct command_buffer *commands, const VkPushDataInfoEXT *info);
-
-#endif

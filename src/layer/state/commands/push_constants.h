@@ -1,7 +1,6 @@
 /* The application's push constants. It keeps a value for each stage, whereas the layer pushes every byte to all
  * stages, so what one layout's push overwrites may have to be pushed again for another's. */
-#ifndef LAYER_STATE_COMMANDS_PUSH_CONSTANTS_H
-#define LAYER_STATE_COMMANDS_PUSH_CONSTANTS_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -22,5 +21,3 @@ void push_constants_restore(struct command_buffer *commands, const struct needs 
 /* In place of the driver's call. */
 void push_constants_set(struct command_buffer *commands, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                         const void *values);
-
-#endif

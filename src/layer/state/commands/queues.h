@@ -1,6 +1,5 @@
 /* What each queue has been given, and the labels that are open on it. */
-#ifndef LAYER_STATE_COMMANDS_QUEUES_H
-#define LAYER_STATE_COMMANDS_QUEUES_H
+#pragma once
 
 #include "layer/core/submissions.h"
 
@@ -24,5 +23,3 @@ VkResult submit_end(const struct submit *submit, VkResult result);
 
 /* NULL closes a label. */
 void queue_change_label(struct device *device, VkQueue queue, const VkDebugUtilsLabelEXT *label);
-
-#endif

@@ -1,7 +1,6 @@
 #include "layer/state/commands/records.h"
 
 #include "layer/core/gpu_memory.h"
-#include "layer/state/commands/command_buffer.h"
 
 enum {
     CHUNK_SIZE = 16 << 10,

@@ -1,7 +1,6 @@
 /* The memory where a command buffer leaves a record for each command, and the host's note on each, which a fault's
  * command number leads back to. Chunks of it come from the device and stay with a command buffer that is reused. */
-#ifndef LAYER_STATE_COMMANDS_RECORDS_H
-#define LAYER_STATE_COMMANDS_RECORDS_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -65,5 +64,3 @@ void record_arena_reset(struct record_arena *arena);
 
 /* The chunk with a command number that came from the GPU, or NULL if it is no sealed one's. */
 const struct chunk *records_find(const struct device *device, uint32_t id);
-
-#endif

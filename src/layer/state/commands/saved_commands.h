@@ -1,6 +1,5 @@
 /* Copies what names a command buffer's commands into the device's state, for when its work is cut short. */
-#ifndef LAYER_STATE_COMMANDS_SAVED_COMMANDS_H
-#define LAYER_STATE_COMMANDS_SAVED_COMMANDS_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -9,5 +8,3 @@ void commands_save(struct command_buffer *commands);
 /* When its `serial` and `outer_labels` have been set. */
 void commands_save_submission(struct command_buffer *commands, uint32_t queue_slot);
 void commands_forget(struct command_buffer *commands);
-
-#endif

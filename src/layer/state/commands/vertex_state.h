@@ -1,6 +1,5 @@
 /* The vertex and index buffers that are bound, and dynamic vertex input. */
-#ifndef LAYER_STATE_COMMANDS_VERTEX_STATE_H
-#define LAYER_STATE_COMMANDS_VERTEX_STATE_H
+#pragma once
 
 #include "layer/state/commands/command_buffer.h"
 
@@ -24,5 +23,3 @@ void bind_vertex_buffers(struct command_buffer *commands, uint32_t first, uint32
 
 void bind_index_buffer(struct command_buffer *commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                        VkIndexType type);
-
-#endif

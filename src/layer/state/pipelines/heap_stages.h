@@ -2,8 +2,7 @@
  *
  * The driver reads a mapping's indices and addresses from push data, so those cannot be moved as push constants can.
  * The root instead takes the last slot of 8 bytes that no mapping reads. Slots count back from the end. */
-#ifndef LAYER_STATE_PIPELINES_HEAP_STAGES_H
-#define LAYER_STATE_PIPELINES_HEAP_STAGES_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -27,5 +26,3 @@ int heap_root_slot(const struct device *device, uint64_t taken);
 
 /* Only inside arena_try(). */
 const spvsan_heap_params *heap_params_of(struct arena *arena, const struct device *device, const void *chain);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shader modules. Layouts and specialization constants arrive with the pipeline, so the code is kept until then. */
-#ifndef LAYER_STATE_PIPELINES_MODULES_H
-#define LAYER_STATE_PIPELINES_MODULES_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -14,5 +13,3 @@ static inline const struct module *module_of(struct device *device, VkShaderModu
 {
     return handle_get(&device->modules, HANDLE_KEY(handle));
 }
-
-#endif

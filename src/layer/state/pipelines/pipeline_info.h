@@ -1,6 +1,5 @@
 /* One view of the four structures that create a pipeline. */
-#ifndef LAYER_STATE_PIPELINES_PIPELINE_INFO_H
-#define LAYER_STATE_PIPELINES_PIPELINE_INFO_H
+#pragma once
 
 #include "layer/core/registry.h"
 
@@ -26,5 +25,3 @@ struct pipeline_info {
 struct pipeline_info pipeline_info_of(VkStructureType type, void *create_info);
 
 void pipeline_info_set_stages(const struct pipeline_info *info, const VkPipelineShaderStageCreateInfo *stages);
-
-#endif

@@ -1,7 +1,6 @@
 /* Pipeline layouts. The driver sees each with one push-constant range, which covers every stage and byte. So the root
  * can be pushed whatever is bound, and what the application declared is known only here. */
-#ifndef LAYER_STATE_PIPELINES_PIPELINE_LAYOUTS_H
-#define LAYER_STATE_PIPELINES_PIPELINE_LAYOUTS_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -52,5 +51,3 @@ static inline const struct pipeline_layout *pipeline_layout_of(struct device *de
 /* A stage may be in one range only, but drivers take more, and so programs have them. Writes only what changes. */
 void pipeline_layout_cover(const struct device *device, struct pipeline_layout *layout, unsigned stage,
                            struct push_span more);
-
-#endif

@@ -1,6 +1,5 @@
 /* A shader object's binary stands for its descriptor mappings too, so the layer's own has to hold them. */
-#ifndef LAYER_STATE_PIPELINES_SAVED_MAPPINGS_H
-#define LAYER_STATE_PIPELINES_SAVED_MAPPINGS_H
+#pragma once
 
 #include "base/arena.h"
 #include "layer/core/registry.h"
@@ -20,5 +19,3 @@ struct saved_mapping *mappings_save(struct arena *arena, const void *chain, uint
 
 /* Puts them in place of any that `info` has. They are changed, and stay in use. */
 void mappings_restore(struct arena *arena, struct saved_mapping *saved, uint32_t count, VkShaderCreateInfoEXT *info);
-
-#endif

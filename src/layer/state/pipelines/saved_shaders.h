@@ -1,8 +1,7 @@
 /* The layer's own shader and pipeline binaries. A driver's binary would carry the checks into runs without the layer,
  * and could not be checked in runs with it. So the application gets its own SPIR-V back, in a form that no driver
  * accepts, and loading that compiles it again. */
-#ifndef LAYER_STATE_PIPELINES_SAVED_SHADERS_H
-#define LAYER_STATE_PIPELINES_SAVED_SHADERS_H
+#pragma once
 
 #include "layer/state/pipelines/stage_sets.h"
 
@@ -42,5 +41,3 @@ static inline struct pipeline_binary *binary_of(VkPipelineBinaryKHR handle)
 {
     return (struct pipeline_binary *)handle;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A device's instrumented shaders, each kept once and found by its id in the log. Thread-safe. */
-#ifndef LAYER_STATE_PIPELINES_SHADERS_H
-#define LAYER_STATE_PIPELINES_SHADERS_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -36,5 +35,3 @@ void shader_release(struct device *device, struct shader *shader);
 
 /* The shader that a log record names, valid as long as the device. NULL if there is none. */
 const spvsan_shader *shader_at_fault(struct device *device, uint32_t id);
-
-#endif

@@ -1,6 +1,5 @@
 /* A stage set is what a pipeline or a shader object holds: some shaders, and what they need from each command that runs them. */
-#ifndef LAYER_STATE_PIPELINES_STAGE_SETS_H
-#define LAYER_STATE_PIPELINES_STAGE_SETS_H
+#pragma once
 
 #include "layer/state/pipelines/pipeline_layouts.h"
 
@@ -58,5 +57,3 @@ void stage_sets_destroy(struct device *device);
 
 /* Keeps its id, if it is among the first few. */
 void needs_add_shader(struct needs *needs, uint32_t id);
-
-#endif

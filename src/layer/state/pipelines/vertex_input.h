@@ -1,6 +1,5 @@
 /* A pipeline's vertex attributes. */
-#ifndef LAYER_STATE_PIPELINES_VERTEX_INPUT_H
-#define LAYER_STATE_PIPELINES_VERTEX_INPUT_H
+#pragma once
 
 #include "layer/state/pipelines/pipeline_info.h"
 
@@ -39,5 +38,3 @@ bool vertex_input_keep(struct stage_set *stage_set, const struct pipeline_info *
 /* False for an attribute that cannot be checked. The binding's part is filled in later. */
 bool describe_attribute(uint32_t location, uint32_t binding, VkFormat format, uint32_t offset,
                         struct attribute *attribute);
-
-#endif

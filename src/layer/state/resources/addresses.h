@@ -1,6 +1,5 @@
 /* The device's address table: every buffer that was made for device addresses, whether or not its address was asked. */
-#ifndef LAYER_STATE_RESOURCES_ADDRESSES_H
-#define LAYER_STATE_RESOURCES_ADDRESSES_H
+#pragma once
 
 #include "base/text.h"
 #include "layer/core/device.h"
@@ -20,5 +19,3 @@ void addresses_give_up(struct device *device);
 /* The destroyed buffer that held an address, or else the nearest live one, of size 0 if there is none. Adds the
  * application's name for it, if it has one. */
 spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct text *name);
-
-#endif

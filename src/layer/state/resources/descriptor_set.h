@@ -1,6 +1,5 @@
 /* What the files that keep descriptor sets share. */
-#ifndef LAYER_STATE_RESOURCES_DESCRIPTOR_SET_H
-#define LAYER_STATE_RESOURCES_DESCRIPTOR_SET_H
+#pragma once
 
 #include "layer/state/resources/descriptors.h"
 #include "layer/state/resources/rings.h"
@@ -120,5 +119,3 @@ void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_
 uint32_t pushed_resource_id(struct device *device, uint64_t table, uint32_t binding, uint32_t element);
 
 void descriptors_out_of_memory(struct device *device);
-
-#endif

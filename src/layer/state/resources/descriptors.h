@@ -1,7 +1,6 @@
 /* Descriptor sets, as the rest of the layer sees them. Each set has a table that shaders read and that follows its
  * updates, so binding and submitting have nothing to do but pass on its address. */
-#ifndef LAYER_STATE_RESOURCES_DESCRIPTORS_H
-#define LAYER_STATE_RESOURCES_DESCRIPTORS_H
+#pragma once
 
 #include "base/text.h"
 #include "layer/core/device.h"
@@ -98,5 +97,3 @@ void push_descriptors_free(struct push_descriptors *push);
 
 /* In a set that outgrows the processor's caches, the wait for a descriptor can then overlap the driver's own. */
 void descriptors_prefetch(struct device *device, const VkWriteDescriptorSet *write);
-
-#endif

@@ -1,10 +1,7 @@
 /* Marks all that used a resource when it is destroyed. */
-#ifndef LAYER_STATE_RESOURCES_DESTRUCTION_H
-#define LAYER_STATE_RESOURCES_DESTRUCTION_H
+#pragma once
 
 #include "layer/state/resources/resources.h"
 
 /* Call it without the lock, before the driver destroys the handle. */
 void resource_destroy(struct device *device, enum resource_kind kind, uint64_t handle);
-
-#endif

@@ -1,8 +1,7 @@
 /* What descriptors and pointers lead to: memory, buffers, images, views, samplers and acceleration structures. Each heads
  * a ring of its users: descriptors, and resources that are made from it, as a view is from an image. When it is
  * destroyed, they are marked. Nothing keeps a handle, which the driver may give out again. */
-#ifndef LAYER_STATE_RESOURCES_RESOURCES_H
-#define LAYER_STATE_RESOURCES_RESOURCES_H
+#pragma once
 
 #include "base/text.h"
 #include "layer/core/device.h"
@@ -125,5 +124,3 @@ static inline bool resource_has_address(const struct resource *resource)
 
 /* NULL is allowed. */
 void resource_release(struct rings *rings, struct resource *resource);
-
-#endif

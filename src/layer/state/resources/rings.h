@@ -1,7 +1,6 @@
 /* Circular lists that join a resource to all that uses it. There can be millions of descriptors, so links are 32-bit
  * ids, which a directory of small pages turns into nodes. Not thread-safe. */
-#ifndef LAYER_STATE_RESOURCES_RINGS_H
-#define LAYER_STATE_RESOURCES_RINGS_H
+#pragma once
 
 #include "base/array.h"
 
@@ -62,5 +61,3 @@ void ring_join(struct rings *rings, uint32_t id, uint32_t member);
 
 /* Leaves the link all zeros, whether or not it was in a ring. */
 void ring_leave(struct rings *rings, struct link *link);
-
-#endif

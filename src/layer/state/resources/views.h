@@ -1,6 +1,5 @@
 /* What a shader may do with a view, as far as its format and its image decide. */
-#ifndef LAYER_STATE_RESOURCES_VIEWS_H
-#define LAYER_STATE_RESOURCES_VIEWS_H
+#pragma once
 
 #include "layer/core/device.h"
 
@@ -8,5 +7,3 @@
 
 spvsan_view describe_buffer_view(struct device *device, VkFormat format);
 spvsan_view describe_image_view(struct device *device, const VkImageViewCreateInfo *info);
-
-#endif
