@@ -2,7 +2,7 @@
 
 usage: generate_vulkan.py VK_XML OUTPUT_FOLDER LAYER_SOURCE...
 
-A source hooks vkFoo, and its aliases, with a function that begins `HOOK(Foo)`.
+A source hooks vkFoo, and its aliases, with a function that begins `HOOK(Foo)`, or with a macro `ANY_HOOK(Foo, ...)`.
 """
 
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-HOOK = re.compile(r"^HOOK\((\w+)\)", re.M)
+HOOK = re.compile(r"^(?:\w+_)?HOOK\((\w+)[,)]", re.M)
 LEVELS = {
     "VkInstance": "instance",
     "VkPhysicalDevice": "instance",

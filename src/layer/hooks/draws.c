@@ -50,63 +50,24 @@ HOOK(CmdDrawIndirectByteCountEXT)
         ->CmdDrawIndirectByteCountEXT(ARGUMENTS(CmdDrawIndirectByteCountEXT));
 }
 
-/* ---- Mesh draws ---- */
+/* ---- Commands without vertex input ---- */
 
-HOOK(CmdDrawMeshTasksEXT)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksEXT")->CmdDrawMeshTasksEXT(ARGUMENTS(CmdDrawMeshTasksEXT));
-}
+#define PLAIN_HOOK(name, point)                                                                                        \
+    HOOK(name)                                                                                                         \
+    {                                                                                                                  \
+        prepare(handle, point, "vk" #name)->name(ARGUMENTS(name));                                                     \
+    }
 
-HOOK(CmdDrawMeshTasksNV)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawMeshTasksNV")->CmdDrawMeshTasksNV(ARGUMENTS(CmdDrawMeshTasksNV));
-}
-
-HOOK(CmdDrawClusterHUAWEI)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawClusterHUAWEI")->CmdDrawClusterHUAWEI(ARGUMENTS(CmdDrawClusterHUAWEI));
-}
-
-HOOK(CmdDrawClusterIndirectHUAWEI)
-{
-    prepare(handle, POINT_GRAPHICS, "vkCmdDrawClusterIndirectHUAWEI")
-        ->CmdDrawClusterIndirectHUAWEI(ARGUMENTS(CmdDrawClusterIndirectHUAWEI));
-}
-
-/* ---- Dispatches ---- */
-
-HOOK(CmdDispatch)
-{
-    prepare(handle, POINT_COMPUTE, "vkCmdDispatch")->CmdDispatch(ARGUMENTS(CmdDispatch));
-}
-
-HOOK(CmdDispatchBase)
-{
-    prepare(handle, POINT_COMPUTE, "vkCmdDispatchBase")->CmdDispatchBase(ARGUMENTS(CmdDispatchBase));
-}
-
-HOOK(CmdDispatchTileQCOM)
-{
-    prepare(handle, POINT_COMPUTE, "vkCmdDispatchTileQCOM")->CmdDispatchTileQCOM(ARGUMENTS(CmdDispatchTileQCOM));
-}
-
-HOOK(CmdSubpassShadingHUAWEI)
-{
-    prepare(handle, POINT_OTHER, "vkCmdSubpassShadingHUAWEI")
-        ->CmdSubpassShadingHUAWEI(ARGUMENTS(CmdSubpassShadingHUAWEI));
-}
-
-/* ---- Traces ---- */
-
-HOOK(CmdTraceRaysKHR)
-{
-    prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")->CmdTraceRaysKHR(ARGUMENTS(CmdTraceRaysKHR));
-}
-
-HOOK(CmdTraceRaysNV)
-{
-    prepare(handle, POINT_RAYS, "vkCmdTraceRaysNV")->CmdTraceRaysNV(ARGUMENTS(CmdTraceRaysNV));
-}
+PLAIN_HOOK(CmdDrawMeshTasksEXT, POINT_GRAPHICS)
+PLAIN_HOOK(CmdDrawMeshTasksNV, POINT_GRAPHICS)
+PLAIN_HOOK(CmdDrawClusterHUAWEI, POINT_GRAPHICS)
+PLAIN_HOOK(CmdDrawClusterIndirectHUAWEI, POINT_GRAPHICS)
+PLAIN_HOOK(CmdDispatch, POINT_COMPUTE)
+PLAIN_HOOK(CmdDispatchBase, POINT_COMPUTE)
+PLAIN_HOOK(CmdDispatchTileQCOM, POINT_COMPUTE)
+PLAIN_HOOK(CmdSubpassShadingHUAWEI, POINT_OTHER)
+PLAIN_HOOK(CmdTraceRaysKHR, POINT_RAYS)
+PLAIN_HOOK(CmdTraceRaysNV, POINT_RAYS)
 
 /* ---- Indirect commands ---- */
 

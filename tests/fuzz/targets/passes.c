@@ -71,7 +71,8 @@ static void choose_device(spvsan_instrument_params *params, struct dice *dice)
 static void choose(struct parameters *chosen, struct dice *dice)
 {
     spvsan_instrument_params *params = &chosen->params;
-    params->checks = SPVSAN_KINDS_ALL & (one_in(dice, 4) ? roll_word(dice) : UINT32_MAX);
+    params->checks =
+        SPVSAN_KINDS_ALL & (one_in(dice, 4) ? (uint64_t)roll_word(dice) << 32 | roll_word(dice) : UINT64_MAX);
     params->entry_point = one_in(dice, 4) ? "main" : NULL;
     params->robustness = one_in(dice, 4) ? roll(dice, 32) : 0;
     params->strict = one_in(dice, 2);
