@@ -10,7 +10,10 @@
 typedef struct spvsan_shader spvsan_shader; /* Immutable, so safe to share between threads. */
 
 enum {
-    SPVSAN_BINDING_INLINE = 1 << 0 /* An inline uniform block, which robustness does not cover. */
+    SPVSAN_BINDING_INLINE = 1 << 0, /* An inline uniform block, which robustness does not cover. */
+    /* For `robust_loads`: it is one buffer of that type, and its descriptor was written at some time. */
+    SPVSAN_BINDING_ROBUST_UNIFORM = 1 << 1,
+    SPVSAN_BINDING_ROBUST_STORAGE = 1 << 2,
 };
 
 typedef struct spvsan_binding {
@@ -121,6 +124,10 @@ typedef struct spvsan_instrument_params {
     uint32_t subgroup_stages;
     bool shares_array_lengths; /* Adds SPVSAN_QUIRK_SHARES_ARRAY_LENGTHS. */
     uint32_t quirks;           /* From spvsan_driver_quirks(). */
+    /* Leave it to the driver to contain bad loads from SPVSAN_BINDING_ROBUST_* bindings, which is much faster. If the
+     * result has `robust_sets`, the stage needs robustBufferAccess2, and those sets must be bound. Faults are still
+     * judged by `robustness`. */
+    bool robust_loads;
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */
@@ -146,8 +153,9 @@ typedef struct spvsan_shader_info {
     bool prints;            /* See <spvsan/printf.h>. */
     const spvsan_gap *gaps;
     uint32_t gap_count;
-    bool uses_heaps;     /* The command record is followed by the heaps' ranges, and by no tables. */
-    bool hides_overruns; /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
+    bool uses_heaps;      /* The command record is followed by the heaps' ranges, and by no tables. */
+    bool hides_overruns;  /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
+    uint64_t robust_sets; /* Bit N: it relies on a SPVSAN_BINDING_ROBUST_* binding of set N. */
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

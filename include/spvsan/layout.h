@@ -225,7 +225,7 @@ enum {
 };
 
 typedef struct spvsan_log_bucket {
-    uint32_t shader;
+    uint32_t shader; /* The key plus a hash of the shader's id. If the record has no id, this is the id itself. */
     uint32_t key;
     uint32_t count; /* Faulting invocations. */
     uint32_t reserved;
@@ -234,7 +234,7 @@ typedef struct spvsan_log_bucket {
 #define SPVSAN_RECORD_SEAL 0x5EA1ED01u
 
 typedef struct spvsan_log_record {
-    uint32_t bucket; /* Where the shader's id and the count are. */
+    uint32_t bucket; /* Where the count is. */
     uint32_t key;
     uint32_t command;
     /* SPVSAN_RECORD_SEAL plus the other 15 words, modulo 2^32. Vulkan does not order a running shader's stores as
@@ -248,7 +248,7 @@ typedef struct spvsan_log_record {
     uint32_t operands[SPVSAN_RECORD_OPERANDS];
     spvsan_descriptor descriptor; /* For a site that reads a set table: what it showed. */
     uint32_t descriptor_count;
-    uint32_t reserved;
+    uint32_t shader; /* Its id, or 0. */
 } spvsan_log_record;
 
 /* ---- The printf log ----

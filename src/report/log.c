@@ -1,8 +1,8 @@
 /* Shaders may be writing the log, and a faulty driver or shader may have written anything in it. It may also be in
  * uncached memory, so each word is read as seldom as possible, and every decision rests on a private copy. */
+#include "report/log.h"
 #include "base/array.h"
 #include "base/error.h"
-#include "report/log.h"
 
 #include <spvsan/report.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static bool take_record(spvsan_log_reader *reader, uint32_t number)
     uint8_t bit = (uint8_t)(1U << bucket % 8);
     if (bucket >= reader->capacity || reader->bucket_taken[bucket / 8] & bit)
         return true;
-    entry.shader_id = load(&reader->buckets[bucket].shader);
+    entry.shader_id = entry.record.shader ? entry.record.shader : load(&reader->buckets[bucket].shader);
     if (entry.shader_id == 0)
         return false;
     if (!array_push(&reader->entries, entry)) {

@@ -1,4 +1,5 @@
 /* A tree of ranges is the truth. After a change, the runs of the pages it touched are read off that tree again. */
+#include "tables/address_table.h"
 #include "base/error.h"
 #include "tables/page_map.h"
 #include "tables/range_tree.h"
@@ -11,7 +12,8 @@
 
 enum {
     /* A buffer leaves history only where no other remains. This keeps one that lay under many from flooding it. */
-    MAX_DESTROYED_PARTS = 16
+    MAX_DESTROYED_PARTS = 16,
+    MAX_STALE_SPANS = 64,
 };
 
 struct spvsan_address_table {
@@ -26,6 +28,12 @@ struct spvsan_address_table {
     spvsan_address_range run[MAX_RUN_LENGTH];
     uint32_t run_length;
     struct page_map pages;
+    /* Addresses whose pages do not yet show the tree. */
+    struct {
+        uint64_t start, last;
+    } stale[MAX_STALE_SPANS];
+    uint32_t stale_count;
+    bool defers;
 };
 
 static uint64_t page_of(uint64_t address)
@@ -89,6 +97,32 @@ static bool refresh_pages(spvsan_address_table *table, uint64_t start, uint64_t 
     return true;
 }
 
+static bool refresh_stale(spvsan_address_table *table)
+{
+    bool done = true;
+    for (uint32_t i = 0; done && i < table->stale_count; i++)
+        done = refresh_pages(table, table->stale[i].start, table->stale[i].last);
+    table->stale_count = 0;
+    return done;
+}
+
+static bool mark_stale(spvsan_address_table *table, uint64_t start, uint64_t last)
+{
+    for (uint32_t i = table->stale_count; i-- > 0;) {
+        if (page_of(start) <= page_of(table->stale[i].last) + 1 &&
+            page_of(table->stale[i].start) <= page_of(last) + 1) {
+            table->stale[i].start = MIN(table->stale[i].start, start);
+            table->stale[i].last = MAX(table->stale[i].last, last);
+            return true;
+        }
+    }
+    if (table->stale_count == MAX_STALE_SPANS && !refresh_stale(table))
+        return false;
+    table->stale[table->stale_count].start = start;
+    table->stale[table->stale_count++].last = last;
+    return true;
+}
+
 /* ---- Destroyed ranges ---- */
 
 static bool forget(spvsan_address_table *table, struct range *range)
@@ -97,7 +131,7 @@ static bool forget(spvsan_address_table *table, struct range *range)
     *(range->newer ? &range->newer->older : &table->newest) = range->older;
     table->history_length--;
     range_tree_remove(&table->tree, range);
-    bool done = refresh_pages(table, range->start, range->last);
+    bool done = mark_stale(table, range->start, range->last);
     free(range);
     return done;
 }
@@ -192,11 +226,12 @@ static bool add(spvsan_address_table *table, struct range range)
         return false;
     if (!insert(table, range))
         return out_of_memory(table);
-    return hidden || refresh_pages(table, range.start, range.last);
+    return hidden || mark_stale(table, range.start, range.last);
 }
 
 static spvsan_status end_change(spvsan_address_table *table, bool done, spvsan_error *error)
 {
+    done = done && (table->defers || refresh_stale(table));
     if (done && FIXED_WORDS + table->pages.memory.run_words <= RUN_WORD_LIMIT) {
         table_memory_fence();
         return SPVSAN_OK;
@@ -225,9 +260,15 @@ spvsan_status spvsan_address_table_remove(spvsan_address_table *table, const spv
         return error_set(error, SPVSAN_ERROR_ARGUMENT, "no buffer of %" PRIu64 " bytes at 0x%" PRIx64 " was added",
                          buffer->size, buffer->address);
     free(found);
-    bool done = is_hidden(table, &gone) || (remember_uncovered(table, &gone) &&
-                                            refresh_pages(table, gone.start, gone.last) && trim_history(table));
+    bool done = is_hidden(table, &gone) ||
+                (remember_uncovered(table, &gone) && mark_stale(table, gone.start, gone.last) && trim_history(table));
     return end_change(table, done, error);
+}
+
+spvsan_status address_table_defer(spvsan_address_table *table, bool defers, spvsan_error *error)
+{
+    table->defers = defers;
+    return defers || table->given_up || !table->stale_count ? SPVSAN_OK : end_change(table, true, error);
 }
 
 void spvsan_address_table_give_up(spvsan_address_table *table)

@@ -103,28 +103,60 @@ static struct run *get_run(struct page_map *map, const spvsan_address_range *ran
     return run;
 }
 
-static void release_run(struct page_map *map, struct run *run)
+static void release_run_by(struct page_map *map, struct run *run, size_t references)
 {
-    if (!run || --run->references)
+    if (!run || (run->references -= (uint32_t)references))
         return;
     table_memory_retire(&map->memory, run->place, table_memory_run_class(run->count));
     map_remove(&map->runs, run->key);
     free(run);
 }
 
+static void release_run(struct page_map *map, struct run *run)
+{
+    release_run_by(map, run, 1);
+}
+
 /* ---- Leaves ---- */
 
-static void show_page(struct page_map *map, const struct leaf *leaf, size_t page, const struct run *run)
+/* How many pages from `first` on, up to `end`, have the same run. */
+static size_t count_alike(const struct leaf *leaf, size_t first, size_t end)
 {
-    table_memory_store(&map->memory, leaf->place + page, run ? run_word(run->place, run->count) : 0);
-    table_memory_store_hint(&map->memory, leaf->place, page, run ? run->hint : (spvsan_address_guess){0});
+    size_t page = leaf->only ? end : first + 1;
+    while (page < end && leaf->pages[page] == leaf->pages[first])
+        page++;
+    return page - first;
+}
+
+static void release_pages(struct page_map *map, const struct leaf *leaf, size_t first, size_t end)
+{
+    for (size_t page = first, count; page < end; page += count) {
+        count = count_alike(leaf, page, end);
+        release_run_by(map, leaf->pages[page], count);
+    }
+}
+
+static void give_pages(struct leaf *leaf, size_t first, size_t count, struct run *run)
+{
+    for (size_t page = first; page < first + count; page++)
+        leaf->pages[page] = run;
+    if (run)
+        run->references += (uint32_t)count;
+}
+
+static void show_pages(struct page_map *map, const struct leaf *leaf, size_t first, size_t count, const struct run *run)
+{
+    table_memory_fill(&map->memory, leaf->place, first, count, run ? run_word(run->place, run->count) : 0,
+                      run ? run->hint : (spvsan_address_guess){0});
 }
 
 static void place_leaf(struct page_map *map, struct leaf *leaf)
 {
     leaf->place = table_memory_take(&map->memory, LEAF_CLASS);
-    for (size_t page = 0; page < SPVSAN_LEAF_PAGES && map->memory.current; page++)
-        show_page(map, leaf, page, leaf->only ? leaf->only : leaf->pages[page]);
+    for (size_t page = 0, count; page < SPVSAN_LEAF_PAGES; page += count) {
+        count = count_alike(leaf, page, SPVSAN_LEAF_PAGES);
+        show_pages(map, leaf, page, count, leaf->only ? leaf->only : leaf->pages[page]);
+    }
     table_memory_fence();
 }
 
@@ -137,8 +169,7 @@ static void release_leaf(struct page_map *map, struct leaf *leaf)
         leaf->only->uniform = NULL;
         release_run(map, leaf->only);
     } else {
-        for (size_t page = 0; page < SPVSAN_LEAF_PAGES; page++)
-            release_run(map, leaf->pages[page]);
+        release_pages(map, leaf, 0, SPVSAN_LEAF_PAGES);
     }
     free(leaf);
 }
@@ -174,10 +205,7 @@ static bool unshare_region(struct page_map *map, size_t region, struct run *run)
     struct leaf *leaf = calloc(1, sizeof(*leaf) + SPVSAN_LEAF_PAGES * sizeof(struct run *));
     if (!leaf)
         return false;
-    for (size_t page = 0; run && page < SPVSAN_LEAF_PAGES; page++) {
-        leaf->pages[page] = run;
-        run->references++;
-    }
+    give_pages(leaf, 0, SPVSAN_LEAF_PAGES, run);
     place_leaf(map, leaf);
     set_region(map, region, leaf);
     return true;
@@ -202,14 +230,9 @@ static bool set_pages(struct page_map *map, size_t region, size_t first, size_t 
             return false;
         leaf = map->regions[region];
     }
-    for (size_t page = first; page < first + count; page++) {
-        struct run *old = leaf->pages[page];
-        leaf->pages[page] = run;
-        if (run)
-            run->references++;
-        show_page(map, leaf, page, run);
-        release_run(map, old);
-    }
+    show_pages(map, leaf, first, count, run);
+    release_pages(map, leaf, first, first + count); /* The caller holds `run`. */
+    give_pages(leaf, first, count, run);
     if (map->is_backlogged && !map->is_changed[region])
         map->is_changed[region] = array_push(&map->changed_regions, (uint32_t)region);
     return map->is_backlogged || leaf->pages[0] != run || !is_uniform(leaf) || fill_region(map, region, run);

@@ -78,13 +78,19 @@ void table_memory_store(struct table_memory *memory, size_t place, uint32_t word
         atomic_store_explicit((_Atomic uint32_t *)&memory->words[place], word, memory_order_release);
 }
 
-void table_memory_store_hint(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess hint)
+void table_memory_fill(struct table_memory *memory, size_t leaf, size_t first, size_t count, uint32_t word,
+                       spvsan_address_guess hint)
 {
+    if (!memory->current)
+        return;
     uint64_t bits;
-    memcpy(&bits, &hint, sizeof(bits));
-    if (memory->current)
-        atomic_store_explicit((_Atomic uint64_t *)&memory->words[leaf + SPVSAN_LEAF_PAGES + page * HINT_WORDS], bits,
-                              memory_order_release);
+    memcpy(&bits, &hint, sizeof bits);
+    _Atomic uint32_t *words = (_Atomic uint32_t *)(memory->words + leaf) + first;
+    _Atomic uint64_t *hints = (_Atomic uint64_t *)(memory->words + leaf + SPVSAN_LEAF_PAGES) + first;
+    for (size_t i = 0; i < count; i++)
+        atomic_store_explicit(&words[i], word, memory_order_relaxed);
+    for (size_t i = 0; i < count; i++)
+        atomic_store_explicit(&hints[i], bits, memory_order_relaxed);
 }
 
 void table_memory_fence(void)

@@ -51,7 +51,9 @@ void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint6
 
 /* Of what shaders may be reading. Call table_memory_fence() first if a word leads to something new. */
 void table_memory_store(struct table_memory *memory, size_t place, uint32_t word);
-void table_memory_store_hint(struct table_memory *memory, size_t leaf, size_t page, spvsan_address_guess hint);
+/* The same, of the run words and hints of some pages of a leaf. */
+void table_memory_fill(struct table_memory *memory, size_t leaf, size_t first, size_t count, uint32_t word,
+                       spvsan_address_guess hint);
 void table_memory_fence(void);
 
 /* Bytes for what is in use, and for as much again. */

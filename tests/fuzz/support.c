@@ -71,7 +71,7 @@ void decode_entry(const spvsan_shader *shader, const spvsan_log_entry *entry)
     spvsan_fault fault;
     spvsan_report_context context = {.command = entry->record.command % 2 ? "vkCmdDraw" : NULL,
                                      .buffer_address = entry->record.operands[0],
-                                     .buffer_size = entry->record.reserved};
+                                     .buffer_size = entry->record.shader};
     bool is_fault = spvsan_fault_read(shader, &entry->record, &fault);
     REQUIRE(accepted(spvsan_report_create(shader, entry, &context, &report, &error), &error) == is_fault);
     if (is_fault) {

@@ -3,6 +3,7 @@
 
 #include "instrument/resolve/buffer_range.h"
 #include "instrument/resolve/descriptor_need.h"
+#include "instrument/resolve/robust_load.h"
 #include "instrument/resolve/tensor.h"
 
 static bool is_uniform(const struct access_check *check)
@@ -15,7 +16,7 @@ bool buffer_overrun_is_defined(const struct access_check *check)
     uint32_t needed = is_uniform(check) ? SPVSAN_ROBUST_UNIFORM_BUFFERS : SPVSAN_ROBUST_STORAGE_BUFFERS;
     if (check->access->kind == ACCESS_MATRIX || is_tensor_access(check->access))
         needed |= SPVSAN_ROBUST_COOPERATIVE_MATRICES;
-    return descriptor_exists(check->descriptor) && !check->descriptor->is_inline &&
+    return descriptor_exists(check->descriptor) && !(check->descriptor->flags & SPVSAN_BINDING_INLINE) &&
            (check->pass->params.robustness & needed) == needed;
 }
 
@@ -61,8 +62,12 @@ void check_buffer(struct access_check *check)
     struct fault fault = access_fault(check, SPVSAN_KIND_BUFFER_BOUNDS, RULE_BUFFER, outside);
     buffer_describe(&use, &fault);
     fault.site.flags |= buffer_check_covers_descriptor(check) ? SITE_KIND_FROM_STATE : 0;
-    if (is_fault)
-        access_stop(check, &fault);
-    else
+    if (!is_fault) {
         access_warn(check, &fault);
+    } else if (!check->finds_fault && robust_load_redirect(&use, outside)) {
+        access_report(check, &fault);
+        check->verdict.faulted = ir_or(b, check->verdict.faulted, outside);
+    } else {
+        access_stop(check, &fault);
+    }
 }

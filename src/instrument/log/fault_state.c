@@ -45,20 +45,14 @@ struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, ui
     return state;
 }
 
-struct fault_state state_as_array(const struct fault_state *state, struct ir_builder *b)
-{
-    if (state->array)
-        return *state;
-    ir_id *values = arena_new(b->module->arena, ir_id, state->count);
-    for (uint32_t i = 0; i < state->count; i++)
-        values[i] = ir_load(b, state->variables[i]);
-    return state_of_values(b, values, state->count);
-}
-
 ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index)
 {
-    index = row.count > 1 ? ir_umin_imm(b, index, row.count - 1) : ir_imm(b, 0);
-    return ir_load(b, element(state, b, ir_iadd_imm(b, index, row.first)));
+    if (state->array && row.count > 1)
+        return ir_load(b, element(state, b, ir_iadd_imm(b, ir_umin_imm(b, index, row.count - 1), row.first)));
+    ir_id value = ir_load(b, state_word(state, b, row, 0));
+    for (uint32_t i = 1; i < row.count; i++)
+        value = ir_select(b, ir_ieq_imm(b, index, i), ir_load(b, state_word(state, b, row, i)), value);
+    return value;
 }
 
 void state_clear(const struct fault_state *state, struct ir_builder *b, struct state_row row)

@@ -22,9 +22,7 @@ void state_declare(struct pass *pass, struct fault_state *state);
 
 /* A pointer. */
 ir_id state_word(const struct fault_state *state, struct ir_builder *b, struct state_row row, uint32_t index);
-/* For the log's routine, where scratch memory costs only an invocation that faulted. */
-struct fault_state state_as_array(const struct fault_state *state, struct ir_builder *b);
 struct fault_state state_of_values(struct ir_builder *b, const ir_id *values, uint32_t count);
-/* In such a state, the value of a word; of some word of the row, if the index is past it. */
+/* The value of a word; of some word of the row, if the index is past it. */
 ir_id state_pick(const struct fault_state *state, struct ir_builder *b, struct state_row row, ir_id index);
 void state_clear(const struct fault_state *state, struct ir_builder *b, struct state_row row);

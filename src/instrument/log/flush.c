@@ -3,7 +3,7 @@
  *     for each site whose bit is set:
  *         find its operands and its descriptor
  *         probe the log for its bucket, and claim an empty one
- *         if the bucket's count was 0: append a record
+ *         count the fault, and if the bucket was empty, append a record
  *
  * Sites and probes share one loop, with one probe in a turn and its exit last, since lavapipe runs the rest of a turn
  * even when every invocation has left. Addresses are loaded before it: some drivers miscompile reading through one
@@ -24,7 +24,7 @@ struct overlay {
 
 struct writer {
     struct pass *pass;
-    struct fault_state state; /* A copy that can be indexed. */
+
     struct overlay wide;
     struct overlay narrow;
     struct log_writer log;
@@ -68,17 +68,21 @@ static void find_operands(const struct writer *writer, struct ir_builder *b, ir_
     ir_id is_wide = all->wide_end ? ir_ult_imm(b, site, all->wide_end) : ir_false(b);
     ir_id turn = ir_select(b, is_wide, ir_udiv_imm(b, site, WIDE_BITS), site);
     ir_id set = ir_iand_imm(b, turn, OPERAND_SETS - 1);
-    ir_id count = count_faults(b, ir_imm(b, 0), writer->narrow, 0x01010101, set);
-    count = count_faults(b, count, writer->wide, (1 << WIDE_BITS) - 1, ir_imul_imm(b, set, WIDE_BITS));
-    ir_id has_set = ir_ult_imm(b, site, all->operands_end);
-    entry->has_operands = ir_and(b, has_set, ir_ieq_imm(b, count, 1));
-
+    entry->has_operands = ir_true(b);
+    if (all->wide_end || all->operands_end > OPERAND_SETS) {
+        ir_id count = count_faults(b, ir_imm(b, 0), writer->narrow, 0x01010101, set);
+        count = count_faults(b, count, writer->wide, (1 << WIDE_BITS) - 1, ir_imul_imm(b, set, WIDE_BITS));
+        entry->has_operands = ir_ieq_imm(b, count, 1);
+    }
+    if (all->operands_end < all->sites.count) /* Or another site's operands would make a new key. */
+        entry->has_operands = ir_and(b, entry->has_operands, ir_ult_imm(b, site, all->operands_end));
     for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++) {
         struct state_row row = all->lanes[lane];
-        entry->operands[lane] = row.count ? state_pick(&writer->state, b, row, set) : ir_imm(b, 0);
+        entry->operands[lane] = row.count ? state_pick(&all->state, b, row, set) : ir_imm(b, 0);
     }
 }
 
+/* `element` is 0 where every site has the first. */
 static ir_id read_descriptor(const struct writer *writer, struct ir_builder *b, ir_id location, ir_id element)
 {
     ir_id set = ir_ushr_imm(b, ir_iand_imm(b, location, LOCATION_MASK), 24);
@@ -87,37 +91,47 @@ static ir_id read_descriptor(const struct writer *writer, struct ir_builder *b, 
         if (writer->tables[i])
             table = table ? ir_select(b, ir_ieq_imm(b, set, i), writer->tables[i], table) : writer->tables[i];
     }
-    ir_id entry = ir_iand_imm(b, location, SITE_LOCATION_ENTRY_MASK);
-    ir_id binding = memory_read(writer->pass, b, table, entry, 4);
-    ir_id start = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, start, 1));
+    ir_id binding = memory_read(writer->pass, b, table, ir_iand_imm(b, location, SITE_LOCATION_ENTRY_MASK), 4);
     ir_id count = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, count, 1));
-    ir_id slot = ir_iadd(b, start, ir_umin(b, element, count));
-    ir_id descriptor = memory_read(writer->pass, b, table, slot, 2);
-    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), descriptor, count, ir_imm(b, 0));
+    ir_id descriptor = binding;
+    if (element) {
+        ir_id start = ir_component(b, binding, MEMORY_INDEX(spvsan_binding_entry, start, 1));
+        descriptor = memory_read(writer->pass, b, table, ir_iadd(b, start, ir_umin(b, element, count)), 2);
+    }
+    return ir_uvec(b, ir_component(b, descriptor, 0), ir_component(b, descriptor, 1), count);
 }
 
+/* A site without one reads some other's, so that no branch is needed, and gets a state of 0. */
 static ir_id find_descriptor(const struct writer *writer, struct ir_builder *b, ir_id site,
                              const struct log_entry *entry)
 {
     const struct fault_sites *all = pass_fault_sites(writer->pass);
-    ir_id none = ir_null(b->module, ir_type_uvec(b->module, 4));
     if (!all->runs.count)
-        return none;
-    ir_id location = ir_imm(b, 0);
-    ir_id element = ir_imm(b, 0);
+        return ir_null(b->module, ir_type_uvec(b->module, 3));
+    ir_id none = ir_imm(b, all->runs.items[0].descriptor.location & LOCATION_MASK);
+    ir_id location = none;
+    ir_id element = 0;
+    bool is_sure = all->runs.items[0].first_site == 0;
     array_foreach(run, &all->runs) {
-        ir_id is_in_run = ir_uge_imm(b, site, run->first_site);
-        bool is_logged = run->descriptor.element >= LOCATION_IS_LOGGED;
-        ir_id own =
-            run->descriptor.element == LOCATION_IS_LOGGED ? entry->operands[1] : ir_imm(b, run->descriptor.location);
+        struct fault_descriptor own = run->descriptor;
+        bool is_logged = own.element >= LOCATION_IS_LOGGED;
+        ir_id is_in_run = run->first_site ? ir_uge_imm(b, site, run->first_site) : ir_true(b);
+        ir_id known = own.element == LOCATION_IS_LOGGED ? entry->operands[1]
+                      : own.location                    ? ir_imm(b, own.location)
+                                                        : none;
         location =
-            ir_select(b, is_in_run, is_logged ? ir_select(b, entry->has_operands, own, ir_imm(b, 0)) : own, location);
-        element = ir_select(b, is_in_run, is_logged ? entry->operands[0] : ir_imm(b, run->descriptor.element), element);
+            ir_select(b, is_in_run, is_logged ? ir_select(b, entry->has_operands, known, none) : known, location);
+        if (own.element || element)
+            element = ir_select(b, is_in_run, is_logged ? entry->operands[0] : ir_imm(b, own.element),
+                                element ? element : ir_imm(b, 0));
+        is_sure &= own.location && !is_logged;
     }
-    struct ir_if is_in_table = ir_push_if(b, ir_has_bits(b, location, LOCATION_IN_TABLE));
     ir_id descriptor = read_descriptor(writer, b, location, element);
-    ir_pop_if(b, &is_in_table);
-    return ir_if_phi(b, &is_in_table, descriptor, none);
+    if (is_sure)
+        return descriptor;
+    ir_id state =
+        ir_select(b, ir_has_bits(b, location, LOCATION_IN_TABLE), ir_component(b, descriptor, 0), ir_imm(b, 0));
+    return ir_emit(b, SpvOpCompositeInsert, ir_type_uvec(b->module, 3), state, descriptor, 0);
 }
 
 static struct log_entry describe(const struct writer *writer, struct ir_builder *b, ir_id site)
@@ -135,7 +149,7 @@ static struct log_entry describe(const struct writer *writer, struct ir_builder 
 static struct writer open_log(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
     const struct fault_sites *all = pass_fault_sites(pass);
-    struct writer writer = {pass, state_as_array(&all->state, b)};
+    struct writer writer = {pass};
     writer.wide = overlay_sites(all, b, 0, all->wide_end);
     writer.narrow = overlay_sites(all, b, all->wide_end, all->operands_end);
     writer.log = log_writer_open(pass, b, ir_load(b, flush->invocation));
@@ -190,7 +204,7 @@ static void log_words(const struct writer *writer, struct ir_builder *b, struct 
     ir_id moves_on = is_word_done(b, cursor);
     word = ir_select(b, moves_on, ir_iadd_imm(b, word, 1), word);
     ir_store(b, word_variable, word);
-    ir_id next_bits = state_pick(&writer->state, b, words, word);
+    ir_id next_bits = state_pick(&pass_fault_sites(writer->pass)->state, b, words, word);
     ir_store(b, cursor.bits, ir_select(b, moves_on, next_bits, ir_load(b, cursor.bits)));
     ir_break_if(b, &loop, ir_ieq_imm(b, word, words.count));
     ir_pop_loop(b, &loop);

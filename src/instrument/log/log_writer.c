@@ -1,9 +1,14 @@
 #include "instrument/log/log_writer.h"
 
+#include "base/hash.h"
 #include "instrument/emit/counter.h"
 #include "instrument/emit/memory.h"
 #include "instrument/log/fault_state.h"
 #include "instrument/quirks/quirks.h"
+
+enum {
+    PROBE_STEP = 1021 /* Odd, and longer than the run of buckets that one shader's sites take. */
+};
 
 struct log_writer log_writer_open(struct pass *pass, struct ir_builder *b, ir_id invocation)
 {
@@ -45,7 +50,9 @@ static void append_record(const struct log_writer *writer, struct ir_builder *b,
                           ir_id bucket)
 {
     struct pass *pass = writer->pass;
-    ir_id rows[4] = {0, writer->invocation, uvec4(b, entry->operands), entry->descriptor};
+    ir_id last_row = ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 4), entry->descriptor,
+                             ir_imm(b, pass->params.shader_id));
+    ir_id rows[4] = {0, writer->invocation, uvec4(b, entry->operands), last_row};
     ir_id sums = ir_iadd(b, ir_iadd(b, rows[1], rows[2]), rows[3]);
     ir_id head[4] = {bucket, entry->key, writer->command, ir_imm(b, SPVSAN_RECORD_SEAL)};
     sums = ir_iadd(b, sums, uvec4(b, head));
@@ -54,7 +61,9 @@ static void append_record(const struct log_writer *writer, struct ir_builder *b,
         head[3] = ir_iadd(b, head[3], ir_component(b, sums, i));
     rows[0] = uvec4(b, head);
 
-    ir_id counter = ir_imm(b, MEMORY_INDEX(spvsan_log_header, record_count, 1));
+    /* A zero that differs between lanes, or compilers add code to combine their atomics. */
+    ir_id counter =
+        ir_iadd_imm(b, ir_iand(b, bucket, writer->capacity), MEMORY_INDEX(spvsan_log_header, record_count, 1));
     ir_id number = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, ir_imm(b, 1));
     number = ir_iand(b, number, ir_isub_imm(b, writer->capacity, 1));
     ir_id first_row = ir_iadd(b, ir_imul_imm(b, number, 4), writer->capacity);
@@ -67,51 +76,42 @@ static void append_record(const struct log_writer *writer, struct ir_builder *b,
         memory_write(pass, b, writer->log, ir_iadd_imm(b, first_row, i), rows[i]);
 }
 
-/* Whether the bucket's word now holds `value`. */
-static ir_id claim(const struct log_writer *writer, struct ir_builder *b, ir_id row, uint32_t word, ir_id value)
+/* Two faults share a bucket only if these are equal, which one pair in 2^32 is. */
+static ir_id tag_of(const struct pass *pass, struct ir_builder *b, ir_id key)
 {
-    ir_id index = ir_iadd_imm(b, ir_imul_imm(b, row, 4), word);
-    ir_id held = memory_claim_if_zero(writer->pass, b, writer->log, index, value);
-    ir_id was_free = ir_ieq_imm(b, held, 0);
-    return ir_or(b, was_free, ir_ieq(b, held, value));
+    return ir_iadd_imm(b, key, (uint32_t)hash_bytes(&pass->params.shader_id, sizeof pass->params.shader_id, 0));
 }
 
-/* A plain read spares a flood of faults all the atomics. */
-static ir_id is_saturated(const struct log_writer *writer, struct ir_builder *b, ir_id row, ir_id shader, ir_id key)
+static ir_id bucket_word(struct ir_builder *b, ir_id bucket, uint32_t word)
 {
-    ir_id bucket = memory_read_live(writer->pass, b, writer->log, row, 4);
-    ir_id is_ours = ir_ieq(b, ir_component(b, bucket, 0), shader);
-    is_ours = ir_and(b, is_ours, ir_ieq(b, ir_component(b, bucket, 1), key));
-    return ir_and(b, is_ours, ir_uge_imm(b, ir_component(b, bucket, 2), SPVSAN_LOG_COUNT_LIMIT));
+    return ir_iadd_imm(b, ir_imul_imm(b, bucket, 4), sizeof(spvsan_log_header) / sizeof(uint32_t) + word);
 }
 
 ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, const struct log_entry *entry,
                        ir_id probe)
 {
     struct pass *pass = writer->pass;
-    ir_id shader = ir_imm(b, pass->params.shader_id);
-    ir_id hash = ir_imul_imm(b, ir_iadd(b, entry->key, shader), 0x9E3779B1);
-    hash = ir_ixor(b, hash, ir_ushr_imm(b, hash, 16));
-    ir_id mask = ir_isub_imm(b, writer->capacity, 1);
-    ir_id bucket = ir_iand(b, ir_iadd(b, hash, probe), mask);
-    ir_id row = ir_iadd_imm(b, bucket, 1);
-    struct ir_if counts = ir_push_unless(b, is_saturated(writer, b, row, shader, entry->key));
+    ir_id tag = tag_of(pass, b, entry->key);
+    ir_id bucket = ir_iand(b, ir_iadd(b, tag, ir_imul_imm(b, probe, PROBE_STEP)), ir_isub_imm(b, writer->capacity, 1));
 
-    struct ir_if is_our_shader =
-        ir_push_if(b, claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, shader, 1), shader));
-    ir_id is_ours = claim(writer, b, row, MEMORY_INDEX(spvsan_log_bucket, key, 1), entry->key);
-    ir_pop_if(b, &is_our_shader);
-    is_ours = ir_if_phi(b, &is_our_shader, is_ours, ir_false(b));
+    /* A plain read spares a flood of faults all the atomics. */
+    ir_id seen = memory_read_live(pass, b, writer->log, ir_iadd_imm(b, bucket, 1), 4);
+    ir_id seen_tag = ir_component(b, seen, MEMORY_INDEX(spvsan_log_bucket, shader, 1));
+    ir_id is_saturated =
+        ir_uge_imm(b, ir_component(b, seen, MEMORY_INDEX(spvsan_log_bucket, count, 1)), SPVSAN_LOG_COUNT_LIMIT);
+    struct ir_if counts = ir_push_unless(b, ir_and(b, is_saturated, ir_ieq(b, seen_tag, tag)));
+    ir_id held = memory_claim_if_zero(pass, b, writer->log,
+                                      bucket_word(b, bucket, MEMORY_INDEX(spvsan_log_bucket, shader, 1)), tag);
+    ir_id is_first = ir_ieq_imm(b, held, 0);
+    ir_id is_ours = ir_or(b, is_first, ir_ieq(b, held, tag));
     ir_id is_done = ir_or(b, is_ours, ir_ieq_imm(b, probe, SPVSAN_LOG_PROBE_LIMIT - 1));
+    ir_id counter = ir_select(b, is_ours, bucket_word(b, bucket, MEMORY_INDEX(spvsan_log_bucket, count, 1)),
+                              ir_imm(b, MEMORY_INDEX(spvsan_log_header, overflowed, 1)));
+    memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, ir_bits_if(b, is_done, 1));
 
-    struct ir_if done = ir_push_if(b, is_done);
-    ir_id count = ir_iadd_imm(b, ir_imul_imm(b, row, 4), MEMORY_INDEX(spvsan_log_bucket, count, 1));
-    ir_id counter = ir_select(b, is_ours, count, ir_imm(b, MEMORY_INDEX(spvsan_log_header, overflowed, 1)));
-    ir_id earlier = memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, ir_imm(b, 1));
-    struct ir_if is_first = ir_push_if(b, ir_and(b, is_ours, ir_ieq_imm(b, earlier, 0)));
+    struct ir_if appends = ir_push_if(b, is_first);
     append_record(writer, b, entry, bucket);
-    ir_pop_if(b, &is_first);
-    ir_pop_if(b, &done);
+    ir_pop_if(b, &appends);
     ir_pop_if(b, &counts);
     return ir_if_phi(b, &counts, is_done, ir_true(b));
 }

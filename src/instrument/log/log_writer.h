@@ -18,7 +18,7 @@ struct log_entry {
     ir_id key;
     ir_id has_operands;
     ir_id operands[SPVSAN_RECORD_OPERANDS];
-    ir_id descriptor; /* State, size, count, 0. */
+    ir_id descriptor; /* State, size and count. */
 };
 
 /* `invocation` is a uvec4, as in spvsan_log_record. */

@@ -13,7 +13,7 @@ struct descriptor {
     uint32_t binding;
     uint32_t location; /* As in struct fault_descriptor, so 0 in an untracked set or a heap. */
     uint32_t count;    /* In the layout, or DESCRIPTOR_UNCOUNTED. A table may have fewer. */
-    bool is_inline;    /* An inline uniform block. */
+    uint32_t flags;    /* SPVSAN_BINDING_* bits. */
     ir_id length;      /* Of the declared array, if an index may be past that and yet in the binding; else 0. */
     const spvsan_mapping *mapping; /* With heaps, unless the shader takes it from a heap itself. */
     /* Known at compile time, and in a table: whatever follows from it alone can be hoisted. */

@@ -40,7 +40,7 @@ static bool find_binding(const struct pass *pass, const struct ir_inst *variable
         if (!found)
             return false;
         descriptor->count = found->count;
-        descriptor->is_inline = found->flags & SPVSAN_BINDING_INLINE;
+        descriptor->flags = found->flags;
         if (set->untracked)
             return true;
         entry = (uint32_t)(found - set->bindings);

@@ -4,6 +4,7 @@
 #include "layer/state/commands/binding.h"
 #include "layer/state/commands/heaps.h"
 #include "layer/state/commands/push_constants.h"
+#include "layer/state/resources/blank_sets.h"
 
 #include <string.h>
 
@@ -29,12 +30,10 @@ static bool write_pushed_table(struct command_buffer *commands, struct bind_poin
 }
 
 /* A shader reads as many entries as its layout has bindings, so any other table must not reach it. */
-static uint64_t table_for(struct device *device, const struct bind_point *point, const struct needs *needs,
-                          uint32_t set)
+static bool has_table(const struct bind_point *point, const struct needs *needs, uint32_t set)
 {
     const struct set_table *table = &point->sets[set].table;
-    bool usable = set < point->set_count && table->address && table->binding_count >= needs->binding_counts[set];
-    return usable ? table->address : set_table_of(device, VK_NULL_HANDLE).address;
+    return set < point->set_count && table->address && table->binding_count >= needs->binding_counts[set];
 }
 
 /* Room for it has been reserved. */
@@ -66,7 +65,7 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     size_t offset = record_arena_take(arena, size);
     uint64_t address = chunk->memory.address + offset;
     spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
-    struct vertex_limits vertices = vertex_limits(&commands->vertices, needs->vertex_inputs);
+    struct vertex_limits vertices = vertex_limits(commands->vertices, needs->vertex_inputs);
     *record = (spvsan_command_record){
         .context = device->context.address,
         .command = chunk->first_id + chunk->note_count,
@@ -77,7 +76,8 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     };
     uint64_t *tables = (void *)(record + 1);
     for (uint32_t set = 0; set < needs->table_count; set++)
-        tables[set] = table_for(device, point, needs, set);
+        tables[set] =
+            (has_table(point, needs, set) ? point->sets[set].table : set_table_of(device, VK_NULL_HANDLE)).address;
     if (needs->heaps)
         memcpy(record + 1, commands->heaps.ranges, tail_size);
     if (needs->moved_push_bytes)
@@ -90,9 +90,29 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     return address;
 }
 
+static void bind_blank_sets(struct command_buffer *commands, enum point which, const struct needs *needs)
+{
+    static const VkPipelineBindPoint bind_points[POINT_COUNT] = {
+        VK_PIPELINE_BIND_POINT_GRAPHICS, VK_PIPELINE_BIND_POINT_COMPUTE, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR};
+    struct bind_point *point = &commands->points[which];
+    for (uint64_t sets = needs->robust_sets; sets; sets &= sets - 1) {
+        uint32_t set = (uint32_t)__builtin_ctzll(sets);
+        if ((set < point->set_count && point->sets[set].table.address) || !needs->layout ||
+            set >= needs->layout->set_count || !needs->layout->sets[set].layout)
+            continue;
+        const struct blank_set *blank = blank_set_of(needs->layout->sets[set].layout);
+        if (!blank)
+            continue;
+        commands->device->next.CmdBindDescriptorSets(commands->handle, bind_points[which], needs->layout->handle, set,
+                                                     1, &blank->set, blank->dynamic_count, blank->dynamic_offsets);
+        bind_table(point, needs->layout, set, set_table_of(commands->device, VK_NULL_HANDLE));
+    }
+}
+
 static void push_root(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
 {
     const struct device *device = commands->device;
+    bind_blank_sets(commands, point, needs);
     uint64_t root = write_record(commands, &commands->points[point], needs, name);
     commands->failed |= !root;
     commands->uses_tables = commands->needs_barrier = true;

@@ -164,7 +164,9 @@ struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool ha
         device->next.CmdDispatch(commands->handle, 1, 1, 1);
     else
         device->next.CmdDispatchIndirect(commands->handle, buffer, offset);
-    barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+    barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+            VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT |
+                (device->can_skip_draws ? VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT : 0));
     restore_compute_state(commands);
     return list;
 }

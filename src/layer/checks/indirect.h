@@ -1,8 +1,8 @@
 /* Checks indirect arguments with a compute shader, since only the GPU can read them at the right time.
  *
  * A dispatch or a trace has the shader run just before it, and then takes a copy of its arguments that the shader has
- * emptied if they are bad. No dispatch may go inside a render pass, so one goes before each, with a list of jobs that
- * is filled in as the pass is recorded. Its draws keep their own arguments, and are made conditional on the verdict. */
+ * emptied if they are bad. No dispatch may go inside a render pass, so one goes before it, with a list of jobs that
+ * is filled in as passes are recorded, up to the next barrier. Draws keep their own arguments, and are made conditional on the verdict. */
 #pragma once
 
 #include "layer/state/commands/command_buffer.h"
@@ -32,12 +32,14 @@ void indirect_execute(struct command_buffer *commands, const struct command_buff
 /* Behind an event, the host may write arguments while a render pass runs. */
 void indirect_wait_for_event(struct command_buffer *commands);
 
-/* Whether a dependency lets a render pass write its own arguments. */
-bool indirect_is_fed_by(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses);
+void indirect_note_barrier(struct command_buffer *commands, uint32_t memory_count, uint32_t buffer_count);
+
+/* Bits that say where a dependency of a render pass lets arguments change. */
+uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses);
 
 /* After the driver's call, whose result it returns unless there is no memory. */
-VkResult indirect_note_pass(struct device *device, VkResult result, bool feeds, const VkAllocationCallbacks *allocator,
-                            VkRenderPass *pass);
+VkResult indirect_note_pass(struct device *device, VkResult result, uintptr_t feeds,
+                            const VkAllocationCallbacks *allocator, VkRenderPass *pass);
 
 void indirect_forget_pass(struct device *device, VkRenderPass pass);
 

@@ -76,7 +76,7 @@ static void check_draws(struct draws *draws)
     *condition = 1;
     VkConditionalRenderingBeginInfoEXT info = {VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT};
     info.buffer = indirect_taken_buffer(commands, job.copy, &info.offset);
-    draws->is_conditional = device->can_skip_draws && !commands->indirect.conditional;
+    draws->is_conditional = !XP(2) && device->can_skip_draws && !commands->indirect.conditional;
     if (draws->is_conditional)
         device->next.CmdBeginConditionalRenderingEXT(commands->handle, &info);
     else
@@ -90,7 +90,7 @@ const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *
     const struct needs *needs = command_needs(commands, POINT_GRAPHICS);
     if ((draws->form == FORM_MESH || draws->form == FORM_MESH_COUNT) && needs->stages & VK_SHADER_STAGE_TASK_BIT_EXT)
         draws->form += FORM_TASK - FORM_MESH;
-    commands->vertices.first_instance = 0;
+    commands->vertices->first_instance = 0;
     commands->several_draws = draws->count > 1;
     command_prepare(commands, POINT_GRAPHICS, needs, indirect_form_command(draws->form));
     if (commands->device->indirect->enabled)

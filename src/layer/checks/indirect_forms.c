@@ -38,7 +38,7 @@ struct indirect_job indirect_form_job(const struct command_buffer *commands, enu
         if (!device->features.indirect_first_instance)
             job.highest[job.last_word] = 0;
         if (form >= FORM_INDEXED && !device->features.robust_indices)
-            job.highest[INDIRECT_INDICES] = commands->vertices.index_count;
+            job.highest[INDIRECT_INDICES] = commands->vertices->index_count;
         break;
     case FORM_MESH:
     case FORM_MESH_COUNT:

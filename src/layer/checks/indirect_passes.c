@@ -1,5 +1,5 @@
-/* Which dispatch of the shader, if any, may judge a draw: the one before its render pass, provided that the arguments
- * cannot change after that. */
+/* Which dispatch of the shader, if any, may judge a command: the latest, provided that the arguments cannot have changed
+ * since. They can only at an event, or at a barrier or dependency on buffers. */
 #include "layer/checks/indirect.h"
 
 #include "layer/checks/indirect_device.h"
@@ -9,6 +9,13 @@
 static const char resumed[] = "indirect draws are not checked in a render pass that another command buffer began";
 static const char fed[] = "indirect draws are not checked in a render pass that can change their arguments";
 
+/* Where a render pass's dependencies let arguments change. */
+enum {
+    FEEDS_ON_ENTRY = 1 << 0,
+    FEEDS_ITSELF = 1 << 1,
+    FEEDS_ON_EXIT = 1 << 2,
+};
+
 static void end_list(struct command_buffer *commands, const char *obstacle)
 {
     struct indirect_state *state = &commands->indirect;
@@ -16,6 +23,7 @@ static void end_list(struct command_buffer *commands, const char *obstacle)
         indirect_fill(commands, state->list, state->jobs.items, state->jobs.count);
     state->jobs.count = 0;
     state->list = NULL;
+    state->is_current = false;
     state->inherits = false;
     state->obstacle = obstacle;
 }
@@ -43,14 +51,24 @@ void indirect_end_commands(struct command_buffer *commands)
 void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass)
 {
     struct indirect *indirect = commands->device->indirect;
-    const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
-    if (indirect->passes_lack_compute)
-        obstacle = "indirect draws are not checked on a device that has a graphics queue without compute";
-    else if (indirect->has_buffers)
-        obstacle = handle_get(&indirect->feeding_passes, HANDLE_KEY(pass)) ? fed : indirect_obstacle(commands);
-    end_list(commands, obstacle);
-    if (!obstacle)
-        commands->indirect.list = indirect_dispatch(commands, false);
+    struct indirect_state *state = &commands->indirect;
+    uintptr_t feeds = (uintptr_t)handle_get(&indirect->feeding_passes, HANDLE_KEY(pass));
+    if (!state->is_current || feeds & (FEEDS_ITSELF | FEEDS_ON_ENTRY)) {
+        const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
+        if (indirect->passes_lack_compute)
+            obstacle = "indirect draws are not checked on a device that has a graphics queue without compute";
+        else if (indirect->has_buffers)
+            obstacle = feeds & FEEDS_ITSELF ? fed : indirect_obstacle(commands);
+        end_list(commands, obstacle);
+        state->list = obstacle ? NULL : indirect_dispatch(commands, false);
+        state->is_current = state->list && !state->conditional; /* The application's condition may skip the dispatch. */
+    }
+    state->is_current &= !(feeds & FEEDS_ON_EXIT);
+}
+
+void indirect_note_barrier(struct command_buffer *commands, uint32_t memory_count, uint32_t buffer_count)
+{
+    commands->indirect.is_current &= !memory_count && !buffer_count;
 }
 
 bool indirect_add_to_pass(struct command_buffer *commands, const struct indirect_job *job)
@@ -72,6 +90,7 @@ void indirect_execute(struct command_buffer *commands, const struct command_buff
         if (!indirect_add_to_pass(commands, job))
             break;
     }
+    commands->indirect.is_current = false;
     if (!secondary->indirect.inherits)
         end_list(commands, secondary->begins_rendering ? resumed : fed);
 }
@@ -83,25 +102,28 @@ void indirect_wait_for_event(struct command_buffer *commands)
 
 /* ---- Render passes ---- */
 
-bool indirect_is_fed_by(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses)
+uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses)
 {
     const VkPipelineStageFlags reading_stages =
         VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-    return source != VK_SUBPASS_EXTERNAL && target != VK_SUBPASS_EXTERNAL && stages & reading_stages &&
-           accesses & (VK_ACCESS_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_MEMORY_READ_BIT);
+    if (!(stages & reading_stages) || !(accesses & (VK_ACCESS_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_MEMORY_READ_BIT)))
+        return 0;
+    return source == VK_SUBPASS_EXTERNAL   ? FEEDS_ON_ENTRY
+           : target == VK_SUBPASS_EXTERNAL ? FEEDS_ON_EXIT
+                                           : FEEDS_ITSELF;
 }
 
-VkResult indirect_note_pass(struct device *device, VkResult result, bool feeds, const VkAllocationCallbacks *allocator,
-                            VkRenderPass *pass)
+VkResult indirect_note_pass(struct device *device, VkResult result, uintptr_t feeds,
+                            const VkAllocationCallbacks *allocator, VkRenderPass *pass)
 {
-    if (result != VK_SUCCESS || !feeds || handle_put(&device->indirect->feeding_passes, HANDLE_KEY(*pass), device))
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    if (result != VK_SUCCESS || !feeds ||
+        handle_put(&device->indirect->feeding_passes, HANDLE_KEY(*pass), (void *)feeds))
         return result;
     device->next.DestroyRenderPass(device->handle, *pass, allocator);
     *pass = VK_NULL_HANDLE;
     return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
-
-/* ---- State that the check's own commands would disturb ---- */
 
 void indirect_forget_pass(struct device *device, VkRenderPass pass)
 {

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define ROBUSTNESS_TYPE VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO
+
 static struct code code_of(struct device *device, const VkPipelineShaderStageCreateInfo *stage)
 {
     const struct module *module = module_of(device, stage->module);
@@ -67,12 +69,26 @@ static uint32_t pipeline_facts(const struct pipeline_info *info, VkShaderStageFl
            (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_AABBS_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_BOXES : 0);
 }
 
+static const VkPipelineRobustnessCreateInfo *robustness_choice(const struct pipeline_info *info,
+                                                               const VkPipelineShaderStageCreateInfo *stage)
+{
+    const VkPipelineRobustnessCreateInfo *own = chain_find(stage->pNext, ROBUSTNESS_TYPE);
+    return own ? own : chain_find(info->chain, ROBUSTNESS_TYPE);
+}
+
+static void make_robust(struct arena *arena, const struct pipeline_info *info, VkPipelineShaderStageCreateInfo *stage)
+{
+    const VkPipelineRobustnessCreateInfo *given = robustness_choice(info, stage);
+    VkPipelineRobustnessCreateInfo robust = given ? *given : (VkPipelineRobustnessCreateInfo){ROBUSTNESS_TYPE};
+    robust.storageBuffers = robust.uniformBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
+    chain_remove(arena, stage, ROBUSTNESS_TYPE);
+    chain_insert(stage, arena_copy(arena, &robust, 1, sizeof robust));
+}
+
 /* `name` holds the shader's name until the caller frees it. */
 static struct stage_source source_of(const struct pipeline_job *job, const struct pipeline_info *info,
                                      const VkPipelineShaderStageCreateInfo *stage, struct code code, struct text *name)
 {
-    const VkStructureType robustness_type = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO;
-    const VkPipelineRobustnessCreateInfo *robustness = chain_find(stage->pNext, robustness_type);
     const VkDebugUtilsObjectNameInfoEXT *given_name =
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
     bool heaps = info->flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
@@ -85,7 +101,8 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .layout = heaps ? NULL : pipeline_layout_of(job->device, info->layout),
         .heaps = heaps,
         .chain = stage->pNext,
-        .robustness = robustness_of(job->device, robustness ? robustness : chain_find(info->chain, robustness_type)),
+        .robustness = robustness_of(job->device, robustness_choice(info, stage)),
+        .can_be_robust = job->device->can_be_robust,
         .pipeline = pipeline_facts(info, stage->stage),
         .early_fragment_tests = info->early_fragment_tests,
         .context.command = job->command,
@@ -136,6 +153,8 @@ static void rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateIn
     source.mapped_slots = rewrite->mapped_slots;
     struct code code = stage_check(job->arena, job->device, job->stage_set, &source);
     job->changed |= code.words != original.words;
+    if (code.is_robust)
+        make_robust(job->arena, &rewrite->info, stage);
     if (code.words != original.words || from_binary)
         set_code(job, stage, code);
 }
@@ -214,14 +233,18 @@ bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal)
     const struct pipeline_info info = pipeline_info_of(job->type, job->rewritten);
     const VkPipelineLibraryCreateInfoKHR *libraries = info.libraries;
     const struct vertex_input *linked_input = NULL;
+    struct pipeline_layout *layout = pipeline_layout_of(job->device, info.layout);
     for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
         const struct stage_set *library = handle_get(&job->device->pipelines, HANDLE_KEY(libraries->pLibraries[i]));
         if (library && !stage_set_add_library(job->device, job->stage_set, library))
             return false;
         if (library && library->vertex_input)
             linked_input = library->vertex_input;
+        if (library && !layout)
+            layout = library->needs.layout;
     }
-    const struct pipeline_layout *layout = pipeline_layout_of(job->device, info.layout);
+    if (job->stage_set->needs.robust_sets)
+        job->stage_set->needs.layout = pipeline_layout_retain(layout);
     if (layout)
         job->stage_set->needs.independent_sets = layout->independent_sets;
     needs_report_conflict(job->device, &job->stage_set->needs);

@@ -99,6 +99,7 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .lacking = device->lacking,
         .quirks = device->quirks & (settings->gpu_form ? SPVSAN_QUIRKS_FOR_CORRECTNESS : UINT32_MAX),
         .unoptimized = settings->unoptimized,
+        .robust_loads = source->can_be_robust && !XP(1),
         .null_descriptors = device->features.null_descriptors,
         .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,
     };
@@ -160,6 +161,7 @@ static void note_checks(struct needs *needs, const spvsan_shader_info *info)
 {
     needs_add_shader(needs, info->id);
     needs->root |= info->needs_root;
+    needs->robust_sets |= info->robust_sets;
     needs->vertex_inputs |= info->vertex_inputs;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, info->moved_push_bytes);
     while (needs->table_count < SPVSAN_MAX_SETS && info->tracked_sets >> needs->table_count)
@@ -233,7 +235,7 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     stage_set->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
     if (info->prints)
         printing_start(device);
-    return info->needs_root ? (struct code){words, shader->word_count} : code;
+    return info->needs_root ? (struct code){words, shader->word_count, info->robust_sets} : code;
 }
 
 struct code stage_check(struct arena *arena, struct device *device, struct stage_set *stage_set,

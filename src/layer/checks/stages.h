@@ -18,6 +18,7 @@ struct stage_source {
     uint64_t mapped_slots; /* What those of all the stages that are made together read. */
     uint32_t robustness;   /* SPVSAN_ROBUST_* bits. */
     uint32_t pipeline;     /* SPVSAN_PIPELINE_* bits. */
+    bool can_be_robust;
     bool early_fragment_tests;
     const char *refusal; /* If set, why the stage has to run as written. */
     spvsan_report_context context;

@@ -53,6 +53,7 @@ struct device {
     struct device_features features;
     struct device_limits limits;
     bool can_skip_draws;               /* Conditional rendering is on. */
+    bool can_be_robust;                /* A pipeline's stage can have robustBufferAccess2. */
     bool can_import;                   /* Host memory. */
     uint32_t quirks;                   /* SPVSAN_QUIRK_* bits. */
     uint32_t lacking;                  /* SPVSAN_LACKS_* bits. */

@@ -47,15 +47,20 @@ static char *new_structure(struct arena *arena, VkStructureType type)
     return structure;
 }
 
+static bool is_supported(struct arena *arena, const struct device *device, struct feature feature)
+{
+    char *supported = new_structure(arena, feature.own.type);
+    VkPhysicalDeviceFeatures2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, supported};
+    device->instance->next.GetPhysicalDeviceFeatures2(device->physical, &query);
+    return *(VkBool32 *)(supported + feature.own.offset);
+}
+
 /* False if the device lacks the feature. Its extension or version must be there. */
 static bool enable(struct arena *arena, const struct device *device, VkDeviceCreateInfo *info, struct feature feature)
 {
     if (is_enabled(info, feature))
         return true;
-    char *supported = new_structure(arena, feature.own.type);
-    VkPhysicalDeviceFeatures2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, supported};
-    device->instance->next.GetPhysicalDeviceFeatures2(device->physical, &query);
-    if (!*(VkBool32 *)(supported + feature.own.offset))
+    if (!is_supported(arena, device, feature))
         return false;
 
     struct place place = chain_find(info->pNext, feature.core.type) ? feature.core : feature.own;
@@ -294,6 +299,25 @@ static void enable_small_types(struct arena *arena, struct device *device, VkDev
         device->lacking |= SPVSAN_LACKS_FLOAT16;
 }
 
+/* Robustness is turned on for single stages. For the whole device it would change the sizes of descriptors. */
+static void enable_robust_stages(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    VkPhysicalDeviceDescriptorIndexingProperties indexing = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES};
+    VkPhysicalDeviceProperties2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &indexing};
+    if (device->properties.apiVersion < VK_API_VERSION_1_2)
+        return;
+    device->instance->next.GetPhysicalDeviceProperties2(device->physical, &query);
+    device->can_be_robust =
+        indexing.robustBufferAccessUpdateAfterBind &&
+        has_extension(arena, device, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME) &&
+        is_supported(arena, device, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT)) &&
+        (device->api_version >= VK_API_VERSION_1_4 ||
+         enable_extension(arena, device, info, VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME)) &&
+        enable(arena, device, info,
+               PROMOTED(pipelineRobustness, PIPELINE_ROBUSTNESS_FEATURES, PipelineRobustnessFeatures, 4));
+}
+
 void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->api_version < VK_API_VERSION_1_1)
@@ -312,6 +336,7 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
         enable(arena, device, info,
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
     enable_small_types(arena, device, info);
+    enable_robust_stages(arena, device, info);
     device->can_import =
         device->can_import && enable_extension(arena, device, info, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
 }

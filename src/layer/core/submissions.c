@@ -146,6 +146,11 @@ uint64_t submissions_mark(struct device *device)
     return device->submissions->latest;
 }
 
+bool submissions_are_over(struct device *device)
+{
+    return device->submissions->finished == device->submissions->latest;
+}
+
 void submissions_poll(struct device *device)
 {
     struct submissions *submissions = device->submissions;

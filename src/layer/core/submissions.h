@@ -14,6 +14,9 @@ uint64_t submissions_mark(struct device *device);
 /* Whether all that a mark stands for has finished. Never waits, and asks the driver only while it does not know. */
 bool submissions_finished(struct device *device, uint64_t mark);
 
+/* Whether none is pending, as far as is known without asking the driver. */
+bool submissions_are_over(struct device *device);
+
 struct ticket {
     uint64_t serial;
     uint32_t queue_slot; /* As in struct device_header. */

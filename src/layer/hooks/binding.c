@@ -105,7 +105,7 @@ HOOK(CmdPushDataEXT)
 HOOK(CmdSetVertexInputEXT)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    vertex_state_set_input(&commands->vertices, vertexBindingDescriptionCount, pVertexBindingDescriptions,
+    vertex_state_set_input(commands->vertices, vertexBindingDescriptionCount, pVertexBindingDescriptions,
                            vertexAttributeDescriptionCount, pVertexAttributeDescriptions);
     CALL_NEXT(commands->device, CmdSetVertexInputEXT);
 }

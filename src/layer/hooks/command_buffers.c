@@ -53,7 +53,8 @@ HOOK(BeginCommandBuffer)
 {
     struct command_buffer *commands = command_buffer_of(handle);
     drain_log(commands->device);
-    command_buffer_reset(commands);
+    if (!command_buffer_begin(commands))
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     bound_heaps_begin(commands, pBeginInfo);
     indirect_begin_commands(commands, pBeginInfo);
     return CALL_NEXT(commands->device, BeginCommandBuffer);

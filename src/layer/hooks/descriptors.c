@@ -4,6 +4,7 @@
 
 HOOK(CreateDescriptorSetLayout)
 {
+    pAllocator = NULL; /* The layout may outlive it. */
     VkResult result = CALL_NEXT(device_of(handle), CreateDescriptorSetLayout);
     if (result == VK_SUCCESS)
         set_layout_add(device_of(handle), pCreateInfo, *pSetLayout);
@@ -12,9 +13,8 @@ HOOK(CreateDescriptorSetLayout)
 
 HOOK(DestroyDescriptorSetLayout)
 {
-    struct device *device = device_of(handle);
-    set_layout_remove(device, descriptorSetLayout);
-    CALL_NEXT(device, DestroyDescriptorSetLayout);
+    (void)pAllocator;
+    set_layout_remove(device_of(handle), descriptorSetLayout);
 }
 
 HOOK(CreateDescriptorUpdateTemplate)

@@ -16,7 +16,7 @@ static const struct device_dispatch *prepare(VkCommandBuffer handle, enum point 
 static const struct device_dispatch *prepare_vertices(VkCommandBuffer handle, uint32_t first_instance, const char *name)
 {
     struct command_buffer *commands = command_buffer_of(handle);
-    commands->vertices.first_instance = first_instance;
+    commands->vertices->first_instance = first_instance;
     command_prepare(commands, POINT_GRAPHICS, command_needs(commands, POINT_GRAPHICS), name);
     return &commands->device->next;
 }

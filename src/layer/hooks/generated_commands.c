@@ -53,7 +53,7 @@ HOOK(CreateIndirectExecutionSetEXT)
 {
     struct device *device = device_of(handle);
     VkIndirectExecutionSetCreateInfoEXT widened = *pCreateInfo;
-    VkIndirectExecutionSetShaderInfoEXT shaders;
+    static _Thread_local VkIndirectExecutionSetShaderInfoEXT shaders; /* The validation layer reads it again later. */
     if (pCreateInfo->type == VK_INDIRECT_EXECUTION_SET_INFO_TYPE_SHADER_OBJECTS_EXT) {
         shaders = *pCreateInfo->info.pShaderInfo;
         const struct stage_set *first = handle_get(&device->shader_objects, HANDLE_KEY(shaders.pInitialShaders[0]));
@@ -83,7 +83,7 @@ HOOK(CmdExecuteGeneratedCommandsEXT)
         needs.root = true;
         needs.table_count = MAX(needs.table_count, needs.set_count);
     }
-    vertex_state_forget_buffers(&commands->vertices); /* The sequences may bind their own. */
+    vertex_state_forget_buffers(commands->vertices); /* The sequences may bind their own. */
     commands->several_draws = point == POINT_GRAPHICS;
     command_prepare(commands, point, &needs, "vkCmdExecuteGeneratedCommandsEXT");
     commands->device->next.CmdExecuteGeneratedCommandsEXT(handle, VK_FALSE, pGeneratedCommandsInfo);

@@ -37,11 +37,13 @@ HOOK(CreatePipelineLayout)
     VkPipelineLayoutCreateInfo widened = *pCreateInfo;
     widened.pushConstantRangeCount = 1;
     widened.pPushConstantRanges = &device->push_range;
-    VkResult result = device->next.CreatePipelineLayout(handle, &widened, pAllocator, pPipelineLayout);
+    (void)pAllocator; /* The layout may outlive it. */
+    VkResult result = device->next.CreatePipelineLayout(handle, &widened, NULL, pPipelineLayout);
+    layout->handle = result == VK_SUCCESS ? *pPipelineLayout : VK_NULL_HANDLE;
     struct pipeline_layout *kept =
         result == VK_SUCCESS ? handle_add(&device->pipeline_layouts, HANDLE_KEY(*pPipelineLayout), layout) : NULL;
     if (result == VK_SUCCESS && !kept) {
-        device->next.DestroyPipelineLayout(handle, *pPipelineLayout, pAllocator);
+
         *pPipelineLayout = VK_NULL_HANDLE;
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
@@ -49,13 +51,12 @@ HOOK(CreatePipelineLayout)
         pipeline_layout_cover(device, kept, stage,
                               layout->spans[stage]); /* To the driver, their ranges are the same. */
     if (kept != layout)
-        pipeline_layout_free(layout);
+        pipeline_layout_release(layout);
     return result;
 }
 
 HOOK(DestroyPipelineLayout)
 {
-    struct device *device = device_of(handle);
-    pipeline_layout_free(handle_remove(&device->pipeline_layouts, HANDLE_KEY(pipelineLayout)));
-    CALL_NEXT(device, DestroyPipelineLayout);
+    (void)pAllocator;
+    pipeline_layout_release(handle_remove(&device_of(handle)->pipeline_layouts, HANDLE_KEY(pipelineLayout)));
 }

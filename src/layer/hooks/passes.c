@@ -7,10 +7,10 @@
 HOOK(CreateRenderPass)
 {
     struct device *device = device_of(handle);
-    bool feeds = false;
+    uint32_t feeds = 0;
     for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
         const VkSubpassDependency *each = &pCreateInfo->pDependencies[i];
-        feeds |= indirect_is_fed_by(each->srcSubpass, each->dstSubpass, each->dstStageMask, each->dstAccessMask);
+        feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, each->dstStageMask, each->dstAccessMask);
     }
     return indirect_note_pass(device, CALL_NEXT(device, CreateRenderPass), feeds, pAllocator, pRenderPass);
 }
@@ -18,12 +18,12 @@ HOOK(CreateRenderPass)
 HOOK(CreateRenderPass2)
 {
     struct device *device = device_of(handle);
-    bool feeds = false;
+    uint32_t feeds = 0;
     for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
         const VkSubpassDependency2 *each = &pCreateInfo->pDependencies[i];
         const VkMemoryBarrier2 *wide = chain_find(each->pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
-        feeds |= indirect_is_fed_by(each->srcSubpass, each->dstSubpass, wide ? wide->dstStageMask : each->dstStageMask,
-                                    wide ? wide->dstAccessMask : each->dstAccessMask);
+        feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, wide ? wide->dstStageMask : each->dstStageMask,
+                                wide ? wide->dstAccessMask : each->dstAccessMask);
     }
     return indirect_note_pass(device, CALL_NEXT(device, CreateRenderPass2), feeds, pAllocator, pRenderPass);
 }
@@ -49,6 +49,21 @@ HOOK(CmdBeginRenderPass2)
     commands->has_begun_pass = true;
     indirect_begin_pass(commands, pRenderPassBegin->renderPass);
     CALL_NEXT(commands->device, CmdBeginRenderPass2);
+}
+
+HOOK(CmdPipelineBarrier)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    indirect_note_barrier(commands, memoryBarrierCount, bufferMemoryBarrierCount);
+    CALL_NEXT(commands->device, CmdPipelineBarrier);
+}
+
+HOOK(CmdPipelineBarrier2)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    indirect_note_barrier(commands, pDependencyInfo->memoryBarrierCount + !!pDependencyInfo->pNext,
+                          pDependencyInfo->bufferMemoryBarrierCount);
+    CALL_NEXT(commands->device, CmdPipelineBarrier2);
 }
 
 HOOK(CmdWaitEvents)

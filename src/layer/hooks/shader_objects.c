@@ -169,7 +169,7 @@ static VkResult create_shaders(struct batch *batch, const VkAllocationCallbacks 
     }
 
     for (uint32_t i = 0; batch->jobs && i < batch->count; i++) {
-        pipeline_layout_free(batch->jobs[i].layout);
+        pipeline_layout_release(batch->jobs[i].layout);
         if (!out[i]) {
             stage_set_free(device, batch->jobs[i].stage_set);
         } else if (!stage_set_register(device, &device->shader_objects, HANDLE_KEY(out[i]), batch->jobs[i].stage_set)) {

@@ -44,7 +44,8 @@ void bind_point_reset(struct bind_point *point)
     point->shader_stages = 0;
     point->set_count = 0;
     point->push_pending = false;
-    push_descriptors_reset(&point->pushed);
+    point->pushed = (struct push_descriptors){0};
+    point->pushed_set = 0;
 }
 
 void bind_point_gather(struct device *device, struct bind_point *point)
@@ -64,7 +65,7 @@ void bind_pipeline(struct command_buffer *commands, VkPipelineBindPoint bind_poi
     point->pipeline = HANDLE_KEY(pipeline);
     point->shader_stages = 0;
     if (bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
-        vertex_state_bind(&commands->vertices, stage_set ? stage_set->vertex_input : NULL);
+        vertex_state_bind(commands->vertices, stage_set ? stage_set->vertex_input : NULL);
 }
 
 void bind_shaders(struct command_buffer *commands, uint32_t count, const VkShaderStageFlagBits *stages,
@@ -86,7 +87,7 @@ void bind_shaders(struct command_buffer *commands, uint32_t count, const VkShade
         if (stage == VK_SHADER_STAGE_COMPUTE_BIT)
             commands->compute_shader = stage_set ? shaders[i] : VK_NULL_HANDLE;
         else
-            vertex_state_bind(&commands->vertices, &dynamic_vertex_input);
+            vertex_state_bind(commands->vertices, &dynamic_vertex_input);
         point->needs = NULL;
         point->pipeline = 0;
     }
@@ -119,6 +120,12 @@ static struct bound_set *make_room(struct bind_point *point, const struct pipeli
     return &point->sets[set];
 }
 
+void bind_table(struct bind_point *point, const struct pipeline_layout *layout, uint32_t set, struct set_table table)
+{
+    make_room(point, layout, set)->table = table;
+    point->push_pending &= point->pushed_set != set;
+}
+
 void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayout handle, uint32_t first,
                uint32_t count, const VkDescriptorSet *sets)
 {
@@ -127,10 +134,8 @@ void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayou
         struct bind_point *point = &commands->points[__builtin_ctz(points)];
         for (uint32_t i = 0; i < count && first + i < SPVSAN_MAX_SETS; i++) {
             /* With pipeline libraries a set may be left out, and drivers then keep what was bound. */
-            if (!sets[i])
-                continue;
-            make_room(point, layout, first + i)->table = set_table_of(commands->device, sets[i]);
-            point->push_pending &= point->pushed_set != first + i;
+            if (sets[i])
+                bind_table(point, layout, first + i, set_table_of(commands->device, sets[i]));
         }
     }
 }

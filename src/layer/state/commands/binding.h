@@ -3,7 +3,7 @@
 
 #include "layer/state/commands/command_buffer.h"
 
-/* Unbinds everything, and keeps the memory. */
+/* For a point in new memory. */
 void bind_point_reset(struct bind_point *point);
 
 /* Fills in `needs` from the shader objects. */
@@ -18,6 +18,7 @@ void bind_shaders(struct command_buffer *commands, uint32_t count, const VkShade
 
 enum point point_of(VkPipelineBindPoint point);
 
+void bind_table(struct bind_point *point, const struct pipeline_layout *layout, uint32_t set, struct set_table table);
 void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayout handle, uint32_t first,
                uint32_t count, const VkDescriptorSet *sets);
 

@@ -29,7 +29,7 @@ struct push_constants {
 
 struct bound_heaps {
     spvsan_heap_range ranges[2]; /* As they follow a command record. */
-    uint8_t *push_data;          /* As the application sees it. NULL on a device without heaps. */
+    uint8_t *push_data;          /* As the application sees it.  */
     VkBindHeapInfoEXT binds[2];  /* Those of this command buffer. */
     bool inherited;
     bool in_use; /* It has bound or pushed something. */
@@ -68,6 +68,7 @@ typedef ARRAY(struct indirect_job) job_list;
 struct indirect_state {
     struct indirect_list *list; /* That the current render pass's jobs belong to, in GPU memory. */
     job_list jobs;
+    bool is_current; /* Later passes see the same arguments as the list's dispatch. */
     /* A secondary's draws in its caller's render pass, which come before any pass of its own. */
     bool inherits;
     job_list inherited;
@@ -140,8 +141,9 @@ struct command_buffer {
     struct block *saved, *saved_labels;
 
     struct command_buffer *next_in_pool, **link_in_pool;
-    struct bind_point points[POINT_COUNT];
+    /* These two, and the push constants and data, are large, and are kept only while it is being recorded. */
+    struct bind_point *points;
+    struct vertex_state *vertices;
     VkShaderEXT compute_shader;
-    struct vertex_state vertices;
     struct indirect_state indirect;
 };

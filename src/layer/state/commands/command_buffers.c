@@ -6,6 +6,7 @@
 #include "layer/state/commands/push_constants.h"
 #include "layer/state/commands/saved_commands.h"
 #include "layer/state/commands/vertex_state.h"
+#include <string.h>
 
 struct handle_table command_buffers;
 
@@ -13,7 +14,15 @@ struct command_pool {
     struct command_buffer *first;
 };
 
-void command_buffer_reset(struct command_buffer *commands)
+static void free_recording(struct command_buffer *commands)
+{
+    for (size_t point = 0; commands->points && point < POINT_COUNT; point++)
+        push_descriptors_free(&commands->points[point].pushed);
+    free(commands->points);
+    commands->points = NULL;
+}
+
+static void reset(struct command_buffer *commands)
 {
     mutex_lock(&commands->device->records->lock);
     record_arena_reset(&commands->records);
@@ -22,11 +31,8 @@ void command_buffer_reset(struct command_buffer *commands)
     commands->outer_labels.bytes.count = 0;
     mutex_unlock(&commands->device->records->lock);
 
-    push_constants_reset(&commands->push);
+    free_recording(commands);
     label_history_reset(&commands->labels);
-    for (size_t point = 0; point < POINT_COUNT; point++)
-        bind_point_reset(&commands->points[point]);
-    vertex_state_reset(&commands->vertices);
     commands->executions.count = 0;
     commands->checked_count = commands->unchecked_count = commands->command_count = 0;
     commands->uses_tables = commands->needs_barrier = commands->failed = false;
@@ -34,8 +40,29 @@ void command_buffer_reset(struct command_buffer *commands)
     commands->outer_query = VK_NULL_HANDLE;
 }
 
+bool command_buffer_begin(struct command_buffer *commands)
+{
+    reset(commands);
+    const struct device *device = commands->device;
+    size_t push_size = (size_t)(STAGE_BITS + 1) * device->push_range.size;
+    commands->points = malloc(POINT_COUNT * sizeof(struct bind_point) + sizeof(struct vertex_state) + push_size +
+                              device->push_data_size);
+    if (!commands->points)
+        return false;
+    commands->vertices = (struct vertex_state *)(commands->points + POINT_COUNT);
+    commands->push.blocks = (uint8_t *)(commands->vertices + 1);
+    commands->heaps.push_data = commands->push.blocks + push_size;
+    memset(commands->push.blocks, 0, push_size + device->push_data_size);
+    push_constants_reset(&commands->push);
+    for (size_t point = 0; point < POINT_COUNT; point++)
+        bind_point_reset(&commands->points[point]);
+    vertex_state_reset(commands->vertices);
+    return true;
+}
+
 void command_buffer_seal(struct command_buffer *commands)
 {
+    free_recording(commands);
     mutex_lock(&commands->device->records->lock);
     record_arena_seal(commands->device, &commands->records, commands);
     mutex_unlock(&commands->device->records->lock);
@@ -44,18 +71,14 @@ void command_buffer_seal(struct command_buffer *commands)
 void command_buffer_free(struct command_buffer *commands)
 {
     handle_remove(&command_buffers, (uintptr_t)commands->handle);
-    command_buffer_reset(commands);
+    reset(commands);
     command_buffer_seal(commands);
     name_set(commands->device, BLOCK_COMMAND_BUFFER_NAME, (uintptr_t)commands->handle, NULL);
     *commands->link_in_pool = commands->next_in_pool;
     if (commands->next_in_pool)
         commands->next_in_pool->link_in_pool = commands->link_in_pool;
 
-    push_constants_free(&commands->push);
-    bound_heaps_free(&commands->heaps);
     label_history_free(&commands->labels);
-    for (size_t point = 0; point < POINT_COUNT; point++)
-        push_descriptors_free(&commands->points[point].pushed);
     array_free(&commands->indirect.jobs);
     array_free(&commands->indirect.inherited);
     array_free(&commands->executions);
@@ -77,8 +100,7 @@ bool command_buffer_add(struct device *device, struct command_pool *pool, VkComm
         pool->first->link_in_pool = &commands->next_in_pool;
     pool->first = commands;
 
-    if (push_constants_init(&commands->push, device) && bound_heaps_init(&commands->heaps, device) &&
-        handle_put(&command_buffers, (uintptr_t)handle, commands))
+    if (handle_put(&command_buffers, (uintptr_t)handle, commands))
         return true;
     command_buffer_free(commands);
     return false;

@@ -17,8 +17,8 @@ static inline struct command_buffer *command_buffer_of(VkCommandBuffer handle)
 /* For the pools that the application leaves behind. */
 void command_buffers_destroy(struct device *device);
 
-/* Call it once the log has been read. */
-void command_buffer_reset(struct command_buffer *commands);
+/* Call it once the log has been read. False if there is no memory. */
+bool command_buffer_begin(struct command_buffer *commands);
 
 /* Once it is recorded, lets reports find its commands. */
 void command_buffer_seal(struct command_buffer *commands);

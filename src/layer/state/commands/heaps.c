@@ -45,17 +45,6 @@ bool heaps_create(struct device *device)
     return true;
 }
 
-bool bound_heaps_init(struct bound_heaps *heaps, const struct device *device)
-{
-    heaps->push_data = device->push_data_size ? calloc(1, device->push_data_size) : NULL;
-    return heaps->push_data || !device->push_data_size;
-}
-
-void bound_heaps_free(struct bound_heaps *heaps)
-{
-    free(heaps->push_data);
-}
-
 static spvsan_heap_range range_of(const VkBindHeapInfoEXT *info)
 {
     if (!info)

@@ -13,10 +13,7 @@ enum {
 /* Fills in the device's limits. */
 bool heaps_create(struct device *device);
 
-/* False if there is no memory. */
-bool bound_heaps_init(struct bound_heaps *heaps, const struct device *device);
 void bound_heaps_begin(struct command_buffer *commands, const VkCommandBufferBeginInfo *info);
-void bound_heaps_free(struct bound_heaps *heaps);
 
 /* Before a command whose shaders use heaps: gives the application back its push data, and pushes the root to the
  * slots where they look for it. */

@@ -3,20 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool push_constants_init(struct push_constants *push, const struct device *device)
-{
-    push->blocks = calloc(STAGE_BITS + 1, device->push_range.size);
-    return push->blocks;
-}
-
 void push_constants_reset(struct push_constants *push)
 {
     *push = (struct push_constants){push->blocks};
-}
-
-void push_constants_free(struct push_constants *push)
-{
-    free(push->blocks);
 }
 
 static uint8_t *group_block(const struct command_buffer *commands, uint32_t group)

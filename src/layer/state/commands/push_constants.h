@@ -4,10 +4,7 @@
 
 #include "layer/state/commands/command_buffer.h"
 
-/* False if there is no memory. */
-bool push_constants_init(struct push_constants *push, const struct device *device);
 void push_constants_reset(struct push_constants *push);
-void push_constants_free(struct push_constants *push);
 
 static inline bool push_constants_may_differ(const struct push_constants *push, const struct needs *needs)
 {

@@ -3,6 +3,8 @@
 #include "layer/output/reporter.h"
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/commands/saved_commands.h"
+#include "layer/state/resources/addresses.h"
+#include "layer/state/resources/resources.h"
 
 enum {
     CARRIED_LABEL_BYTES = 16 << 10, /* Past this, the application is not closing its labels. */
@@ -58,6 +60,17 @@ static void note_submission(struct command_buffer *commands, uint32_t queue_slot
     }
 }
 
+static void publish_tables(struct device *device)
+{
+    if (!device->resources->has_deferred)
+        return;
+    resources_lock(device);
+    resources_flush_stores(device);
+    addresses_publish(device);
+    device->resources->has_deferred = false;
+    resources_unlock(device);
+}
+
 void submit_add(struct submit *submit, VkCommandBuffer handle)
 {
     struct device *device = submit->device;
@@ -66,8 +79,10 @@ void submit_add(struct submit *submit, VkCommandBuffer handle)
     submit->unchecked_count += commands->unchecked_count;
     if (!commands->uses_tables && !commands->labels.current)
         return;
-    if (commands->uses_tables && !submit->ticket.serial)
+    if (commands->uses_tables && !submit->ticket.serial) {
         submit->ticket = submission_begin(device, submit->queue, &submit->fence);
+        publish_tables(device);
+    }
 
     mutex_lock(&device->records->lock);
     commands->serial = submit->ticket.serial;

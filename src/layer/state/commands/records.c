@@ -3,7 +3,8 @@
 #include "layer/core/gpu_memory.h"
 
 enum {
-    CHUNK_SIZE = 16 << 10,
+    FIRST_NOTES = 8,
+    BYTES_PER_NOTE = 64,
     MAX_CHUNKS = UINT32_MAX / CHUNK_NOTES,
 };
 
@@ -26,15 +27,17 @@ void records_destroy(struct device *device)
     device->records = NULL;
 }
 
-static struct chunk *obtain_chunk(struct records *records)
+static struct chunk *obtain_chunk(struct records *records, bool is_large)
 {
     mutex_lock(&records->lock);
-    struct chunk *chunk = records->unused;
+    struct chunk *chunk = records->unused[is_large];
     if (chunk) {
-        records->unused = chunk->next;
+        records->unused[is_large] = chunk->next;
     } else if (records->chunks.count < MAX_CHUNKS && array_reserve(&records->chunks, records->chunks.count + 1)) {
-        chunk = calloc(1, sizeof *chunk);
+        uint32_t capacity = is_large ? CHUNK_NOTES : FIRST_NOTES;
+        chunk = calloc(1, sizeof *chunk + capacity * sizeof(struct note));
         if (chunk) {
+            chunk->note_capacity = capacity;
             chunk->first_id = (uint32_t)records->chunks.count * CHUNK_NOTES;
             records->chunks.items[records->chunks.count++] = chunk;
         }
@@ -49,13 +52,13 @@ bool record_arena_grow(struct device *device, struct record_arena *arena, size_t
 {
     struct chunk **link = arena->current ? &arena->current->next : &arena->first;
     if (!*link)
-        *link = obtain_chunk(device->records);
+        *link = obtain_chunk(device->records, arena->current);
     struct chunk *chunk = *link;
     if (!chunk)
         return false;
-    if (chunk->memory.size < size) {
+    if (!chunk->memory.size || chunk->memory.size < size) {
         gpu_free(device, &chunk->memory);
-        if (!gpu_allocate(device, GPU_UPLOAD, MAX(size, CHUNK_SIZE), &chunk->memory))
+        if (!gpu_allocate(device, GPU_UPLOAD, MAX(size, (size_t)chunk->note_capacity * BYTES_PER_NOTE), &chunk->memory))
             return false;
     }
     chunk->note_count = 0;
@@ -70,8 +73,9 @@ void record_arena_seal(struct device *device, struct record_arena *arena, struct
     while (*spare) {
         struct chunk *chunk = *spare;
         *spare = chunk->next;
-        chunk->next = device->records->unused;
-        device->records->unused = chunk;
+        struct chunk **unused = &device->records->unused[chunk->note_capacity == CHUNK_NOTES];
+        chunk->next = *unused;
+        *unused = chunk;
     }
     for (struct chunk *chunk = arena->first; chunk; chunk = chunk->next)
         chunk->owner = owner;

@@ -17,7 +17,8 @@ struct chunk {
     uint32_t note_count;
     struct chunk *next;
     struct command_buffer *owner; /* Set while the notes are complete and do not change. */
-    struct note notes[CHUNK_NOTES];
+    uint32_t note_capacity;
+    struct note notes[];
 };
 
 /* Starts as all zeros. */
@@ -31,7 +32,7 @@ struct records {
     /* Guards this, each chunk's owner, and whatever a report reads from a command buffer that is not being recorded. */
     struct mutex lock;
     ARRAY(struct chunk *) chunks;
-    struct chunk *unused;
+    struct chunk *unused[2]; /* Those that come first in a command buffer, which are small, and the others. */
 };
 
 bool records_create(struct device *device);
@@ -43,7 +44,7 @@ bool record_arena_grow(struct device *device, struct record_arena *arena, size_t
 static inline bool record_arena_reserve(struct device *device, struct record_arena *arena, size_t size)
 {
     const struct chunk *chunk = arena->current;
-    return (chunk && size <= chunk->memory.size - arena->used && chunk->note_count < CHUNK_NOTES) ||
+    return (chunk && size <= chunk->memory.size - arena->used && chunk->note_count < chunk->note_capacity) ||
            record_arena_grow(device, arena, size);
 }
 

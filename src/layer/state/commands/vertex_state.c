@@ -1,6 +1,7 @@
 #include "layer/state/commands/vertex_state.h"
 
 #include "layer/state/resources/resources.h"
+#include <string.h>
 
 void vertex_state_forget_buffers(struct vertex_state *state)
 {
@@ -12,6 +13,8 @@ void vertex_state_reset(struct vertex_state *state)
 {
     vertex_state_forget_buffers(state);
     state->input = NULL;
+    state->has_divisors = false;
+    memset(state->strides, 0, sizeof state->strides);
     state->dynamic_count = state->first_instance = 0;
 }
 
@@ -39,7 +42,7 @@ void vertex_state_set_input(struct vertex_state *state, uint32_t binding_count,
 void bind_vertex_buffers(struct command_buffer *commands, uint32_t first, uint32_t count, const VkBuffer *buffers,
                          const VkDeviceSize *offsets, const VkDeviceSize *sizes, const VkDeviceSize *strides)
 {
-    struct vertex_state *state = &commands->vertices;
+    struct vertex_state *state = commands->vertices;
     state->locations = 0;
     for (uint32_t i = 0, binding = first; i < count && binding < MAX_VERTEX_BINDINGS; i++, binding++) {
         bool is_sized = buffer_range_size(commands->device, buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE,
@@ -55,5 +58,5 @@ void bind_index_buffer(struct command_buffer *commands, VkBuffer buffer, VkDevic
 {
     uint32_t shift = type == VK_INDEX_TYPE_UINT32 ? 2 : type == VK_INDEX_TYPE_UINT16;
     bool is_sized = buffer_range_size(commands->device, buffer, offset, size, &size);
-    commands->vertices.index_count = is_sized ? (uint32_t)MIN(size >> shift, UINT32_MAX) : UINT32_MAX;
+    commands->vertices->index_count = is_sized ? (uint32_t)MIN(size >> shift, UINT32_MAX) : UINT32_MAX;
 }

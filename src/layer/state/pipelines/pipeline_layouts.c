@@ -29,7 +29,7 @@ bool pipeline_layouts_create(struct device *device)
 static void free_leftover(void *data, void *layout)
 {
     (void)data;
-    pipeline_layout_free(layout);
+    pipeline_layout_release(layout);
 }
 
 void pipeline_layouts_destroy(struct device *device)
@@ -59,6 +59,8 @@ struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipel
     if (!layout)
         return NULL;
 
+    layout->references = 1;
+    layout->device = device;
     for (uint32_t i = 0; i < info->pushConstantRangeCount; i++) {
         const VkPushConstantRange *range = &info->pPushConstantRanges[i];
         uint32_t end = (uint32_t)MIN((uint64_t)range->offset + range->size, device->push_range.size);
@@ -83,9 +85,20 @@ struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipel
     return layout;
 }
 
-void pipeline_layout_free(struct pipeline_layout *layout)
+struct pipeline_layout *pipeline_layout_retain(struct pipeline_layout *layout)
 {
-    for (uint32_t i = 0; layout && i < layout->set_count; i++)
+    if (layout)
+        layout->references++;
+    return layout;
+}
+
+void pipeline_layout_release(struct pipeline_layout *layout)
+{
+    if (!layout || --layout->references)
+        return;
+    if (layout->handle)
+        layout->device->next.DestroyPipelineLayout(layout->device->handle, layout->handle, NULL);
+    for (uint32_t i = 0; i < layout->set_count; i++)
         set_layout_release(layout->sets[i].layout);
     free(layout);
 }

@@ -26,6 +26,10 @@ struct layout_set {
 
 /* Immutable. */
 struct pipeline_layout {
+    /* The driver's object, if any, is destroyed with the last reference, since a blank set may yet be bound with it. */
+    atomic_uint references;
+    struct device *device;
+    VkPipelineLayout handle;
     struct push_span spans[STAGE_BITS];
     bool reaches_root; /* Some range has the bytes where the root goes. */
     bool independent_sets;
@@ -39,11 +43,12 @@ void pipeline_layouts_destroy(struct device *device);
 
 /* For the layouts that shader objects spell out. NULL if there is no memory. */
 struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipelineLayoutCreateInfo *info);
-/* NULL is allowed. */
-void pipeline_layout_free(struct pipeline_layout *layout);
+/* Both allow NULL. */
+struct pipeline_layout *pipeline_layout_retain(struct pipeline_layout *layout);
+void pipeline_layout_release(struct pipeline_layout *layout);
 
 /* NULL for VK_NULL_HANDLE. */
-static inline const struct pipeline_layout *pipeline_layout_of(struct device *device, VkPipelineLayout handle)
+static inline struct pipeline_layout *pipeline_layout_of(struct device *device, VkPipelineLayout handle)
 {
     return handle_get(&device->pipeline_layouts, HANDLE_KEY(handle));
 }

@@ -26,6 +26,7 @@ void needs_merge(struct needs *needs, const struct needs *other)
     needs->reaches_root |= other->reaches_root;
     needs->reads_root_bytes |= other->reads_root_bytes;
     needs->heaps |= other->heaps;
+    needs->robust_sets |= other->robust_sets;
     needs->root_slots |= other->root_slots;
     needs->mapped_slots |= other->mapped_slots;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, other->moved_push_bytes);
@@ -79,6 +80,7 @@ void stage_set_clear(struct device *device, struct stage_set *stage_set)
     array_foreach(shader, &stage_set->shaders)
         shader_release(device, *shader);
     stage_set->shaders.count = 0;
+    pipeline_layout_release(stage_set->needs.layout);
     stage_set->needs = (struct needs){0};
 }
 

@@ -14,6 +14,8 @@ struct needs {
     uint64_t root_slots;               /* Where they look for the root: see heap_stages.h. */
     uint64_t mapped_slots;             /* What their mappings read. */
     uint32_t shaders[COMMAND_SHADERS]; /* The ids of the first few; then zeros. */
+    uint64_t robust_sets;              /* As in spvsan_shader_info. */
+    struct pipeline_layout *layout;    /* With those, one that has them all. The stage set holds a reference. */
     uint32_t moved_push_bytes;
     uint64_t vertex_inputs; /* As in spvsan_shader_info. */
     uint32_t table_count;   /* Sets up to the last whose table is read. */
@@ -38,6 +40,7 @@ struct stage_set {
 struct code {
     const uint32_t *words;
     size_t word_count;
+    bool is_robust; /* It needs robustBufferAccess2. */
 };
 
 /* False if there is no memory. */

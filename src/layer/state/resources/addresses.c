@@ -4,6 +4,7 @@
 #include "layer/core/gpu_memory.h"
 #include "layer/core/submissions.h"
 #include "layer/state/resources/resources.h"
+#include "tables/address_table.h"
 
 #include <stdio.h>
 
@@ -81,15 +82,31 @@ static void end_change(struct device *device, spvsan_status status, const spvsan
     recycle(device);
 }
 
+void addresses_publish(struct device *device)
+{
+    spvsan_error error;
+    end_change(device, address_table_defer(device->addresses->table, false, &error), &error);
+}
+
+static void begin_change(struct device *device)
+{
+    if (resources_defer(device))
+        address_table_defer(device->addresses->table, true, NULL);
+    else
+        addresses_publish(device);
+}
+
 void addresses_add(struct device *device, const spvsan_buffer *buffer)
 {
     spvsan_error error;
+    begin_change(device);
     end_change(device, spvsan_address_table_add(device->addresses->table, buffer, &error), &error);
 }
 
 void addresses_remove(struct device *device, const spvsan_buffer *buffer)
 {
     spvsan_error error;
+    begin_change(device);
     end_change(device, spvsan_address_table_remove(device->addresses->table, buffer, &error), &error);
 }
 

@@ -11,6 +11,8 @@ bool addresses_create(struct device *device);
 void addresses_destroy(struct device *device);
 
 /* These three are called with the resources locked. A buffer's tag is its resource. */
+/* Makes the changes that were put off. */
+void addresses_publish(struct device *device);
 void addresses_add(struct device *device, const spvsan_buffer *buffer);
 void addresses_remove(struct device *device, const spvsan_buffer *buffer);
 /* For a buffer that there was no memory to track: from now on, every address is good. */

@@ -20,6 +20,7 @@ struct set_binding {
     uint32_t bytes; /* Of an inline uniform block. */
     spvsan_table_place place;
     uint32_t first;     /* How many descriptors the bindings before it have. */
+    bool is_live;       /* It may be updated while its set is in use. */
     bool *unnormalized; /* For each immutable sampler; NULL if there are none. */
 };
 
@@ -38,7 +39,8 @@ bool set_cursor_settle(const struct set_layout *layout, uint32_t descriptor_coun
 /* What a descriptor is before any write, given the set's variable count. A state of 0 means unwritten. */
 spvsan_descriptor set_binding_initial(const struct set_binding *binding, uint32_t element, uint32_t variable_count);
 
-/* Stores what shaders see of a descriptor whose state may be 0 or have NODE_GONE bits. */
+/* What shaders see of a descriptor whose state may be 0 or have NODE_GONE bits; and the same, stored. */
+spvsan_descriptor set_binding_shown(const struct set_binding *binding, uint32_t element, spvsan_descriptor descriptor);
 void set_binding_show(const struct set_binding *binding, void *table, uint32_t element, spvsan_descriptor descriptor);
 
 /* Whether any descriptor of the binding is of use without a write. */

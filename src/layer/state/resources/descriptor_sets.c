@@ -4,6 +4,7 @@
 #include "layer/core/chain.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/output/reporter.h"
+#include "layer/state/resources/blank_sets.h"
 #include "layer/state/resources/descriptor_set.h"
 #include "layer/state/resources/resources.h"
 
@@ -28,6 +29,7 @@ static void free_set(struct device *device, struct descriptor_set *set)
 {
     struct rings *rings = &device->resources->rings;
     resources_lock(device);
+    resources_flush_stores(device);
     for (uint32_t index = 0; index < set->descriptor_count; index++) {
         for (uint32_t link = 0; link < NODE_LINKS; link++)
             ring_leave(rings, &set->nodes[index].links[link]);
@@ -133,6 +135,8 @@ void descriptor_sets_add(struct device *device, const VkDescriptorSetAllocateInf
         struct set_layout *layout = set_layout_of(device, info->pSetLayouts[index]);
         if (layout && layout->shape.untracked)
             continue;
+        if (layout)
+            blank_buffers_write(device, layout, sets[index]);
         uint32_t count = counts && counts->descriptorSetCount ? counts->pDescriptorCounts[index] : 0;
         if (!pool || !layout || !add_set(device, pool, sets[index], layout, count))
             descriptors_out_of_memory(device);

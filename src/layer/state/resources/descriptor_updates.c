@@ -9,6 +9,19 @@ enum {
     LARGE_SET = 1 << 14
 };
 
+/* Only a binding with the flags for it can be written while work that has its set is pending. */
+static void show(struct device *device, const struct descriptor_set *set, const struct set_binding *binding,
+                 uint32_t element, spvsan_descriptor descriptor)
+{
+    struct resources *state = device->resources;
+    bool is_idle = resources_defer(device);
+    state->stores[state->store_count++] = (struct deferred_store){set->table.mapped, binding->place, element,
+                                                                  set_binding_shown(binding, element, descriptor)};
+    if (state->store_count == MAX_DEFERRED_STORES ||
+        (!is_idle && (binding->is_live || descriptor.state & NODE_ANY_GONE)))
+        resources_flush_stores(device);
+}
+
 /* `neighbours` has, for each link, a member of the ring to join, or 0. */
 static void store(struct device *device, struct descriptor_set *set, struct set_cursor at, spvsan_descriptor descriptor,
                   const uint32_t neighbours[NODE_LINKS])
@@ -17,8 +30,8 @@ static void store(struct device *device, struct descriptor_set *set, struct set_
     const struct set_binding *binding = &set->layout->bindings[at.entry];
     uint32_t index = binding->first + at.element;
     struct node *node = &set->nodes[index];
-    /* In a large set each of these steps misses the cache, and in this order the misses overlap. */
-    set_binding_show(binding, set->table.mapped, at.element, descriptor);
+
+    show(device, set, binding, at.element, descriptor);
     for (uint32_t link = 0; link < NODE_LINKS; link++)
         ring_leave(rings, &node->links[link]);
     for (uint32_t link = 0; link < NODE_LINKS; link++) {
@@ -46,7 +59,7 @@ void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_
         *(bindings[middle].first <= index ? &low : &high) = middle;
     }
     node->state |= NODE_GONE << link;
-    set_binding_show(&bindings[low], set->table.mapped, index - bindings[low].first, stored_in(node));
+    show(set->layout->device, set, &bindings[low], index - bindings[low].first, stored_in(node));
 }
 
 /* An inline uniform block's updates count bytes, and change nothing that is checked. */
@@ -126,7 +139,6 @@ void descriptors_prefetch(struct device *device, const VkWriteDescriptorSet *wri
         const struct set_binding *binding = &set->layout->bindings[at.entry];
         __builtin_prefetch(&set->nodes[binding->first + at.element].links[LINK_RESOURCE]);
         __builtin_prefetch(&set->nodes[binding->first + at.element].state);
-        __builtin_prefetch((spvsan_descriptor *)set->table.mapped + binding->place.start + at.element);
     }
 }
 

@@ -18,6 +18,7 @@ void descriptor_pool_reset(struct device *device, VkDescriptorPool handle, bool 
 void descriptor_sets_add(struct device *device, const VkDescriptorSetAllocateInfo *info, const VkDescriptorSet *sets);
 void descriptor_set_remove(struct device *device, VkDescriptorPool pool, VkDescriptorSet handle);
 void set_layout_add(struct device *device, const VkDescriptorSetLayoutCreateInfo *info, VkDescriptorSetLayout handle);
+/* In place of the driver's call. */
 void set_layout_remove(struct device *device, VkDescriptorSetLayout handle);
 void update_template_add(struct device *device, const VkDescriptorUpdateTemplateCreateInfo *info,
                          VkDescriptorUpdateTemplate handle);
@@ -32,8 +33,12 @@ struct set_layout {
     spvsan_set_layout shape;
     uint64_t hash; /* The same for layouts that are defined alike. */
     bool push;
-
+    /* The driver's object is destroyed with the last reference, since a blank set may yet be made from it. */
     atomic_uint references;
+    struct device *device;
+    VkDescriptorSetLayout handle;
+    VkDescriptorSetLayoutCreateFlags flags;
+    struct blank_set *_Atomic blank;
     struct set_binding *bindings; /* In the order of `shape`. */
     uint32_t descriptor_count;
     bool variable; /* The last binding's count is chosen for each set. */
@@ -91,8 +96,6 @@ bool update_template_bind_point(struct device *device, VkDescriptorUpdateTemplat
 struct set_table push_descriptors_copy(struct device *device, const struct push_descriptors *push, void *mapped,
                                        uint64_t address);
 
-/* Forgets what was pushed, and keeps the memory. */
-void push_descriptors_reset(struct push_descriptors *push);
 void push_descriptors_free(struct push_descriptors *push);
 
 /* In a set that outgrows the processor's caches, the wait for a descriptor can then overlap the driver's own. */

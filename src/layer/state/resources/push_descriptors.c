@@ -12,9 +12,8 @@
 
 /* What a report needs to name a descriptor's resource. */
 struct pushed_source {
-    uint32_t binding, element;
+    uint32_t binding;
     uint32_t resource_id;
-    uint32_t padding;
 };
 
 struct pushed_header {
@@ -24,7 +23,7 @@ struct pushed_header {
 
 static size_t table_offset(const struct push_descriptors *push)
 {
-    return push->descriptor_count * sizeof(struct pushed_source) + sizeof(struct pushed_header);
+    return ALIGN_UP(push->descriptor_count, 2) * sizeof(struct pushed_source) + sizeof(struct pushed_header);
 }
 
 static void lose(struct push_descriptors *push)
@@ -50,6 +49,8 @@ static void start(struct device *device, struct push_descriptors *push, const st
     spvsan_set_table_init(table, &layout->shape, SPVSAN_FIXED_COUNT);
     for (struct set_cursor at = {0}; set_cursor_settle(layout, push->descriptor_count, &at); at.element++) {
         const struct set_binding *binding = &layout->bindings[at.entry];
+        ((struct pushed_source *)push->bytes)[binding->first + at.element].binding =
+            layout->shape.bindings[at.entry].binding;
         if (set_binding_is_preset(binding))
             set_binding_show(binding, table, at.element, set_binding_initial(binding, at.element, SPVSAN_FIXED_COUNT));
     }
@@ -80,8 +81,7 @@ static void apply(struct device *device, struct push_descriptors *push, const st
         struct descriptor_value value = descriptor_value_of(device, &write, index, binding, at.element);
         set_binding_show(binding, push->bytes + table_offset(push), at.element, value.descriptor);
         const struct resource *named = value.held[value.held[LINK_RESOURCE] ? LINK_RESOURCE : LINK_SAMPLER];
-        sources[binding->first + at.element] =
-            (struct pushed_source){layout->shape.bindings[at.entry].binding, at.element, named ? named->id : 0};
+        sources[binding->first + at.element].resource_id = named ? named->id : 0;
     }
 }
 
@@ -125,21 +125,16 @@ uint32_t pushed_resource_id(struct device *device, uint64_t table, uint32_t bind
     uint64_t address = table - sizeof(header);
     if (!gpu_read(device, address, &header, sizeof(header)) || header.seal != ~table)
         return 0;
-    for (uint64_t left = header.descriptor_count; left; left--) {
+    address -= ALIGN_UP(header.descriptor_count, 2) * sizeof(struct pushed_source);
+    for (uint64_t left = header.descriptor_count; left; left--, address += sizeof(struct pushed_source)) {
         struct pushed_source source;
-        address -= sizeof(source);
         if (!gpu_read(device, address, &source, sizeof(source)))
             break;
         /* The memory may have been reused, and only a page's first id is safe to follow. */
-        if (source.resource_id && source.binding == binding && source.element == element)
+        if (source.binding == binding && element-- == 0)
             return source.resource_id % PAGE_LINKS ? 0 : source.resource_id;
     }
     return 0;
-}
-
-void push_descriptors_reset(struct push_descriptors *push)
-{
-    *push = (struct push_descriptors){.bytes = push->bytes, .capacity = push->capacity};
 }
 
 void push_descriptors_free(struct push_descriptors *push)

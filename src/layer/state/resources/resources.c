@@ -1,6 +1,7 @@
 #include "layer/state/resources/resources.h"
 
 #include "layer/core/chain.h"
+#include "layer/core/submissions.h"
 #include "layer/output/reporter.h"
 
 #include <string.h>
@@ -28,6 +29,21 @@ void resources_unlock(struct device *device)
     mutex_unlock(&device->resources->lock);
     if (problem)
         reporter_unchecked(device->instance->reporter, NULL, "%s", problem);
+}
+
+bool resources_defer(struct device *device)
+{
+    if (!device->resources->has_deferred)
+        device->resources->has_deferred = true;
+    return submissions_are_over(device);
+}
+
+void resources_flush_stores(struct device *device)
+{
+    struct resources *state = device->resources;
+    for (const struct deferred_store *store = state->stores; store < state->stores + state->store_count; store++)
+        spvsan_set_table_store(store->table, store->place, store->element, store->descriptor);
+    state->store_count = 0;
 }
 
 struct resource *resource_of(struct device *device, enum resource_kind kind, uint64_t handle)

@@ -25,6 +25,7 @@ enum {
     MAX_BASES = 3, /* An image's planes can each have their own memory. */
     /* How many destroyed resources keep their names, and how many destroyed buffers their addresses. */
     RESOURCE_HISTORY = 4096,
+    MAX_DEFERRED_STORES = 256,
 };
 
 /* In a node's state, above the SPVSAN_STATE bits. */
@@ -59,6 +60,14 @@ struct resource {
     struct node nodes[(1 + MAX_BASES) / NODE_LINKS];
 };
 
+/* As for spvsan_set_table_store(). */
+struct deferred_store {
+    void *table;
+    spvsan_table_place place;
+    uint32_t element;
+    spvsan_descriptor descriptor;
+};
+
 struct resources {
     /* Guards the rings, the resources, the contents of descriptor sets, and the address table. */
     struct mutex lock;
@@ -66,6 +75,11 @@ struct resources {
     struct handle_table handles[RESOURCE_KIND_COUNT];
     struct resource *destroyed[RESOURCE_HISTORY];
     size_t destroyed_count;
+    /* Tables are in the GPU's memory, where a store and the lock after it take long. So changes that no pending work can
+     * see are put off, until the next submit at the latest. */
+    atomic_bool has_deferred;
+    struct deferred_store stores[MAX_DEFERRED_STORES];
+    uint32_t store_count;
     const char *problem; /* Why something is unchecked, until the lock is released. */
 };
 
@@ -77,6 +91,10 @@ void resources_unlock(struct device *device);
 struct resource *resource_of(struct device *device, enum resource_kind kind, uint64_t handle);
 
 /* The rest need the lock. */
+
+/* Notes that a change is put off, and returns whether no work is pending. A submit that begins later sees the note. */
+bool resources_defer(struct device *device);
+void resources_flush_stores(struct device *device);
 
 /* Takes the kind, handle and description from `contents`. `base` may be NULL. NULL if there is no memory. */
 struct resource *resource_add(struct device *device, const struct resource *contents, struct resource *base);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "layer/core/chain.h"
 #include "layer/output/reporter.h"
+#include "layer/state/resources/blank_sets.h"
 #include "layer/state/resources/descriptor_set.h"
 #include "layer/state/resources/resources.h"
 
@@ -81,12 +82,26 @@ static bool place_bindings(struct set_layout *layout)
     return true;
 }
 
-static bool has_variable_count(const VkDescriptorSetLayoutCreateInfo *info, const VkDescriptorSetLayoutBinding *last)
+static VkDescriptorBindingFlags flags_of(const VkDescriptorSetLayoutCreateInfo *info,
+                                         const VkDescriptorSetLayoutBinding *binding)
 {
     const VkDescriptorSetLayoutBindingFlagsCreateInfo *flags =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
-    return flags && flags->bindingCount &&
-           (flags->pBindingFlags[last - info->pBindings] & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
+    return flags && flags->bindingCount ? flags->pBindingFlags[binding - info->pBindings] : 0;
+}
+
+/* A pushed or variable binding may have no descriptor at all. */
+static void mark_robust_bindings(struct set_layout *layout, spvsan_binding *shapes)
+{
+    for (uint32_t entry = 0; entry + layout->variable < layout->shape.binding_count; entry++) {
+        VkDescriptorType type = layout->bindings[entry].type;
+        if (shapes[entry].count != 1 || layout->push || layout->shape.untracked)
+            continue;
+        if (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC)
+            shapes[entry].flags |= SPVSAN_BINDING_ROBUST_UNIFORM;
+        if (type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC)
+            shapes[entry].flags |= SPVSAN_BINDING_ROBUST_STORAGE;
+    }
 }
 
 static struct set_layout *make_layout(struct device *device, const VkDescriptorSetLayoutCreateInfo *info)
@@ -110,11 +125,17 @@ static struct set_layout *make_layout(struct device *device, const VkDescriptorS
     layout->shape.untracked =
         (info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT) || count > MAX_TRACKED_BINDINGS;
     layout->push = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT;
-    layout->variable = count && has_variable_count(info, sorted[count - 1]);
+    layout->variable = count && flags_of(info, sorted[count - 1]) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    layout->device = device;
+    layout->flags = info->flags;
     atomic_init(&layout->references, 1);
 
     bool done = read_bindings(device, layout, shapes, sorted, count) && place_bindings(layout);
+    for (uint32_t entry = 0; entry < layout->shape.binding_count; entry++)
+        layout->bindings[entry].is_live = flags_of(info, sorted[entry]) != 0;
     free(sorted);
+    if (device->can_be_robust)
+        mark_robust_bindings(layout, shapes);
     if (done)
         return layout;
     set_layout_release(layout);
@@ -126,6 +147,8 @@ void set_layout_add(struct device *device, const VkDescriptorSetLayoutCreateInfo
     struct set_layout *layout = make_layout(device, info);
     const struct set_layout *kept =
         layout ? handle_add(&device->set_registry->layouts, HANDLE_KEY(handle), layout) : NULL;
+    if (kept)
+        layout->handle = handle;
     if (kept != layout)
         set_layout_release(layout);
     if (!kept) {
@@ -140,7 +163,10 @@ void set_layout_add(struct device *device, const VkDescriptorSetLayoutCreateInfo
 
 void set_layout_remove(struct device *device, VkDescriptorSetLayout handle)
 {
-    set_layout_release(handle_remove(&device->set_registry->layouts, HANDLE_KEY(handle)));
+    if (set_layout_of(device, handle))
+        set_layout_release(handle_remove(&device->set_registry->layouts, HANDLE_KEY(handle)));
+    else
+        device->next.DestroyDescriptorSetLayout(device->handle, handle, NULL);
 }
 
 /* ---- Using one ---- */
@@ -163,6 +189,11 @@ void set_layout_release(struct set_layout *layout)
         return;
     for (uint32_t entry = 0; entry < layout->shape.binding_count; entry++)
         free(layout->bindings[entry].unnormalized);
+    if (layout->blank)
+        layout->device->next.DestroyDescriptorPool(layout->device->handle, layout->blank->pool, NULL);
+    if (layout->handle)
+        layout->device->next.DestroyDescriptorSetLayout(layout->device->handle, layout->handle, NULL);
+    free(layout->blank);
     free(layout);
 }
 
@@ -202,7 +233,7 @@ spvsan_descriptor set_binding_initial(const struct set_binding *binding, uint32_
     return (spvsan_descriptor){0};
 }
 
-void set_binding_show(const struct set_binding *binding, void *table, uint32_t element, spvsan_descriptor descriptor)
+spvsan_descriptor set_binding_shown(const struct set_binding *binding, uint32_t element, spvsan_descriptor descriptor)
 {
     if (!descriptor.state)
         descriptor = spvsan_descriptor_unwritten();
@@ -210,5 +241,10 @@ void set_binding_show(const struct set_binding *binding, void *table, uint32_t e
         descriptor = spvsan_descriptor_destroyed();
     if (binding->unnormalized)
         descriptor = spvsan_descriptor_with_sampler(descriptor, binding->unnormalized[element]);
-    spvsan_set_table_store(table, binding->place, element, descriptor);
+    return descriptor;
+}
+
+void set_binding_show(const struct set_binding *binding, void *table, uint32_t element, spvsan_descriptor descriptor)
+{
+    spvsan_set_table_store(table, binding->place, element, set_binding_shown(binding, element, descriptor));
 }
