@@ -5,14 +5,15 @@ if(NOT GLSLC)
 endif()
 
 file(GLOB SHADERS CONFIGURE_DEPENDS shaders/*)
+list(FILTER SHADERS EXCLUDE REGEX [[\.glsl$]])
 foreach(shader IN LISTS SHADERS)
     cmake_path(GET shader FILENAME name)
     add_custom_command(OUTPUT ${name}.spv COMMAND ${GLSLC} -O --target-env=vulkan1.3 -o ${name}.spv ${shader}
-                       DEPENDS ${shader})
+                       DEPENDS ${shader} shaders/frame.glsl)
     list(APPEND MODULES ${name}.spv)
 endforeach()
 
-add_executable(workloads main.c gpu.c pipelines.c compute.c graphics.c descriptors.c ${MODULES})
+add_executable(workloads main.c gpu.c images.c pipelines.c compute.c graphics.c frames.c descriptors.c ${MODULES})
 target_include_directories(workloads PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(workloads PRIVATE _GNU_SOURCE)
 target_link_libraries(workloads PRIVATE vulkan_loader)

@@ -13,6 +13,8 @@ struct gpu {
     uint32_t argument;  /* The workload's own. */
     uint32_t scale;     /* How much more work a real GPU gets than a CPU. */
 
+    bool has_meshes;
+    bool has_indirect_buffers;
     VkInstance instance;
     VkPhysicalDevice physical;
     VkDevice device;
@@ -43,6 +45,15 @@ void run_pointers(struct gpu *gpu);
 void run_lights(struct gpu *gpu);
 void run_uber(struct gpu *gpu);
 void run_compile(struct gpu *gpu);
+void run_small(struct gpu *gpu);
+void run_skinning(struct gpu *gpu);
+void run_culling(struct gpu *gpu);
+void run_sort(struct gpu *gpu);
+void run_paths(struct gpu *gpu);
+void run_deferred(struct gpu *gpu);
+void run_meshlets(struct gpu *gpu);
+void run_overdraw(struct gpu *gpu);
+void run_passes(struct gpu *gpu);
 void run_draws(struct gpu *gpu);
 void run_faults(struct gpu *gpu);
 void run_writes(struct gpu *gpu);
@@ -77,6 +88,7 @@ struct image {
     uint32_t side;
 };
 
+VkDeviceMemory make_memory(struct gpu *gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags properties);
 struct buffer make_buffer(struct gpu *gpu, VkDeviceSize size);
 /* Another buffer in the memory of `host`; `offset` is a multiple of 256. */
 struct buffer make_buffer_in(struct gpu *gpu, struct buffer host, VkDeviceSize offset, VkDeviceSize size);
@@ -88,7 +100,12 @@ void upload(struct gpu *gpu, struct buffer buffer, const void *bytes);
 struct buffer make_random_buffer(struct gpu *gpu, size_t count, uint32_t limit, bool floats);
 /* RGBA8 in the general layout, all of one color. */
 struct image make_image(struct gpu *gpu, uint32_t side, uint32_t color);
+/* Its passes must clear it. */
+struct image make_depth(struct gpu *gpu, uint32_t side);
 void put_checksum(struct gpu *gpu, struct buffer buffer);
+void put_image_checksum(struct gpu *gpu, struct image image);
+/* Clears the target, and `depth` unless that is NULL. */
+void begin_pass(struct gpu *gpu, struct image target, const struct image *depth);
 
 /* ---- Descriptors and pipelines ---- */
 
@@ -110,7 +127,8 @@ void push(struct gpu *gpu, struct layout layout, uint32_t first, uint32_t second
 
 /* `variant` is specialization constant 0. */
 VkPipeline make_compute_pipeline(struct gpu *gpu, struct layout layout, const char *name, uint32_t variant);
-/* Draws triangles into a square RGBA8 target. */
-VkPipeline make_graphics_pipeline(struct gpu *gpu, struct layout layout, uint32_t side);
+/* Draws triangle strips into a square RGBA8 target. `first` is a vertex or a mesh shader. */
+VkPipeline make_graphics_pipeline(struct gpu *gpu, struct layout layout, uint32_t side, const char *first,
+                                  const char *fragment, bool has_depth);
 
 #endif

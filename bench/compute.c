@@ -167,3 +167,86 @@ void run_compile(struct gpu *gpu)
     submit_and_wait(gpu);
     put_checksum(gpu, job.output);
 }
+
+void run_small(struct gpu *gpu)
+{
+    const uint32_t variants = 40;
+    const struct buffer buffers[] = {make_buffer(gpu, GROUP_SIZE * sizeof(uint32_t)),
+                                     make_random_buffer(gpu, GROUP_SIZE + variants, 999, false),
+                                     make_random_buffer(gpu, GROUP_SIZE, 999, false)};
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    double start = now_ms();
+    for (uint32_t variant = 0; variant < variants; variant++) {
+        record_job(gpu, &job, make_compute_pipeline(gpu, job.layout, "small.comp", variant), 1, 1, 0);
+        submit_and_wait(gpu);
+    }
+    put_result("milliseconds", now_ms() - start);
+    put_checksum(gpu, job.output);
+}
+
+void run_skinning(struct gpu *gpu)
+{
+    const uint32_t groups = 256 * gpu->scale, count = groups * GROUP_SIZE;
+    const struct buffer buffers[] = {
+        make_buffer(gpu, sizeof(float[8]) * count), make_random_buffer(gpu, count * 16, 16, true),
+        make_random_buffer(gpu, 256 * 16, 8, true), make_random_buffer(gpu, count * 8, 4, true)};
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    time_job(gpu, &job, "skinning.comp", groups, 8, count);
+}
+
+void run_culling(struct gpu *gpu)
+{
+    const uint32_t groups = 256 * gpu->scale, count = groups * GROUP_SIZE;
+    const struct buffer buffers[] = {make_random_buffer(gpu, count * 5, 1, false),
+                                     make_random_buffer(gpu, count * 8, 16, true),
+                                     make_random_buffer(gpu, 16 * 16, 16, true),
+                                     make_random_buffer(gpu, 7 * 4, 16, true), make_random_buffer(gpu, 1024, 1, false)};
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    time_job(gpu, &job, "culling.comp", groups, 8, count);
+}
+
+void run_sort(struct gpu *gpu)
+{
+    const uint32_t groups = 64 * gpu->scale, count = groups * 512;
+    const struct buffer buffers[] = {make_buffer(gpu, sizeof(uint32_t[2]) * count),
+                                     make_random_buffer(gpu, count, UINT32_MAX, false)};
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    time_job(gpu, &job, "sort.comp", groups, gpu->scale > 1 ? 8 : 1, count);
+}
+
+/* The leaves are boxes of random sizes in the cells of a cube, in Morton order. */
+void run_paths(struct gpu *gpu)
+{
+    enum {
+        LEAVES = 1 << 12,
+        NODES = 2 * LEAVES - 1,
+        MATERIALS = 64
+    };
+    struct node {
+        float low[3];
+        uint32_t child;
+        float high[3];
+        uint32_t material;
+    } *nodes = must_allocate(NODES, sizeof(*nodes));
+    for (uint32_t index = NODES; index-- > 0;) {
+        struct node *node = &nodes[index];
+        node->child = index < LEAVES - 1 ? 2 * index + 1 : 0;
+        node->material = scramble(index) % MATERIALS;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            uint32_t bits = (index + 1 - LEAVES) >> axis;
+            float cell = (float)((bits & 1) | (bits >> 2 & 2) | (bits >> 4 & 4) | (bits >> 6 & 8));
+            const struct node *children = &nodes[node->child];
+            node->low[axis] = node->child ? MIN(children[0].low[axis], children[1].low[axis]) : cell;
+            node->high[axis] = node->child ? MAX(children[0].high[axis], children[1].high[axis])
+                                           : cell + (float)(scramble(index + axis) % 4 + 1) / 8;
+        }
+    }
+    const uint32_t groups = 64 * gpu->scale;
+    const struct buffer buffers[] = {make_buffer(gpu, sizeof(uint32_t) * groups * GROUP_SIZE),
+                                     make_buffer(gpu, NODES * sizeof(*nodes)),
+                                     make_random_buffer(gpu, MATERIALS * 4, 16, true)};
+    upload(gpu, buffers[1], nodes);
+    free(nodes);
+    struct job job = make_job(gpu, buffers, COUNT_OF(buffers), 0);
+    time_job(gpu, &job, "paths.comp", groups, 1, 0);
+}

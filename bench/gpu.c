@@ -13,8 +13,11 @@ enum {
 
 static void create_device(struct gpu *gpu)
 {
-    VkPhysicalDeviceVulkan13Features features13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                                   .dynamicRendering = true, .maintenance4 = true};
+    VkPhysicalDeviceMeshShaderFeaturesEXT meshes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT,
+                                                    .meshShader = true};
+    VkPhysicalDeviceVulkan13Features features13 = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, gpu->has_meshes ? &meshes : NULL,
+        .shaderDemoteToHelperInvocation = true, .dynamicRendering = true, .maintenance4 = true};
     VkPhysicalDeviceVulkan12Features features12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                                    &features13,
                                                    .shaderSampledImageArrayNonUniformIndexing = true,
@@ -27,8 +30,12 @@ static void create_device(struct gpu *gpu)
     /* Drivers list their family for graphics first. */
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1,
                                      .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features, .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queue};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               &features,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = gpu->has_meshes,
+                               &(const char *){VK_EXT_MESH_SHADER_EXTENSION_NAME}};
     MUST(vkCreateDevice(gpu->physical, &info, NULL, &gpu->device));
     vkGetDeviceQueue(gpu->device, 0, 0, &gpu->queue);
 }
@@ -131,7 +138,7 @@ double best_submit_time(struct gpu *gpu)
 
 /* ---- Resources ---- */
 
-static VkDeviceMemory make_memory(struct gpu *gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags properties)
+VkDeviceMemory make_memory(struct gpu *gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags properties)
 {
     VkPhysicalDeviceMemoryProperties offer;
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &offer);
@@ -153,7 +160,8 @@ static struct buffer make_unbound_buffer(struct gpu *gpu, VkDeviceSize size)
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = size,
                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                         VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+                                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                                        (gpu->has_indirect_buffers ? VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT : 0)};
     MUST(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
     return buffer;
 }
@@ -237,40 +245,4 @@ void put_checksum(struct gpu *gpu, struct buffer buffer)
         sum = scramble(sum + words[index]);
     free(words);
     put_result("checksum", sum);
-}
-
-struct image make_image(struct gpu *gpu, uint32_t side, uint32_t color)
-{
-    const VkImageSubresourceRange all = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-    struct image image = {.side = side};
-    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                              .imageType = VK_IMAGE_TYPE_2D,
-                              .format = VK_FORMAT_R8G8B8A8_UNORM,
-                              .extent = {side, side, 1},
-                              .mipLevels = 1,
-                              .arrayLayers = 1,
-                              .samples = VK_SAMPLE_COUNT_1_BIT,
-                              .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
-                                       VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
-    MUST(vkCreateImage(gpu->device, &info, NULL, &image.handle));
-    VkMemoryRequirements needs;
-    vkGetImageMemoryRequirements(gpu->device, image.handle, &needs);
-    MUST(vkBindImageMemory(gpu->device, image.handle, make_memory(gpu, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT), 0));
-    VkImageViewCreateInfo view = {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image.handle,
-                                  .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = info.format, .subresourceRange = all};
-    MUST(vkCreateImageView(gpu->device, &view, NULL, &image.view));
-
-    VkImageMemoryBarrier layout = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .dstAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-                                   .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = image.handle,
-                                   .subresourceRange = all};
-    VkClearColorValue clear;
-    for (int channel = 0; channel < 4; channel++)
-        clear.float32[channel] = (float)(color >> 8 * channel & 255) / 255;
-    begin_commands(gpu);
-    vkCmdPipelineBarrier(gpu->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
-                         NULL, 0, NULL, 1, &layout);
-    vkCmdClearColorImage(gpu->commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, &clear, 1, &all);
-    end_commands(gpu);
-    submit_and_wait(gpu);
-    return image;
 }

@@ -29,7 +29,7 @@ static struct scene make_scene(struct gpu *gpu, uint32_t side, float sprite_size
                           .camera = make_buffer(gpu, sizeof(float[4])),
                           .palette = make_random_buffer(gpu, COLORS, UINT32_MAX, false),
                           .set_count = set_count};
-    scene.pipeline = make_graphics_pipeline(gpu, scene.layout, side);
+    scene.pipeline = make_graphics_pipeline(gpu, scene.layout, side, "sprite.vert", "sprite.frag", false);
     upload(gpu, scene.camera, (float[4]){sprite_size, 1 - sprite_size});
     return scene;
 }
@@ -47,13 +47,8 @@ static VkDescriptorSet make_material(struct gpu *gpu, const struct scene *scene)
 static void draw_frame(struct gpu *gpu, const void *data)
 {
     const struct scene *scene = data;
-    VkRenderingAttachmentInfo color = {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, .imageView = scene->target.view,
-                                       .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR};
-    VkRenderingInfo rendering = {VK_STRUCTURE_TYPE_RENDERING_INFO,
-                                 .renderArea.extent = {scene->target.side, scene->target.side}, .layerCount = 1,
-                                 .colorAttachmentCount = 1, .pColorAttachments = &color};
     begin_commands(gpu);
-    vkCmdBeginRendering(gpu->commands, &rendering);
+    begin_pass(gpu, scene->target, NULL);
     vkCmdBindPipeline(gpu->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->pipeline);
     for (uint32_t draw = 0; draw < scene->draws; draw++) {
         bind_set(gpu, VK_PIPELINE_BIND_POINT_GRAPHICS, scene->layout, scene->sets[draw % scene->set_count]);
@@ -63,18 +58,6 @@ static void draw_frame(struct gpu *gpu, const void *data)
     vkCmdEndRendering(gpu->commands);
     end_commands(gpu);
     submit_and_wait(gpu);
-}
-
-static void put_image_checksum(struct gpu *gpu, struct image image)
-{
-    struct buffer copy = make_buffer(gpu, sizeof(uint32_t) * image.side * image.side);
-    VkBufferImageCopy region = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1},
-                                .imageExtent = {image.side, image.side, 1}};
-    begin_commands(gpu);
-    vkCmdCopyImageToBuffer(gpu->commands, image.handle, VK_IMAGE_LAYOUT_GENERAL, copy.handle, 1, &region);
-    end_commands(gpu);
-    submit_and_wait(gpu);
-    put_checksum(gpu, copy);
 }
 
 static void time_frame(struct gpu *gpu, struct scene scene, VkDescriptorSet *sets)

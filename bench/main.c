@@ -11,9 +11,11 @@ static const struct {
     const char *name;
     void (*run)(struct gpu *gpu);
 } workloads[] = {
-    {"stream", run_stream}, {"matmul", run_matmul}, {"bindless", run_bindless}, {"pointers", run_pointers},
-    {"lights", run_lights}, {"uber", run_uber},     {"compile", run_compile},   {"draws", run_draws},
-    {"faults", run_faults}, {"writes", run_writes}, {"frames", run_frames},
+    {"stream", run_stream},     {"matmul", run_matmul},     {"bindless", run_bindless}, {"pointers", run_pointers},
+    {"lights", run_lights},     {"uber", run_uber},         {"compile", run_compile},   {"draws", run_draws},
+    {"faults", run_faults},     {"writes", run_writes},     {"frames", run_frames},     {"small", run_small},
+    {"skinning", run_skinning}, {"culling", run_culling},   {"sort", run_sort},         {"paths", run_paths},
+    {"deferred", run_deferred}, {"meshlets", run_meshlets}, {"overdraw", run_overdraw}, {"passes", run_passes},
 };
 
 void must(VkResult result, const char *call)
@@ -65,6 +67,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[2], workloads[index].name) != 0)
             continue;
         struct gpu gpu = {.folder = argv[1], .argument = (uint32_t)strtoul(argv[3], NULL, 10)};
+        gpu.has_meshes = workloads[index].run == run_meshlets;
         open_gpu(&gpu);
         workloads[index].run(&gpu);
         close_gpu(&gpu);

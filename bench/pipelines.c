@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_BINDINGS = 8,
@@ -112,12 +113,17 @@ VkPipeline make_compute_pipeline(struct gpu *gpu, struct layout layout, const ch
     return pipeline;
 }
 
-VkPipeline make_graphics_pipeline(struct gpu *gpu, struct layout layout, uint32_t side)
+VkPipeline make_graphics_pipeline(struct gpu *gpu, struct layout layout, uint32_t side, const char *first,
+                                  const char *fragment, bool has_depth)
 {
-    const VkPipelineShaderStageCreateInfo stages[] = {load_stage(gpu, "sprite.vert", VK_SHADER_STAGE_VERTEX_BIT),
-                                                      load_stage(gpu, "sprite.frag", VK_SHADER_STAGE_FRAGMENT_BIT)};
+    const VkPipelineShaderStageCreateInfo stages[] = {
+        load_stage(gpu, first, strstr(first, ".mesh") ? VK_SHADER_STAGE_MESH_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT),
+        load_stage(gpu, fragment, VK_SHADER_STAGE_FRAGMENT_BIT)};
     const VkPipelineRenderingCreateInfo target = {VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-                                                  .colorAttachmentCount = 1, &(VkFormat){VK_FORMAT_R8G8B8A8_UNORM}};
+                                                  .colorAttachmentCount = 1, &(VkFormat){VK_FORMAT_R8G8B8A8_UNORM},
+                                                  has_depth ? VK_FORMAT_D32_SFLOAT : VK_FORMAT_UNDEFINED};
+    const VkPipelineDepthStencilStateCreateInfo depth = {VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
+                                                         .depthTestEnable = has_depth, has_depth, VK_COMPARE_OP_LESS};
     const VkPipelineVertexInputStateCreateInfo input = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
     const VkPipelineInputAssemblyStateCreateInfo assembly = {
         VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP};
@@ -142,7 +148,7 @@ VkPipeline make_graphics_pipeline(struct gpu *gpu, struct layout layout, uint32_
                                                &view,
                                                &raster,
                                                &samples,
-                                               NULL,
+                                               &depth,
                                                &blend,
                                                NULL,
                                                layout.pipeline};

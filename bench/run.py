@@ -16,7 +16,8 @@ from typing import Any
 
 Results = dict[str, float]
 
-COMPARED = ["stream", "matmul", "bindless", "pointers", "lights", "uber", "compile", "cached", "draws"]
+COMPARED = ["stream", "matmul", "bindless", "pointers", "lights", "uber", "skinning", "culling", "sort", "paths"]
+COMPARED += ["deferred", "meshlets", "overdraw", "passes", "draws", "compile", "small", "cached"]
 CPU_CHECKS = ["validate_core", "check_shaders", "object_lifetime", "stateless_param", "thread_safety"]
 SET_SIZES = [1_000, 1_000_000]
 FRAMES = 10_000

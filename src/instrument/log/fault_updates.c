@@ -62,6 +62,10 @@ static void set_bits(struct batch *batch, struct ir_builder *b, const struct upd
     if (setting->kinds)
         bits = ir_imul(b, setting->kinds, bits);
     /* Unlike a select of the whole word, this makes no long chain for the driver to schedule. */
+    if (XP(8)) {
+        word->value = ir_select(b, update->pending->fault.when, ir_ior(b, word->value, bits), word->value);
+        return;
+    }
     bits = ir_select(b, update->pending->fault.when, bits, ir_imm(b, 0));
     word->value = ir_ior(b, word->value, bits);
 }
@@ -122,7 +126,7 @@ static void update_in_branch(struct batch *batch)
 static bool is_worth_a_branch(const struct batch *batch)
 {
     const struct pass *pass = batch->pass;
-    if (pass->params.unoptimized || has_quirk(pass, SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY))
+    if (XP(4) || pass->params.unoptimized || has_quirk(pass, SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY))
         return false;
     int selects = 0;
     array_foreach(update, &batch->updates)

@@ -72,19 +72,15 @@ static void append_record(const struct log_writer *writer, struct ir_builder *b,
         write_in_loop(writer, b, first_row, rows);
         return;
     }
+    ir_id record = memory_address(pass, b, writer->log, first_row, 4);
     for (uint32_t i = 0; i < 4; i++)
-        memory_write(pass, b, writer->log, ir_iadd_imm(b, first_row, i), rows[i]);
+        memory_write(pass, b, record, ir_imm(b, i), rows[i]);
 }
 
 /* Two faults share a bucket only if these are equal, which one pair in 2^32 is. */
 static ir_id tag_of(const struct pass *pass, struct ir_builder *b, ir_id key)
 {
     return ir_iadd_imm(b, key, (uint32_t)hash_bytes(&pass->params.shader_id, sizeof pass->params.shader_id, 0));
-}
-
-static ir_id bucket_word(struct ir_builder *b, ir_id bucket, uint32_t word)
-{
-    return ir_iadd_imm(b, ir_imul_imm(b, bucket, 4), sizeof(spvsan_log_header) / sizeof(uint32_t) + word);
 }
 
 ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, const struct log_entry *entry,
@@ -95,19 +91,21 @@ ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, co
     ir_id bucket = ir_iand(b, ir_iadd(b, tag, ir_imul_imm(b, probe, PROBE_STEP)), ir_isub_imm(b, writer->capacity, 1));
 
     /* A plain read spares a flood of faults all the atomics. */
-    ir_id seen = memory_read_live(pass, b, writer->log, ir_iadd_imm(b, bucket, 1), 4);
+    ir_id address = memory_address(pass, b, writer->log, ir_iadd_imm(b, bucket, 1), 4);
+    ir_id seen = memory_read_live(pass, b, address, ir_imm(b, 0), 4);
     ir_id seen_tag = ir_component(b, seen, MEMORY_INDEX(spvsan_log_bucket, shader, 1));
     ir_id is_saturated =
         ir_uge_imm(b, ir_component(b, seen, MEMORY_INDEX(spvsan_log_bucket, count, 1)), SPVSAN_LOG_COUNT_LIMIT);
     struct ir_if counts = ir_push_unless(b, ir_and(b, is_saturated, ir_ieq(b, seen_tag, tag)));
-    ir_id held = memory_claim_if_zero(pass, b, writer->log,
-                                      bucket_word(b, bucket, MEMORY_INDEX(spvsan_log_bucket, shader, 1)), tag);
+    ir_id held = memory_claim_if_zero(pass, b, address, ir_imm(b, MEMORY_INDEX(spvsan_log_bucket, shader, 1)), tag);
     ir_id is_first = ir_ieq_imm(b, held, 0);
     ir_id is_ours = ir_or(b, is_first, ir_ieq(b, held, tag));
     ir_id is_done = ir_or(b, is_ours, ir_ieq_imm(b, probe, SPVSAN_LOG_PROBE_LIMIT - 1));
-    ir_id counter = ir_select(b, is_ours, bucket_word(b, bucket, MEMORY_INDEX(spvsan_log_bucket, count, 1)),
-                              ir_imm(b, MEMORY_INDEX(spvsan_log_header, overflowed, 1)));
-    memory_atomic(pass, b, SpvOpAtomicIAdd, writer->log, counter, ir_bits_if(b, is_done, 1));
+    ir_id overflowed =
+        memory_address(pass, b, writer->log, ir_imm(b, MEMORY_INDEX(spvsan_log_header, overflowed, 1)), 1);
+    ir_id count = memory_address(pass, b, address, ir_imm(b, MEMORY_INDEX(spvsan_log_bucket, count, 1)), 1);
+    memory_atomic(pass, b, SpvOpAtomicIAdd, ir_select(b, is_ours, count, overflowed), ir_imm(b, 0),
+                  ir_bits_if(b, is_done, 1));
 
     struct ir_if appends = ir_push_if(b, is_first);
     append_record(writer, b, entry, bucket);

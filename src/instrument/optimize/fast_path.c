@@ -25,7 +25,7 @@ static bool is_eligible(struct pass *pass, const struct access *access)
     if (pointer->origin == ORIGIN_ADDRESS)
         return address_checks(pass) && !pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
     struct descriptor descriptor;
-    return is_in_rolled_loop(pass, access->inst->block) && pointer->origin == ORIGIN_VARIABLE &&
+    return !XP(16) && is_in_rolled_loop(pass, access->inst->block) && pointer->origin == ORIGIN_VARIABLE &&
            descriptor_find(pass, pointer, &descriptor) && descriptor.location && !index_is_suspect(pass, access);
 }
 

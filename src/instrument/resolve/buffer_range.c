@@ -10,6 +10,8 @@
 
 static ir_id count_that_fits(struct ir_builder *b, ir_id range, ir_id end, uint32_t scale)
 {
+    if (end == ir_imm(b, scale))
+        return ir_udiv_imm(b, range, scale);
     ir_id spare = ir_isub(b, range, end);
     ir_id count = ir_udiv_imm(b, spare, scale);
     count = ir_iadd_imm(b, count, 1);
@@ -19,6 +21,8 @@ static ir_id count_that_fits(struct ir_builder *b, ir_id range, ir_id end, uint3
 
 static ir_id load_usable_range(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
+    if (XP(64))
+        return ir_ior_imm(b, ir_component(b, memory_command_record(pass, b), 0), 0xF0000000); /*XXX*/
     struct descriptor descriptor = descriptor_static(pass, arguments[0], arguments[1]);
     uint32_t need = descriptor_buffer_need(pass->module, descriptor.variable);
     ir_id is_unusable = ir_has_bits(b, descriptor_state(pass, b, &descriptor), need);

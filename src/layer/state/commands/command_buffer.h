@@ -140,6 +140,7 @@ struct command_buffer {
     struct label_stack outer_labels;
     struct block *saved, *saved_labels;
 
+    struct command_pool *pool;
     struct command_buffer *next_in_pool, **link_in_pool;
     /* These two, and the push constants and data, are large, and are kept only while it is being recorded. */
     struct bind_point *points;

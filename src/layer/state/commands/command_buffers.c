@@ -12,13 +12,17 @@ struct handle_table command_buffers;
 
 struct command_pool {
     struct command_buffer *first;
+    void *spare; /* Memory for the next recording. */
 };
 
 static void free_recording(struct command_buffer *commands)
 {
     for (size_t point = 0; commands->points && point < POINT_COUNT; point++)
         push_descriptors_free(&commands->points[point].pushed);
-    free(commands->points);
+    if (commands->pool->spare)
+        free(commands->points);
+    else
+        commands->pool->spare = commands->points;
     commands->points = NULL;
 }
 
@@ -45,8 +49,10 @@ bool command_buffer_begin(struct command_buffer *commands)
     reset(commands);
     const struct device *device = commands->device;
     size_t push_size = (size_t)(STAGE_BITS + 1) * device->push_range.size;
-    commands->points = malloc(POINT_COUNT * sizeof(struct bind_point) + sizeof(struct vertex_state) + push_size +
-                              device->push_data_size);
+    size_t size =
+        POINT_COUNT * sizeof(struct bind_point) + sizeof(struct vertex_state) + push_size + device->push_data_size;
+    commands->points = commands->pool->spare ? commands->pool->spare : malloc(size);
+    commands->pool->spare = NULL;
     if (!commands->points)
         return false;
     commands->vertices = (struct vertex_state *)(commands->points + POINT_COUNT);
@@ -94,6 +100,7 @@ bool command_buffer_add(struct device *device, struct command_pool *pool, VkComm
     commands->handle = handle;
     commands->device = device;
     commands->primary = primary;
+    commands->pool = pool;
     commands->link_in_pool = &pool->first;
     commands->next_in_pool = pool->first;
     if (pool->first)
@@ -114,6 +121,8 @@ void command_pool_free(void *data, void *object)
         next = commands->next_in_pool;
         command_buffer_free(commands);
     }
+    if (pool)
+        free(pool->spare);
     free(pool);
 }
 
