@@ -41,7 +41,7 @@ class OptimizationTest(CommandTest):
             self.assertTrue(self.has_fast_path(body))
             self.assertFalse(self.has_fast_path(body, "--unoptimized"))
         self.assertFalse(self.has_fast_path(in_buffer, head=HEAD.replace("readonly buffer", "volatile buffer")))
-        self.assertFalse(self.has_fast_path(in_buffer.replace("* pairs[i]", "* pairs[i + 1]")))
+        self.assertTrue(self.has_fast_path(in_buffer.replace("* pairs[i]", "* pairs[i + 1]")))
 
     def test_a_read_and_a_write_share_one_search(self):
         self.assertEqual(self.checked_main("head.value += 1;").count("OpFunctionCall"), 1)

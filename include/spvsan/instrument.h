@@ -128,6 +128,7 @@ typedef struct spvsan_instrument_params {
      * result has `robust_sets`, the stage needs robustBufferAccess2, and those sets must be bound. Faults are still
      * judged by `robustness`. */
     bool robust_loads;
+    uint32_t subgroup_size; /* If the stage can run with only one. */
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */

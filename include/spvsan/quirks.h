@@ -23,6 +23,7 @@ enum {
     SPVSAN_QUIRK_SLOW_SELECTS = 1 << 18,   /* In a loop, each costs a load and a store. */
     SPVSAN_QUIRK_SINKS_CODE = 1 << 19,     /* Its compiler moves code down past guards, in quadratic time. */
     SPVSAN_QUIRK_OBEYS_UNROLL = 1 << 20,   /* At any cost. */
+    SPVSAN_QUIRK_ALWAYS_ROBUST = 1 << 21,  /* It tests every buffer access anyway, so robustness is free. */
 };
 
 /* As in VkDriverId. */

@@ -1,14 +1,16 @@
 #include "analysis/range.h"
 
 #include "analysis/operations.h"
+#include "analysis/variables.h"
 #include "spirv/operands.h"
 #include "spirv/types.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
 enum {
-    QUERY_BUDGET = 96, /* Values visited. */
-    MAX_GUARDS = 12,   /* Enclosing branches consulted for one value. */
+    QUERY_BUDGET = 128, /* Values visited. */
+    MAX_GUARDS = 12,    /* Enclosing branches consulted for one value. */
+    MAX_COPIES = 8,
     MAX_SUBGROUP_SIZE = 128,
 };
 
@@ -25,9 +27,11 @@ struct ranges {
     const struct constants *constants;
     const struct flow *flow;
     size_t bound;
-    ir_id *original;            /* By id; 0 where the value is its own. */
-    bool *is_compared;          /* By id. No branch says anything of the others. */
-    struct answer *answers;     /* By id. */
+    ir_id *original;        /* By id; 0 where the value is its own. */
+    ir_id *promoted;        /* By id: see variables_promote(). */
+    bool *is_compared;      /* By id. No branch says anything of the others. */
+    struct answer *answers; /* By id. */
+    struct range subgroup_size;
     uint32_t workgroup_size[3]; /* The largest of any entry point; UINT32_MAX if unknown. */
 };
 
@@ -48,6 +52,18 @@ static struct range evaluate(struct query *query, ir_id value, const struct ir_b
 ir_id range_original(const struct ranges *ranges, ir_id value)
 {
     return value < ranges->bound && ranges->original[value] ? ranges->original[value] : value;
+}
+
+/* The same, also through other variables. The result may not be used in code. */
+static ir_id source_of(const struct ranges *ranges, ir_id value)
+{
+    for (int i = 0; i < MAX_COPIES; i++) {
+        value = range_original(ranges, value);
+        if (value >= ranges->bound || !ranges->promoted[value])
+            break;
+        value = ranges->promoted[value];
+    }
+    return value;
 }
 
 /* False for what spvsan added, and for what has not run, or has another value, after an endless loop was left. */
@@ -176,9 +192,9 @@ static struct range of_built_in(const struct ranges *ranges, const struct ir_ins
         return (size[0] | size[1] | size[2]) <= UINT16_MAX ? between(0, (uint64_t)size[0] * size[1] * size[2] - 1)
                                                            : RANGE_ANY;
     case SpvBuiltInSubgroupLocalInvocationId:
-        return between(0, MAX_SUBGROUP_SIZE - 1);
+        return between(0, ranges->subgroup_size.max - 1);
     case SpvBuiltInSubgroupSize:
-        return between(1, MAX_SUBGROUP_SIZE);
+        return ranges->subgroup_size;
     default:
         return RANGE_ANY;
     }
@@ -278,8 +294,8 @@ static struct range apply_condition(struct query *query, struct range range, ir_
     struct ordering comparison;
     if (!ordering_of(inst->op, &comparison))
         return range;
-    bool on_left = range_original(ranges, inst->operands[0]) == value;
-    if (!on_left && range_original(ranges, inst->operands[1]) != value)
+    bool on_left = source_of(ranges, inst->operands[0]) == value;
+    if (!on_left && source_of(ranges, inst->operands[1]) != value)
         return range;
     comparison.below ^= on_left != holds;
     comparison.strict ^= !holds;
@@ -303,10 +319,29 @@ static struct range apply_branches(struct query *query, struct range range, ir_i
     return range;
 }
 
+/* A counter that starts at a constant and rises by another has only some of the values in its range. */
+static struct range round_to_step(const struct ranges *ranges, const struct ir_inst *phi, struct range range)
+{
+    for (uint32_t first = 0; phi->op == SpvOpPhi && phi->count == 4 && first <= 2 && is_as_written(ranges, phi);
+         first += 2) {
+        const struct ir_inst *next = ir_def(ranges->module, source_of(ranges, phi->operands[2 - first]));
+        uint64_t start, step;
+        /* With a power of two, that also holds if it wraps. */
+        if (constant_value(ranges->constants, source_of(ranges, phi->operands[first]), &start) &&
+            next->op == SpvOpIAdd && is_as_written(ranges, next) && source_of(ranges, next->operands[0]) == phi->id &&
+            constant_value(ranges->constants, source_of(ranges, next->operands[1]), &step) && step &&
+            !(step & (step - 1))) {
+            uint32_t excess = (uint32_t)((range.max - start) & (step - 1));
+            range.max -= excess <= range.max - range.min ? excess : 0;
+        }
+    }
+    return range;
+}
+
 static struct range evaluate(struct query *query, ir_id value, const struct ir_block *block)
 {
     const struct ranges *ranges = query->ranges;
-    value = range_original(ranges, value);
+    value = source_of(ranges, value);
     const struct ir_inst *type = ir_type_of(ranges->module, value);
     if (type->op != SpvOpTypeInt || type->operands[0] != 32)
         return RANGE_ANY;
@@ -325,7 +360,7 @@ static struct range evaluate(struct query *query, ir_id value, const struct ir_b
     const struct ir_inst *def = ir_def(ranges->module, value);
     struct range range = is_as_written(ranges, def) ? of_definition(query, def, block) : RANGE_ANY;
     if (ranges->is_compared[value])
-        range = apply_branches(query, range, value, block);
+        range = round_to_step(ranges, def, apply_branches(query, range, value, block));
     /* An assumption may yet fail, and a later query may have more budget left. */
     if (!query->assumptions && query->budget > 0)
         *answer = (struct answer){where, range};
@@ -341,6 +376,7 @@ struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_
 
 struct variable_uses {
     const struct ir_module *module;
+    bool *escapes;                     /* By id. It has other uses than loads and stores. */
     const struct ir_inst **only_store; /* By id. The variable itself once it is used in any other way. */
 };
 
@@ -350,6 +386,7 @@ static void note_use(struct ir_inst *inst, ir_id *id, void *data)
     const struct ir_inst *variable = ir_find(uses->module, *id);
     if (!variable || variable->op != SpvOpVariable || inst->op == SpvOpLoad || ir_is_debug_note(uses->module, inst))
         return;
+    uses->escapes[*id] |= inst->op != SpvOpStore || id != inst->operands;
     bool is_first_store = inst->op == SpvOpStore && id == inst->operands && !uses->only_store[*id];
     uses->only_store[*id] = is_first_store ? inst : variable;
 }
@@ -358,7 +395,7 @@ static void note_comparison(struct ranges *ranges, const struct ir_inst *inst)
 {
     struct ordering ordering;
     for (uint32_t side = 0; side < 2 && ordering_of(inst->op, &ordering); side++) {
-        ir_id value = range_original(ranges, inst->operands[side]);
+        ir_id value = source_of(ranges, inst->operands[side]);
         if (value < ranges->bound)
             ranges->is_compared[value] = true;
     }
@@ -367,12 +404,18 @@ static void note_comparison(struct ranges *ranges, const struct ir_inst *inst)
 static void find_copies(struct ranges *ranges)
 {
     struct ir_module *module = ranges->module;
-    struct variable_uses uses = {module, arena_new(module->arena, const struct ir_inst *, ranges->bound)};
+    struct variable_uses uses = {module, arena_new(module->arena, bool, module->ids.count),
+                                 arena_new(module->arena, const struct ir_inst *, module->ids.count)};
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
         const struct grammar_opcode *info = grammar_opcode(inst->op);
         if (info && info->group != CLASS_ARITHMETIC && info->group != CLASS_BIT && inst->op != SpvOpLoad)
             ir_visit_ids(module, inst, note_use, &uses);
     }
+    ranges->promoted = variables_promote(module, ranges->flow, uses.escapes);
+    ranges->bound = module->ids.count;
+    ranges->original = arena_new(module->arena, ir_id, ranges->bound);
+    ranges->is_compared = arena_new(module->arena, bool, ranges->bound);
+    ranges->answers = arena_new(module->arena, struct answer, ranges->bound);
     ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
         note_comparison(ranges, inst);
         if (!is_as_written(ranges, inst))
@@ -387,13 +430,13 @@ static void find_copies(struct ranges *ranges)
     }
 }
 
-struct ranges *ranges_build(struct ir_module *module, const struct constants *constants, const struct flow *flow)
+struct ranges *ranges_build(struct ir_module *module, const struct constants *constants, const struct flow *flow,
+                            uint32_t subgroup_size)
 {
     struct ranges *ranges = arena_new(module->arena, struct ranges, 1);
-    *ranges = (struct ranges){module, constants, flow, module->ids.count};
-    ranges->original = arena_new(module->arena, ir_id, ranges->bound);
-    ranges->is_compared = arena_new(module->arena, bool, ranges->bound);
-    ranges->answers = arena_new(module->arena, struct answer, ranges->bound);
+    *ranges = (struct ranges){
+        module, constants, flow,
+        .subgroup_size = {subgroup_size ? subgroup_size : 1, subgroup_size ? subgroup_size : MAX_SUBGROUP_SIZE}};
     find_copies(ranges);
     array_foreach(entry, &module->entry_points) {
         for (uint32_t axis = 0; axis < 3; axis++) {

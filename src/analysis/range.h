@@ -14,7 +14,9 @@ struct range {
 
 struct ranges;
 
-struct ranges *ranges_build(struct ir_module *module, const struct constants *constants, const struct flow *flow);
+/* `subgroup_size` is 0 if it is unknown. */
+struct ranges *ranges_build(struct ir_module *module, const struct constants *constants, const struct flow *flow,
+                            uint32_t subgroup_size);
 
 /* What `value` can be while `block` runs; RANGE_ANY for any other type. A query takes constant time. */
 struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_block *block);

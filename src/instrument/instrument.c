@@ -19,6 +19,7 @@
 #include "instrument/quirks/unrolling.h"
 #include "instrument/resolve/heap.h"
 #include "instrument/resolve/mappings.h"
+#include "instrument/resolve/robust_load.h"
 #include "instrument/resolve/root.h"
 #include "spirv/validate.h"
 
@@ -45,7 +46,7 @@ static void analyse(struct pass *pass)
     pass->constants = constants_fold(module, params->specialized, params->constants, params->constant_count);
     pass->calls = call_graph_build(module);
     pass->flow = flow_build(module);
-    pass->ranges = ranges_build(module, pass->constants, pass->flow);
+    pass->ranges = ranges_build(module, pass->constants, pass->flow, params->subgroup_size);
     pass->pointers = pointers_trace(module, pass->calls);
     pass->layouts = (struct layouts){module, pass->constants, {.arena = pass->arena}};
     pass->accesses = accesses_collect(module, pass->calls, pass->flow, pass->pointers);
@@ -53,6 +54,7 @@ static void analyse(struct pass *pass)
     mappings_init(pass);
     quirks_choose(pass);
     descriptor_init(pass);
+    robust_loads_choose(pass);
     padding_init(pass);
     root_plan(pass);
 }

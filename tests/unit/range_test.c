@@ -272,7 +272,7 @@ static void run_functions(struct ir_module *module, void *data)
 {
     (void)data;
     struct machine m = {module, flow_build(module), .values = arena_new(module->arena, uint32_t, module->ids.count)};
-    m.ranges = ranges_build(module, constants_fold(module, true, NULL, 0), m.flow);
+    m.ranges = ranges_build(module, constants_fold(module, true, NULL, 0), m.flow, 0);
     ir_foreach_in_section(inst, module, IR_GLOBALS)
         m.values[inst->id] = inst->op == SpvOpConstant ? inst->operands[0] : 0;
     array_foreach(function, &module->functions) {

@@ -28,7 +28,7 @@ static void judge_loops(struct arena *arena, void *data)
     struct pointers *pointers = pointers_trace(module, calls);
     access_list accesses = accesses_collect(module, calls, flow, pointers);
     struct loops *loops =
-        loops_find(calls, constants, flow, ranges_build(module, constants, flow), pointers, &accesses);
+        loops_find(calls, constants, flow, ranges_build(module, constants, flow, 0), pointers, &accesses);
     array_foreach(loop, &loops->list)
         judgement->endings[judgement->count++] = termination_of(loops, *loop).ending;
 }

@@ -120,7 +120,12 @@ static void test_matrix_end(struct access_check *check, struct indexing *indexin
                              "only the start of a cooperative matrix in a nested array is checked");
         return;
     }
-    ir_id last_byte = ir_isub_imm(b, byte_size_of(pass, b, check->access), 1);
+    ir_id size = byte_size_of(pass, b, check->access);
+    uint64_t bytes, length;
+    if (ir_literal_value(pass->module, size, &bytes) && constant_value(pass->constants, step->length, &length) &&
+        pass_range(pass, step->index, step->chain).max + (bytes - 1) / unit < length)
+        return;
+    ir_id last_byte = ir_isub_imm(b, size, 1);
     ir_id further = ir_udiv_imm(b, last_byte, (uint32_t)unit);
     further = ir_umin_imm(b, further, INT32_MAX);
     ir_id last = ir_iadd(b, pass_index(pass, b, step->index), further);

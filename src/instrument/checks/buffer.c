@@ -53,7 +53,7 @@ void check_buffer(struct access_check *check)
     if (!is_fault && !pass->params.strict && !check->access->pointer->steps)
         return;
 
-    struct buffer_access use = {pass, b, check->access, descriptor};
+    struct buffer_access use = {pass, b, check->access, descriptor, check->finds_fault};
     ir_id outside = buffer_is_overrun(&use);
     if (SPVSAN_KINDS_DESCRIPTOR & ~pass->params.checks) /* A fault of the descriptor may have been let through. */
         outside = ir_and_not(

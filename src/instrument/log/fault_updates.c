@@ -1,6 +1,6 @@
 /* The code with which sites update the private state. A driver's time grows with every instruction of it, so the sites
  * of a batch, in straight code, share one load and one store of each variable, and those with one condition share one
- * select. Where that is still much work, it all goes into one branch at the batch's last site. */
+ * select. Where that is still much work for a CPU, it all goes into one branch at the batch's last site. */
 #include "instrument/log/fault_sites.h"
 
 #include "analysis/operations.h"
@@ -11,7 +11,7 @@ enum {
     /* The selects that a branch must save. The speed of code that runs once follows its size, which a branch adds to. In
      * a loop on a CPU, each select also costs a load and a store in every turn. */
     BRANCH_COST = 24,
-    BRANCH_COST_IN_CPU_LOOP = 5,
+    BRANCH_COST_IN_LOOP = 5,
 };
 
 /* The bits that one condition sets in one word, at the first site that has it. */
@@ -62,10 +62,6 @@ static void set_bits(struct batch *batch, struct ir_builder *b, const struct upd
     if (setting->kinds)
         bits = ir_imul(b, setting->kinds, bits);
     /* Unlike a select of the whole word, this makes no long chain for the driver to schedule. */
-    if (XP(8)) {
-        word->value = ir_select(b, update->pending->fault.when, ir_ior(b, word->value, bits), word->value);
-        return;
-    }
     bits = ir_select(b, update->pending->fault.when, bits, ir_imm(b, 0));
     word->value = ir_ior(b, word->value, bits);
 }
@@ -126,14 +122,14 @@ static void update_in_branch(struct batch *batch)
 static bool is_worth_a_branch(const struct batch *batch)
 {
     const struct pass *pass = batch->pass;
-    if (XP(4) || pass->params.unoptimized || has_quirk(pass, SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY))
+    if (!has_quirk(pass, SPVSAN_QUIRK_SLOW_SELECTS))
         return false;
     int selects = 0;
     array_foreach(update, &batch->updates)
         selects += (update->setting != NULL) + __builtin_popcount(update->pending->fault.site.logged_operands);
     const struct ir_block *block = batch->updates.items[0].pending->fault.inst->block;
     bool repeats = block && flow_of(pass->flow, block)->loop;
-    return selects >= (repeats && has_quirk(pass, SPVSAN_QUIRK_SLOW_SELECTS) ? BRANCH_COST_IN_CPU_LOOP : BRANCH_COST);
+    return selects >= (repeats ? BRANCH_COST_IN_LOOP : BRANCH_COST);
 }
 
 static void end_batch(struct batch *batch)

@@ -224,14 +224,6 @@ static void emit_routine(struct pass *pass, struct ir_builder *b, const struct f
         }
     }
     struct ir_if faulted = ir_push_if(b, logs);
-    if (XP(32)) { /*XXX*/
-        ir_id log = memory_field(pass, b, memory_context(pass, b), spvsan_context, log, 2);
-        for (uint32_t i = 0; i < all->state.count; i++)
-            memory_write(pass, b, log, ir_imm(b, 64 + i),
-                         ir_load(b, state_word(&all->state, b, (struct state_row){0}, i)));
-        ir_pop_if(b, &faulted);
-        return;
-    }
     struct writer writer = open_log(pass, b, flush);
     struct cursor cursor = {ir_add_local_with(b, load_word(all, b, 0))};
     cursor.probe = ir_add_local_with(b, ir_imm(b, 0));

@@ -1,4 +1,4 @@
-/* A group of loads gets one test. Where that clears them, they run as they were written, so a driver can still merge
+/* A batch of loads gets one test. Where that clears them, they run as they were written, so a driver can still merge
  * them. The checks of each are in the other branch, which alone decides what is a fault:
  *
  *     if (may fault) { check, guard and load each } else { load all }
@@ -8,13 +8,15 @@
 #include "instrument/checks/checks.h"
 #include "instrument/optimize/load_groups.h"
 #include "instrument/quirks/guard_padding.h"
+#include "instrument/quirks/quirks.h"
 #include "instrument/resolve/address_lookup.h"
 
 /* The speed of code that runs once follows its size, so there a descriptor's short checks are best left as they are. */
-static bool is_in_rolled_loop(const struct pass *pass, const struct ir_block *block)
+static bool is_repeated(const struct pass *pass, const struct ir_block *block)
 {
     const struct ir_block *header = flow_of(pass->flow, block)->loop;
-    return header && !(ir_operand(pass->module, header->merge, 2) & SpvLoopControlUnrollMask);
+    return header && !(has_quirk(pass, SPVSAN_QUIRK_OBEYS_UNROLL) &&
+                       ir_operand(pass->module, header->merge, 2) & SpvLoopControlUnrollMask);
 }
 
 static bool is_eligible(struct pass *pass, const struct access *access)
@@ -25,7 +27,7 @@ static bool is_eligible(struct pass *pass, const struct access *access)
     if (pointer->origin == ORIGIN_ADDRESS)
         return address_checks(pass) && !pass->calls->nodes[access->inst->block->function->index].decodes_tensor;
     struct descriptor descriptor;
-    return !XP(16) && is_in_rolled_loop(pass, access->inst->block) && pointer->origin == ORIGIN_VARIABLE &&
+    return is_repeated(pass, access->inst->block) && pointer->origin == ORIGIN_VARIABLE &&
            descriptor_find(pass, pointer, &descriptor) && descriptor.location && !index_is_suspect(pass, access);
 }
 
@@ -67,28 +69,29 @@ static ir_id may_fault(struct pass *pass, struct ir_builder *b, const struct loa
     return check.finds_fault;
 }
 
-static void add_fast_path(struct pass *pass, const struct load_group *group)
+static void add_fast_path(struct pass *pass, const struct load_batch *batch)
 {
     struct ir_module *module = pass->module;
-    const struct group_member *members = group->members.items;
-    size_t count = group->members.count;
-    struct ir_builder b = ir_before(module, members[0].access->inst);
-    ir_id needs_checks = may_fault(pass, &b, group);
+    struct ir_inst **loads = batch->loads.items;
+    size_t count = batch->loads.count;
+    struct ir_builder b = ir_before(module, loads[0]);
+    ir_id needs_checks = ir_false(&b);
+    array_foreach(group, &batch->groups)
+        needs_checks = ir_or(&b, needs_checks, may_fault(pass, &b, *group));
     if (ir_is_false(module, needs_checks))
         return;
 
     struct ir_if branch = ir_push_unless(&b, needs_checks);
     ir_id *values = arena_new(pass->arena, ir_id, count);
     for (size_t i = 0; i < count; i++)
-        values[i] = ir_clone(&b, members[i].access->inst)->id;
-    padding_add(pass, &b, members[0].access->inst);
+        values[i] = ir_clone(&b, loads[i])->id;
+    padding_add(pass, &b, loads[0]);
     ir_push_else(&b, &branch);
-    b.cursor = members[count - 1].access->inst->next;
+    b.cursor = loads[count - 1]->next;
     ir_pop_if(&b, &branch);
-
     for (size_t i = 0; i < count; i++) {
-        ir_id result = ir_rename(module, members[i].access->inst);
-        ir_define(&b, result, ir_if_phi(&b, &branch, values[i], members[i].access->inst->id));
+        ir_id result = ir_rename(module, loads[i]);
+        ir_define(&b, result, ir_if_phi(&b, &branch, values[i], loads[i]->id));
     }
 }
 
@@ -96,7 +99,9 @@ void add_fast_paths(struct pass *pass)
 {
     if (pass->params.unoptimized)
         return;
-    load_group_list groups = load_groups_gather(pass, is_eligible);
-    array_foreach(group, &groups)
-        add_fast_path(pass, *group);
+    load_batch_list batches = load_batches_gather(pass, is_eligible);
+    array_foreach(batch, &batches) {
+        if ((*batch)->loads.count > 1)
+            add_fast_path(pass, *batch);
+    }
 }

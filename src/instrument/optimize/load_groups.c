@@ -5,15 +5,16 @@
 
 enum {
     MAX_BYTES = 128, /* Loads that move up hold their registers for longer. */
+    MAX_LOADS = 32,
     MAX_SPAN = 1 << 16,
-    MAX_CANDIDATES = 8, /* The latest groups that a load is tried with. */
+    MAX_CANDIDATES = 8, /* The latest batches that a load is tried with. */
     MAX_CHAINS = 16,
 };
 
 struct gatherer {
     struct pass *pass;
     struct motion motion;
-    load_group_list groups; /* With those that have one member so far. */
+    load_batch_list batches;
     size_t first_open;
 };
 
@@ -95,15 +96,14 @@ static bool are_fixed_apart(const struct gatherer *gatherer, const struct access
 static bool has_room(const struct load_group *group, struct group_member member)
 {
     uint32_t alignment = MIN(member.access->alignment, group->strictest.access->alignment);
-    return group->bytes + (member.end - member.start) <= MAX_BYTES &&
-           MAX(group->farthest.end, member.end) - MIN(group->nearest.start, member.start) <= MAX_SPAN &&
+    return MAX(group->farthest.end, member.end) - MIN(group->nearest.start, member.start) <= MAX_SPAN &&
            (!alignment || ((member.start - group->strictest.start) & (alignment - 1)) == 0);
 }
 
 static void add_member(struct pass *pass, struct load_group *group, struct group_member member)
 {
     arena_push(pass->arena, &group->members, member);
-    group->bytes += member.end - member.start;
+
     if (member.start < group->nearest.start)
         group->nearest = member;
     if (member.start > group->last.start)
@@ -114,32 +114,62 @@ static void add_member(struct pass *pass, struct load_group *group, struct group
         group->strictest = member;
 }
 
-static bool join(struct gatherer *gatherer, struct load_group *group, struct group_member member)
+static struct load_group *find_group(const struct gatherer *gatherer, const struct load_batch *batch,
+                                     struct group_member member)
 {
-    const struct access *leader = group->members.items[0].access;
-    if (!has_room(group, member) || !are_fixed_apart(gatherer, leader, member.access) ||
-        !motion_lift(&gatherer->motion, member.access->target, leader->inst))
+    array_foreach(group, &batch->groups) {
+        if (has_room(*group, member) && are_fixed_apart(gatherer, (*group)->members.items[0].access, member.access))
+            return *group;
+    }
+    return NULL;
+}
+
+/* `group` is NULL for a new one. */
+static void add_to_batch(struct pass *pass, struct load_batch *batch, struct load_group *group,
+                         struct group_member member)
+{
+    if (!group) {
+        group = arena_new(pass->arena, struct load_group, 1);
+        group->nearest = group->last = group->farthest = group->strictest = member;
+        group->is_indexed = next_variable(pass, member.access->pointer->steps) ||
+                            anchor_of(pass, member.access) != member.access->pointer->root;
+        arena_push(pass->arena, &batch->groups, group);
+    }
+    add_member(pass, group, member);
+    arena_push(pass->arena, &batch->loads, member.access->inst);
+    batch->bytes += member.end - member.start;
+}
+
+/* A descriptor that an index chooses is looked up where the load was, so such loads share a test only with their own group. */
+static bool mixes(const struct access *access)
+{
+    return access->pointer->origin == ORIGIN_VARIABLE && !access->pointer->element;
+}
+
+static bool join(struct gatherer *gatherer, struct load_batch *batch, struct group_member member)
+{
+    if (batch->bytes + (member.end - member.start) > MAX_BYTES || batch->loads.count == MAX_LOADS)
+        return false;
+    struct load_group *group = find_group(gatherer, batch, member);
+    if ((!group && !(mixes(member.access) && mixes(batch->groups.items[0]->nearest.access))) ||
+        !motion_lift(&gatherer->motion, member.access->target, batch->loads.items[0]))
         return false;
     ir_unlink(member.access->inst);
-    ir_insert_before(group->members.items[group->members.count - 1].access->inst->next, member.access->inst);
-    add_member(gatherer->pass, group, member);
+    ir_insert_before(batch->loads.items[batch->loads.count - 1]->next, member.access->inst);
+    add_to_batch(gatherer->pass, batch, group, member);
     return true;
 }
 
 static void add_load(struct gatherer *gatherer, struct group_member member)
 {
-    struct pass *pass = gatherer->pass;
-    load_group_list *groups = &gatherer->groups;
-    for (size_t i = groups->count; i > gatherer->first_open && groups->count - i < MAX_CANDIDATES; i--) {
-        if (join(gatherer, groups->items[i - 1], member))
+    load_batch_list *batches = &gatherer->batches;
+    for (size_t i = batches->count; i > gatherer->first_open && batches->count - i < MAX_CANDIDATES; i--) {
+        if (join(gatherer, batches->items[i - 1], member))
             return;
     }
-    struct load_group *group = arena_new(pass->arena, struct load_group, 1);
-    group->nearest = group->last = group->farthest = group->strictest = member;
-    group->is_indexed = next_variable(pass, member.access->pointer->steps) ||
-                        anchor_of(pass, member.access) != member.access->pointer->root;
-    add_member(pass, group, member);
-    arena_push(pass->arena, groups, group);
+    struct load_batch *batch = arena_new(gatherer->pass->arena, struct load_batch, 1);
+    add_to_batch(gatherer->pass, batch, NULL, member);
+    arena_push(gatherer->pass->arena, batches, batch);
 }
 
 /* Their loads must keep their order. */
@@ -163,12 +193,12 @@ static bool reads_buffer(const struct access *access)
             storage == SpvStorageClassPhysicalStorageBuffer);
 }
 
-load_group_list load_groups_gather(struct pass *pass,
-                                   bool (*is_eligible)(struct pass *pass, const struct access *access))
+load_batch_list load_batches_gather(struct pass *pass,
+                                    bool (*is_eligible)(struct pass *pass, const struct access *access))
 {
     struct gatherer gatherer = {pass, motion_start(pass)};
     if (has_volatile_buffers(pass->module))
-        return gatherer.groups;
+        return gatherer.batches;
     struct ir_inst *next = NULL; /* Where the walk goes on. It covers only the code between the loads of a block. */
     array_foreach(access, &pass->accesses) {
         struct group_member member;
@@ -178,16 +208,11 @@ load_group_list load_groups_gather(struct pass *pass,
             next = access->inst->block->label;
         for (; next != access->inst; next = next->next) {
             if (next->op == IR_OP_MARKER || !motion_step(&gatherer.motion, next))
-                gatherer.first_open = gatherer.groups.count;
+                gatherer.first_open = gatherer.batches.count;
         }
         next = next->next;
         add_load(&gatherer, member);
     }
 
-    load_group_list groups = {0};
-    array_foreach(group, &gatherer.groups) {
-        if ((*group)->members.count > 1)
-            arena_push(pass->arena, &groups, *group);
-    }
-    return groups;
+    return gatherer.batches;
 }

@@ -12,18 +12,24 @@ struct group_member {
 
 /* Its members use the same descriptor or address and the same variable indices, and any other index is in range. */
 struct load_group {
-    ARRAY(struct group_member) members; /* Their instructions follow each other, in this order. */
-    struct group_member nearest;        /* Starts first. */
-    struct group_member last;           /* Starts last. */
-    struct group_member farthest;       /* Ends last. */
-    struct group_member strictest;      /* If its address is as aligned as it promises, so are the others'. */
-    uint32_t bytes;                     /* That are loaded. */
+    ARRAY(struct group_member) members;
+    struct group_member nearest;   /* Starts first. */
+    struct group_member last;      /* Starts last. */
+    struct group_member farthest;  /* Ends last. */
+    struct group_member strictest; /* If its address is as aligned as it promises, so are the others'. */
+
     bool is_indexed;
 };
 
-typedef ARRAY(struct load_group *) load_group_list;
+/* Groups whose addresses are all known before the first is loaded. Those through a device address are alone. */
+struct load_batch {
+    ARRAY(struct load_group *) groups;
+    ARRAY(struct ir_inst *) loads; /* They follow each other, in this order. */
+    uint32_t bytes;
+};
 
-/* Moves the later loads of each group up to its first. The groups are in the module's order, and have at least two
- * members, all of which `is_eligible` accepts. */
-load_group_list load_groups_gather(struct pass *pass,
-                                   bool (*is_eligible)(struct pass *pass, const struct access *access));
+typedef ARRAY(struct load_batch *) load_batch_list;
+
+/* Moves the later loads of each batch up to its first. The batches are in the module's order, and `is_eligible` accepts all their loads. */
+load_batch_list load_batches_gather(struct pass *pass,
+                                    bool (*is_eligible)(struct pass *pass, const struct access *access));

@@ -21,8 +21,6 @@ static ir_id count_that_fits(struct ir_builder *b, ir_id range, ir_id end, uint3
 
 static ir_id load_usable_range(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    if (XP(64))
-        return ir_ior_imm(b, ir_component(b, memory_command_record(pass, b), 0), 0xF0000000); /*XXX*/
     struct descriptor descriptor = descriptor_static(pass, arguments[0], arguments[1]);
     uint32_t need = descriptor_buffer_need(pass->module, descriptor.variable);
     ir_id is_unusable = ir_has_bits(b, descriptor_state(pass, b, &descriptor), need);
@@ -98,10 +96,40 @@ static ir_id find_bytes(struct buffer_access *use)
     return reach.touches;
 }
 
+/* Takes in all of the element that the outermost variable index chooses. The other indices are left to array-bounds, so
+ * the members of that element all get the same test. */
+static void widen_to_element(struct buffer_access *use)
+{
+    struct pass *pass = use->pass;
+    const struct pointer *pointer = use->access->pointer;
+    struct extent extent = layout_extent(&pass->layouts, use->access->place);
+    uint64_t end = layout_advance(pointer->offset, 1, extent.bytes);
+    const struct index_step *outermost = NULL;
+    for (const struct index_step *step = pointer->steps; step; step = step->outer) {
+        uint64_t index, length = outermost ? outermost->fixed_length : 0;
+        if (step->moves || step->stride_id)
+            return;
+        if (constant_value(pass->constants, step->index, &index)) {
+            end = layout_advance(end, index, step->stride);
+            continue;
+        }
+        if (outermost && !length && !(outermost->length && constant_value(pass->constants, outermost->length, &length)))
+            return;
+        end = outermost ? layout_advance(end, length - 1, outermost->stride) : end;
+        outermost = step;
+    }
+    if (!outermost || !outermost->stride || end > INT32_MAX || extent.open_arrays.count)
+        return;
+    use->offset = (struct byte_offset){pass_index(pass, use->b, outermost->index), outermost->stride};
+    use->size = ir_imm(use->b, (uint32_t)((end + outermost->stride - 1) / outermost->stride * outermost->stride));
+}
+
 ir_id buffer_is_overrun(struct buffer_access *use)
 {
     const struct descriptor *descriptor = use->descriptor;
-    ir_id touches = find_bytes(use);
+    if (use->may_overstate && pass_checks(use->pass, SPVSAN_KIND_ARRAY_BOUNDS))
+        widen_to_element(use);
+    ir_id touches = use->size ? ir_true(use->b) : find_bytes(use);
     use->range =
         descriptor->is_static && !descriptor->pointer->element ? 0 : descriptor_size(use->pass, use->b, descriptor);
     ir_id outside = ir_and(use->b, touches, is_outside(use));

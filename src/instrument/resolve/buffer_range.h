@@ -9,6 +9,8 @@ struct buffer_access {
     struct ir_builder *b;
     const struct access *access;
     const struct descriptor *descriptor;
+    bool may_overstate; /* A quicker test will do, which may find an overrun where there is none. */
+
     /* Filled in by buffer_is_overrun(). */
     struct byte_offset offset;
     ir_id size;

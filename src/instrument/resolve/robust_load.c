@@ -1,8 +1,10 @@
 #include "instrument/resolve/robust_load.h"
+#include "instrument/quirks/quirks.h"
 #include "instrument/resolve/descriptor_need.h"
 
 enum {
     MAX_CHAINS = 8,
+    FEWEST_LOADS = 16,
     HEADROOM = 64, /* Bytes that a driver may add to an offset when it widens a load. */
 };
 
@@ -50,7 +52,7 @@ static size_t list_chains(const struct pass *pass, const struct access *access,
     return def == access->pointer->root ? count : 0;
 }
 
-bool robust_load_is_possible(struct pass *pass, const struct access *access, const struct descriptor *descriptor)
+static bool is_possible(struct pass *pass, const struct access *access, const struct descriptor *descriptor)
 {
     bool is_uniform = descriptor_buffer_need(pass->module, descriptor->variable) == SPVSAN_STATE_NOT_UNIFORM_BUFFER;
     const struct ir_inst *chains[MAX_CHAINS];
@@ -58,6 +60,22 @@ bool robust_load_is_possible(struct pass *pass, const struct access *access, con
            descriptor->is_static && !access->pointer->element && access->inst->op == SpvOpLoad &&
            pass->params.robust_loads && !pass->params.unoptimized && !pass_indexes_64_bits(pass) &&
            find_far_element(pass, access).step && list_chains(pass, access, chains);
+}
+
+/* A GPU may add a test of its own to every load, even to those that one test of ours has cleared together. That costs a
+ * loop more than it saves. Long straight code gains, since its time follows its size. */
+void robust_loads_choose(struct pass *pass)
+{
+    if (!pass->params.robust_loads || has_quirk(pass, SPVSAN_QUIRK_ALWAYS_ROBUST))
+        return;
+    size_t counts[2] = {0};
+    array_foreach(access, &pass->accesses) {
+        struct descriptor descriptor;
+        if (access->inst->op == SpvOpLoad && descriptor_find(pass, access->pointer, &descriptor) &&
+            is_possible(pass, access, &descriptor))
+            counts[flow_of(pass->flow, access->inst->block)->loop != NULL]++;
+    }
+    pass->params.robust_loads = counts[false] >= FEWEST_LOADS + 2 * counts[true];
 }
 
 static ir_id redirect_index(const struct buffer_access *use, const struct index_step *step, struct far_element far,
@@ -73,7 +91,7 @@ bool robust_load_redirect(const struct buffer_access *use, ir_id is_bad)
 {
     struct pass *pass = use->pass;
     const struct access *access = use->access;
-    if (!robust_load_is_possible(pass, access, use->descriptor))
+    if (!is_possible(pass, access, use->descriptor))
         return false;
 
     struct far_element far = find_far_element(pass, access);

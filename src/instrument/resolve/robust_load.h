@@ -8,4 +8,6 @@
 
 /* False, with nothing changed, for an access that needs a guard instead. */
 bool robust_load_redirect(const struct buffer_access *use, ir_id is_bad);
-bool robust_load_is_possible(struct pass *pass, const struct access *access, const struct descriptor *descriptor);
+
+/* Before any check: turns `robust_loads` off where it would not pay. */
+void robust_loads_choose(struct pass *pass);

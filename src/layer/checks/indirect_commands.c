@@ -76,7 +76,7 @@ static void check_draws(struct draws *draws)
     *condition = 1;
     VkConditionalRenderingBeginInfoEXT info = {VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT};
     info.buffer = indirect_taken_buffer(commands, job.copy, &info.offset);
-    draws->is_conditional = !XP(2) && device->can_skip_draws && !commands->indirect.conditional;
+    draws->is_conditional = device->can_skip_draws && !commands->indirect.conditional;
     if (draws->is_conditional)
         device->next.CmdBeginConditionalRenderingEXT(commands->handle, &info);
     else

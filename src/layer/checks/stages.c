@@ -2,6 +2,7 @@
 
 #include "layer/checks/invalid_opcodes.h"
 #include "layer/checks/printf_ring.h"
+#include "layer/core/chain.h"
 #include "layer/state/pipelines/heap_stages.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/descriptors.h"
@@ -79,6 +80,15 @@ static void add_sets(struct arena *arena, const struct pipeline_layout *layout, 
     params->sets = sets;
 }
 
+static uint32_t subgroup_size_of(const struct device *device, const struct stage_source *source)
+{
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *required =
+        chain_find(source->chain, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    if (required)
+        return required->requiredSubgroupSize;
+    return device->subgroup_sizes.min == device->subgroup_sizes.max ? device->subgroup_sizes.min : 0;
+}
+
 static spvsan_instrument_params params_of(const struct device *device, const struct stage_source *source)
 {
     const struct settings *settings = reporter_settings(device_reporter(device));
@@ -99,7 +109,8 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .lacking = device->lacking,
         .quirks = device->quirks & (settings->gpu_form ? SPVSAN_QUIRKS_FOR_CORRECTNESS : UINT32_MAX),
         .unoptimized = settings->unoptimized,
-        .robust_loads = source->can_be_robust && !XP(1),
+        .subgroup_size = subgroup_size_of(device, source),
+        .robust_loads = source->can_be_robust,
         .null_descriptors = device->features.null_descriptors,
         .early_fragment_tests = source->early_fragment_tests && source->stage == VK_SHADER_STAGE_FRAGMENT_BIT,
     };

@@ -41,6 +41,13 @@ struct gpu_allocation {
     size_t size;
 };
 
+/* All 0 if they are unknown. */
+struct subgroup_sizes {
+    uint32_t min, max;
+    uint32_t most_in_workgroup;
+    VkShaderStageFlags stages; /* Those for which one can be chosen. */
+};
+
 struct device {
     VkDevice handle;
     VkPhysicalDevice physical;
@@ -52,6 +59,7 @@ struct device {
     VkPhysicalDeviceMemoryProperties memory_properties;
     struct device_features features;
     struct device_limits limits;
+    struct subgroup_sizes subgroup_sizes;
     bool can_skip_draws;               /* Conditional rendering is on. */
     bool can_be_robust;                /* A pipeline's stage can have robustBufferAccess2. */
     bool can_import;                   /* Host memory. */

@@ -276,7 +276,10 @@ static void enable_companions(struct arena *arena, const struct device *device, 
 
 static void read_driver(struct device *device)
 {
-    VkPhysicalDeviceDriverProperties driver = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceSubgroupSizeControlProperties sizes = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+    VkPhysicalDeviceDriverProperties driver = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+                                               device->properties.apiVersion >= VK_API_VERSION_1_3 ? &sizes : NULL};
     VkPhysicalDeviceSubgroupProperties subgroups = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
                                                     device->properties.apiVersion >= VK_API_VERSION_1_2 ? &driver
                                                                                                         : NULL};
@@ -284,6 +287,9 @@ static void read_driver(struct device *device)
     device->instance->next.GetPhysicalDeviceProperties2(device->physical, &query);
     device->voting_stages =
         subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT ? subgroups.supportedStages : 0;
+    device->subgroup_sizes =
+        (struct subgroup_sizes){sizes.minSubgroupSize, sizes.maxSubgroupSize, sizes.maxComputeWorkgroupSubgroups,
+                                sizes.requiredSubgroupSizeStages};
     device->quirks = spvsan_driver_quirks(driver.driverID);
 }
 

@@ -9,6 +9,13 @@ enum {
     LARGE_SET = 1 << 14
 };
 
+static spvsan_descriptor stored_in(const struct node *node)
+{
+    if (node->state & SPVSAN_STATE_NULL)
+        return (spvsan_descriptor){node->state, UINT32_MAX};
+    return (spvsan_descriptor){node->state, node->links[LINK_SAMPLER].next ? 0 : node->links[LINK_SAMPLER].previous};
+}
+
 /* Only a binding with the flags for it can be written while work that has its set is pending. */
 static void show(struct device *device, const struct descriptor_set *set, const struct set_binding *binding,
                  uint32_t element, spvsan_descriptor descriptor)
@@ -31,7 +38,9 @@ static void store(struct device *device, struct descriptor_set *set, struct set_
     uint32_t index = binding->first + at.element;
     struct node *node = &set->nodes[index];
 
-    show(device, set, binding, at.element, descriptor);
+    /* Most writes put a resource in place of one of the same sort and size. */
+    if (descriptor.state != node->state || descriptor.size != stored_in(node).size)
+        show(device, set, binding, at.element, descriptor);
     for (uint32_t link = 0; link < NODE_LINKS; link++)
         ring_leave(rings, &node->links[link]);
     for (uint32_t link = 0; link < NODE_LINKS; link++) {
@@ -41,13 +50,6 @@ static void store(struct device *device, struct descriptor_set *set, struct set_
     if (!neighbours[LINK_SAMPLER])
         node->links[LINK_SAMPLER].previous = descriptor.size;
     node->state = descriptor.state;
-}
-
-static spvsan_descriptor stored_in(const struct node *node)
-{
-    if (node->state & SPVSAN_STATE_NULL)
-        return (spvsan_descriptor){node->state, UINT32_MAX};
-    return (spvsan_descriptor){node->state, node->links[LINK_SAMPLER].next ? 0 : node->links[LINK_SAMPLER].previous};
 }
 
 void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_t link)
