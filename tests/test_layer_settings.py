@@ -64,7 +64,7 @@ class LayerAlone(GpuRunTest):
             return {path.name for path in self.folder.glob("*.jsonl") if self.reports(path) and not path.unlink()}
 
         errors = self.alone(subject("own_settings")).errors
-        self.assertIn("checks off  shared-uninitialized, undefined-value\n", errors)
+        self.assertIn("checks off  shared-uninitialized, undefined-value, local-", errors)
         self.assertEqual(written(), {"from-program.jsonl"})
 
         self.write(

@@ -60,13 +60,13 @@ class OptimizationTest(CommandTest):
         above, _, inside = self.checked_main(body).partition("OpLoopMerge")
         self.assertEqual((above.count("OpImageQuerySize"), inside.count("OpImageQuerySize")), (0, 1))
 
-    def test_much_bookkeeping_goes_into_a_branch(self):
+    def test_much_bookkeeping_goes_into_a_branch_for_a_cpu_driver(self):
         def branches(loads, *options, start=""):
             body = "".join(f"sum += pairs[count + {i}].first;" for i in range(loads))
             return self.checked_main(f"{start} {{ {body} }}", *options).count("DontFlatten")
 
         loop = "for (uint i = 0; i < 9; i++)"
-        self.assertEqual([branches(loads) for loads in (4, 14, 30)], [0, 1, 2])
+        self.assertEqual([branches(loads) for loads in (4, 14, 30)], [0, 0, 0])
         self.assertEqual([branches(loads, "--cpu-driver") for loads in (4, 14)], [0, 1])
         self.assertEqual([branches(4, start=loop), branches(4, "--cpu-driver", start=loop)], [0, 1])
         self.assertEqual([branches(14, "--unoptimized"), branches(14, "--cpu-driver", "--unoptimized")], [0, 0])

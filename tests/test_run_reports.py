@@ -32,7 +32,8 @@ class Text(GpuRunTest):
             "  buffer-bounds: 1\n"
             "    lookup.comp:9: 2 invocations\n"
             "  checked     1 shader, N sites, 2 commands\n"
-            "  checks off  shared-race, shared-uninitialized, undefined-value, non-finite\n",
+            "  checks off  shared-race, shared-uninitialized, undefined-value, non-finite, local-uninitialized, "
+            "subgroup-lane, derivative-divergence\n",
         )
         self.assertNotIn("buffer-bounds", process.text)
 

@@ -86,4 +86,4 @@ class ValueChecksTest(CommandTest):
             layout(location = 0) out f16vec4 color;
             void main() { color = f16vec4(given); }"""
         checked = self.instrument("a.frag", source, "non-finite")[1]
-        self.assertEqual(checked[: checked.index("OpFunctionEnd")].count(f"%uint_{0x7F800000}\n"), 4)
+        self.assertEqual(len(re.findall(f"OpUGreaterThanEqual .* %uint_{0x7F800000}\n", checked)), 4)

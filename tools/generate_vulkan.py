@@ -127,7 +127,8 @@ def format_info(element: Element) -> str:
     components = {each.attrib["name"]: each.attrib["numericFormat"] for each in element.findall("component")}
     numeric = NUMERIC_TYPES.get(next(iter(components.values()), ""), "FORMAT_FLOAT")
     depth, stencil = (str(name in components).lower() for name in "DS")
-    return f"(struct format_info){{{element.attrib['blockSize']}, {numeric}, {depth}, {stencil}}}"
+    colors = sum(1 << place for place, name in enumerate("RGBA") if name in components)
+    return f"(struct format_info){{{element.attrib['blockSize']}, {numeric}, {depth}, {stencil}, {colors}}}"
 
 
 def source(registry: Element, portable: set[str], commands: list[Command], hooks: list[Command]) -> str:

@@ -46,6 +46,7 @@ enum {
 };
 
 enum {
+    SPVSAN_MAX_LOCATIONS = 32,
     SPVSAN_DEFAULT_LOOP_LIMIT_MS = 0 /* None. */
 };
 
@@ -53,8 +54,10 @@ enum {
 enum {
     SPVSAN_PIPELINE_SKIPS_TRIANGLES = 1 << 0,
     SPVSAN_PIPELINE_SKIPS_BOXES = 1 << 1,
-    SPVSAN_PIPELINE_NO_TASK = 1 << 2,         /* No task shader comes before the mesh shader. */
-    SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3, /* A buffer's range may pass 4 GiB. */
+    SPVSAN_PIPELINE_NO_TASK = 1 << 2,           /* No task shader comes before the mesh shader. */
+    SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3,   /* A buffer's range may pass 4 GiB. */
+    SPVSAN_PIPELINE_RASTERIZES = 1 << 4,        /* The stage is the last before the rasterizer, which is on. */
+    SPVSAN_PIPELINE_SIGNED_REMAINDERS = 1 << 5, /* The maintenance8 feature is on. */
 };
 
 /* What other rules must know of the device. A rule whose limits are zero is not checked. */
@@ -62,6 +65,7 @@ typedef struct spvsan_device_limits {
     uint32_t mesh_group_counts[3]; /* maxMeshWorkGroupCount */
     uint32_t mesh_group_total;     /* maxMeshWorkGroupTotalCount */
     uint32_t record_index;         /* maxShaderBindingTableRecordIndex */
+    uint32_t shared_bytes;         /* maxComputeSharedMemorySize; 0 stands for the least that Vulkan allows. */
 } spvsan_device_limits;
 
 /* Arithmetic features that the device does not have on. A module that only stores 8-bit or 16-bit types gains their
@@ -119,8 +123,8 @@ typedef struct spvsan_instrument_params {
 
     /* If not 0, a loop that is not known to end is left after this long by spvsan_context's clock, even if correct. */
     uint32_t loop_limit_ms;
-    /* Bit N: the spvsan_stage N has VK_SUBGROUP_FEATURE_VOTE_BIT, which nonuniform-index needs. A module older than
-     * SPIR-V 1.3 is raised to that version if it gets this check, so leave it 0 under Vulkan 1.0. */
+    /* Bit N: the spvsan_stage N has subgroup votes and ballots, which some checks need. A module older than
+     * SPIR-V 1.3 is raised to that version if it gets one, so leave it 0 under Vulkan 1.0. */
     uint32_t subgroup_stages;
     bool shares_array_lengths; /* Adds SPVSAN_QUIRK_SHARES_ARRAY_LENGTHS. */
     uint32_t quirks;           /* From spvsan_driver_quirks(). */
@@ -129,6 +133,10 @@ typedef struct spvsan_instrument_params {
      * judged by `robustness`. */
     bool robust_loads;
     uint32_t subgroup_size; /* If the stage can run with only one. */
+    /* For undefined values, by location: a bit for each component of the outputs that the next stage or an attachment
+     * takes. The position counts with SPVSAN_PIPELINE_RASTERIZES. */
+    uint8_t consumed_outputs[SPVSAN_MAX_LOCATIONS];
+    bool has_command_details; /* Each command record comes after a spvsan_command_details. */
 } spvsan_instrument_params;
 
 /* An access that runs without some check. */
@@ -157,6 +165,7 @@ typedef struct spvsan_shader_info {
     bool uses_heaps;      /* The command record is followed by the heaps' ranges, and by no tables. */
     bool hides_overruns;  /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
     uint64_t robust_sets; /* Bit N: it relies on a SPVSAN_BINDING_ROBUST_* binding of set N. */
+    uint32_t workgroup_size[3]; /* Zeros where it is unknown. */
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

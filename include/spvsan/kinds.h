@@ -33,15 +33,15 @@
     X(SPVSAN_KIND_SHARED_RACE, "shared-race", 0, 0, \
       "Invocations race on workgroup memory") \
     X(SPVSAN_KIND_SHARED_UNINITIALIZED, "shared-uninitialized", 0, 0, \
-      "Workgroup memory is read before it is written") \
+      "Workgroup memory is used before it is written") \
     X(SPVSAN_KIND_NONUNIFORM_INDEX, "nonuniform-index", 1, 0, \
       "A descriptor index diverges without the NonUniform decoration") \
     X(SPVSAN_KIND_ARITHMETIC, "arithmetic", 1, 0, \
       "An integer division is undefined, or unreachable code is reached") \
     X(SPVSAN_KIND_UNDEFINED_VALUE, "undefined-value", 0, 0, \
-      "An operation has no defined result for its operands") \
+      "The result of an operation outside its domain is used") \
     X(SPVSAN_KIND_NON_FINITE, "non-finite", 0, 0, \
-      "A position or colour output is NaN or infinite") \
+      "A NaN is made and stored, or a position or colour is not finite") \
     X(SPVSAN_KIND_ENDLESS_LOOP, "endless-loop", 1, "VUID-*-None-07288", \
       "A loop does not end") \
     X(SPVSAN_KIND_RAY_PARAMETER, "ray-parameter", 1, 0, \
@@ -55,7 +55,17 @@
     X(SPVSAN_KIND_PRINTF, "printf", 1, 0, \
       "A shader printed a line") \
     X(SPVSAN_KIND_UNCHECKED, "unchecked", 1, 0, \
-      "A shader or command ran without checks")
+      "A shader or command ran without checks") \
+    X(SPVSAN_KIND_BARRIER_DIVERGENCE, "barrier-divergence", 1, 0, \
+      "Only a part of a workgroup reaches a barrier") \
+    X(SPVSAN_KIND_ASSERT, "assert", 1, 0, \
+      "A shader's own assertion fails") \
+    X(SPVSAN_KIND_LOCAL_UNINITIALIZED, "local-uninitialized", 0, 0, \
+      "A variable, output or push constant is used before it is written") \
+    X(SPVSAN_KIND_SUBGROUP_LANE, "subgroup-lane", 0, 0, \
+      "A value is used that was read from an inactive invocation") \
+    X(SPVSAN_KIND_DERIVATIVE_DIVERGENCE, "derivative-divergence", 0, 0, \
+      "A derivative is used that a part of its quad did not compute")
 /* clang-format on */
 
 #define SPVSAN_KIND_CONSTANT(kind, name, is_default, rule, help) kind,
@@ -70,6 +80,11 @@ typedef uint64_t spvsan_kinds;
 #define SPVSAN_KIND_IF_DEFAULT(kind, name, is_default, rule, help) | (spvsan_kinds)(is_default) << (kind)
 #define SPVSAN_KINDS_DEFAULT (0 SPVSAN_KIND_TABLE(SPVSAN_KIND_IF_DEFAULT))
 #define SPVSAN_KINDS_OPT_IN (SPVSAN_KINDS_ALL & ~SPVSAN_KINDS_DEFAULT)
+/* Those whose faults are values, which are reported only if they are used. */
+#define SPVSAN_KINDS_UNDEFINED                                                                                         \
+    (SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED) | SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_UNINITIALIZED) |            \
+     SPVSAN_KIND_BIT(SPVSAN_KIND_SUBGROUP_LANE) | SPVSAN_KIND_BIT(SPVSAN_KIND_DERIVATIVE_DIVERGENCE) |                 \
+     SPVSAN_KIND_BIT(SPVSAN_KIND_UNDEFINED_VALUE))
 #define SPVSAN_KINDS_DESCRIPTOR                                                                                        \
     (SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_INDEX) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN) |               \
      SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_DESTROYED) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_MISMATCH))

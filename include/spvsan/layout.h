@@ -41,6 +41,12 @@ typedef struct spvsan_command_record {
     uint32_t vertex_limits[SPVSAN_RATE_COUNT];
 } spvsan_command_record;
 
+/* What only checks that are off by default need. With `has_command_details`, it lies just before the record. */
+typedef struct spvsan_command_details {
+    uint64_t unpushed_words; /* Bit N: nothing was pushed to bytes 4 N to 4 N + 3 of the push constants. */
+    uint64_t reserved;
+} spvsan_command_details;
+
 /* For a shader that uses descriptor heaps, the record is instead followed by two of these: the resource heap's, then
  * the sampler heap's. Offsets past 4 GiB are given as UINT32_MAX, and a heap of that size has no end to check. */
 typedef struct spvsan_heap_range {

@@ -15,6 +15,7 @@ enum {
         1 << 3, /* A helper invocation leaves a loop early, with garbage for its results. */
     /* It follows a heap's mapping above the guard, and moves that back inside only if nothing is in the way. */
     SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY = 1 << 4,
+    SPVSAN_QUIRK_BALLOTS_HAVE_HELPERS = 1 << 5, /* Its ballots are known to count helper invocations. */
     SPVSAN_QUIRKS_FOR_CORRECTNESS = (1 << 16) - 1,
 
     /* For speed. */
@@ -28,6 +29,7 @@ enum {
 
 /* As in VkDriverId. */
 enum {
+    SPVSAN_DRIVER_NVIDIA = 4,
     SPVSAN_DRIVER_SWIFTSHADER = 10,
     SPVSAN_DRIVER_LAVAPIPE = 13,
 };

@@ -98,6 +98,18 @@ typedef struct spvsan_report_context {
     uint64_t buffer_size;
 } spvsan_report_context;
 
+/* A call on a stack, or another place that has to do with a fault. A string that is unknown is NULL, and a number 0. */
+typedef struct spvsan_place {
+    const char *role; /* Of a related one: "use", "birth", "other-access" or "destroyed". */
+    const char *function;
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    const char *source_line;
+    const char *command;
+    const char *detail; /* What happens there. */
+} spvsan_place;
+
 /* A string that is unknown is NULL, and a number 0. Only `message` is always there. */
 typedef struct spvsan_report {
     spvsan_fault fault;
@@ -116,6 +128,11 @@ typedef struct spvsan_report {
     const char *variable;
 
     spvsan_report_context context;
+
+    const spvsan_place *stack; /* The shader's calls, innermost first. The first is the fault's own place. */
+    uint32_t stack_count;
+    const spvsan_place *related;
+    uint32_t related_count;
 } spvsan_report;
 
 /* `context` may be NULL. On success the caller owns *report; on failure it is NULL. A record that is no fault of this

@@ -146,6 +146,11 @@ static void find_stores(struct promotion *promotion, const bool *escapes)
 ir_id *variables_promote(struct ir_module *module, const struct flow *flow, const bool *escapes)
 {
     size_t bound = module->ids.count;
+    bool has_variables = false;
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS)
+        has_variables |= inst->op == SpvOpVariable;
+    if (!has_variables)
+        return arena_new(module->arena, ir_id, bound);
     struct promotion promotion = {module,
                                   flow,
                                   arena_new(module->arena, struct variable *, bound),

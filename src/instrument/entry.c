@@ -1,5 +1,6 @@
 #include "instrument/entry.h"
 
+#include "instrument/checks/checks.h"
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/invocation.h"
 #include "instrument/log/fault_sites.h"
@@ -98,6 +99,7 @@ static void wrap(struct pass *pass, const struct ir_entry_point *entry, const st
     call_shader(pass, &b, entry);
     if (flush->function)
         flush_call(&b, flush);
+    barriers_finish_invocation(pass, &b);
     retarget(module, entry, wrapper->begin->id);
 }
 

@@ -21,6 +21,7 @@
 #include "instrument/resolve/mappings.h"
 #include "instrument/resolve/robust_load.h"
 #include "instrument/resolve/root.h"
+#include "instrument/shadow/tags.h"
 #include "spirv/validate.h"
 
 #include <string.h>
@@ -49,6 +50,7 @@ static void analyse(struct pass *pass)
     pass->ranges = ranges_build(module, pass->constants, pass->flow, params->subgroup_size);
     pass->pointers = pointers_trace(module, pass->calls);
     pass->layouts = (struct layouts){module, pass->constants, {.arena = pass->arena}};
+    pass->leaves = (struct leaves){module, pass->constants, {pass->arena}};
     pass->accesses = accesses_collect(module, pass->calls, pass->flow, pass->pointers);
     pass->uniformities = uniformities_find(module, pass->flow, pass->ranges, pass->pointers);
     mappings_init(pass);
@@ -57,6 +59,9 @@ static void analyse(struct pass *pass)
     robust_loads_choose(pass);
     padding_init(pass);
     root_plan(pass);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        constant_workgroup_size(pass->constants, &module->entry_points.items[0], axis,
+                                &pass->info->workgroup_size[axis]);
 }
 
 #define RUN(step) (step(pass), SPVSAN_VALIDATE ? ir_validate(pass->module, &validation, #step) : (void)0)
@@ -70,9 +75,17 @@ static bool run_passes(struct pass *pass)
     analyse(pass);
     RUN(allow_small_types);
 
+    RUN(check_barriers); /* Its analysis wants the branches as they were. */
     RUN(check_loops);
     RUN(check_meshes); /* It traces values to their sources, which later guards would hide. */
+
     RUN(check_shared_memory);
+    RUN(check_local_variables);
+    RUN(check_lanes);
+    RUN(check_domains);
+    RUN(check_non_finite_values);
+    RUN(check_uses);
+    RUN(tags_follow);
     RUN(add_fast_paths);
     RUN(check_accesses);
     RUN(heap_redirect_indices);
@@ -81,8 +94,7 @@ static bool run_passes(struct pass *pass)
     RUN(check_vertex_fetches);
     RUN(check_rays);
     RUN(check_arithmetic);
-    RUN(check_undefined_values);
-    RUN(check_non_finite_outputs);
+    RUN(check_assertions);
     RUN(rewrite_printf);
     RUN(carry_finish);
     if (!pass_fault_sites(pass)->pending.count && !memory_is_used(pass) && !pass->info->moved_push_bytes)

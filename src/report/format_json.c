@@ -59,6 +59,26 @@ static void write_place(struct json *json, const spvsan_report *report)
     json_optional_string(json, "instruction", report->instruction);
 }
 
+static void write_places(struct json *json, const char *key, const spvsan_place *places, uint32_t count)
+{
+    if (!count)
+        return;
+    json_begin_array(json, key);
+    for (const spvsan_place *place = places; place < places + count; place++) {
+        json_begin_object(json, NULL);
+        json_optional_string(json, "role", place->role);
+        json_optional_string(json, "function", place->function);
+        json_optional_string(json, "file", place->file);
+        write_nonzero(json, "line", place->line);
+        write_nonzero(json, "column", place->column);
+        json_optional_string(json, "source", place->source_line);
+        json_optional_string(json, "command", place->command);
+        json_optional_string(json, "detail", place->detail);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_operands(struct json *json, const spvsan_fault *fault)
 {
     if (fault->has & SPVSAN_HAS_BINDING) {
@@ -108,6 +128,8 @@ void format_json_object(struct json *json, const char *key, const spvsan_report 
     json_string(json, "message", report->message);
     json_optional_string(json, "note", report->note);
     write_place(json, report);
+    write_places(json, "stack", report->stack, report->stack_count);
+    write_places(json, "related", report->related, report->related_count);
     write_operands(json, &report->fault);
     json_uint(json, "count", report->count);
     write_context(json, &report->context);

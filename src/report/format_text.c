@@ -160,11 +160,32 @@ static void format_invocations(const struct page *page, const spvsan_report *rep
     page_end_line(page);
 }
 
+static void format_related(const struct page *page, const spvsan_place *place)
+{
+    const char *role = place->role ? place->role : "related";
+    page_begin_row(page, strcmp(role, "other-access") == 0 ? "races with" : role);
+    const char *separator = "";
+    if (place->line)
+        page_printf(page, STYLE_PLAIN, "%s:%" PRIu32, place->file ? place->file : "line", place->line);
+    const char *parts[] = {place->command, place->detail,
+                           place->source_line ? place->source_line + strspn(place->source_line, " \t") : NULL};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        separator = place->line || *separator ? ": " : "";
+        if (parts[i])
+            page_printf(page, i == 2 ? STYLE_FAINT : STYLE_PLAIN, "%s%.*s", separator,
+                        i == 2 ? SOURCE_WINDOW : INT32_MAX, parts[i]);
+        separator = parts[i] ? ": " : separator;
+    }
+    page_end_line(page);
+}
+
 static void format_details(const struct page *page, const spvsan_report *report)
 {
     const spvsan_report_context *context = &report->context;
     if (!report->source_line)
         format_row(page, "instruction", "", report->instruction);
+    for (uint32_t i = 0; i < report->related_count; i++)
+        format_related(page, &report->related[i]);
     if (report->shader_hash)
         format_shader(page, report);
     if (report->fault.has & SPVSAN_HAS_INVOCATION)

@@ -4,6 +4,8 @@
 #include "sites/kinds.h"
 
 #include <inttypes.h>
+#include <spvsan/printf.h>
+#include <stdlib.h>
 #include <string.h>
 
 void add_subject(struct text *text, const struct evidence *evidence, bool with_element)
@@ -183,6 +185,29 @@ static void explain_texel(const struct evidence *evidence, struct text *text)
         text_printf(text, ", whose %s is %" PRId64, has_axis ? axes[axis].limit : "size", fault->limit);
 }
 
+static void explain_assertion(const struct evidence *evidence, struct text *text)
+{
+    const struct site_hit *hit = evidence->hit;
+    spvsan_printf_line line = {.arguments = {1 | SPVSAN_PRINTF_STRING, hit->site.bias}};
+    uint32_t count = 2, operand = 0;
+    for (uint32_t tags = hit->site.need; tags; tags >>= 8) {
+        uint32_t components = tags & (ASSERT_WIDE - 1), words = components << !!(tags & ASSERT_WIDE);
+        if (operand + words > SPVSAN_RECORD_OPERANDS || (words && !hit_knows(hit, operand)))
+            break;
+        line.arguments[count++] = components | (tags & ASSERT_WIDE ? SPVSAN_PRINTF_WIDE : 0);
+        while (words--)
+            line.arguments[count++] = hit->operands[operand++];
+    }
+    line.word_count = offsetof(spvsan_printf_line, arguments) / sizeof(uint32_t) + count;
+    char *formatted = spvsan_printf_format(evidence->shader, &line);
+    const char *rest = formatted ? formatted : "";
+    rest += strncmp(rest, ASSERT_PREFIX, strlen(ASSERT_PREFIX)) == 0 ? strlen(ASSERT_PREFIX) : 0;
+    rest += strspn(rest, " ");
+    text_printf(text, "assertion failed%s%s", *rest ? ": " : "", rest);
+    text->failed |= !formatted;
+    free(formatted);
+}
+
 /* Whether using less of the value could have kept the access in range. */
 static bool may_be_partly_in_range(const struct evidence *evidence)
 {
@@ -226,6 +251,9 @@ void explain(const struct evidence *evidence, struct explanation *explanation)
         break;
     case RULE_ADDRESS:
         explain_address(evidence, &explanation->message);
+        break;
+    case RULE_ASSERT:
+        explain_assertion(evidence, &explanation->message);
         break;
     case RULE_TEXEL:
         explain_texel(evidence, &explanation->message);

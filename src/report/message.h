@@ -15,7 +15,8 @@ struct explanation {
 struct evidence {
     const struct site_hit *hit;
     const spvsan_log_record *record;
-    const spvsan_report *report;     /* With its fault, variable and context. */
+    const spvsan_report *report; /* With its fault, variable and context. */
+    const spvsan_shader *shader;
     const struct source_map *source; /* NULL if the module could not be read. */
     bool is_null;                    /* The address is taken for a null pointer plus an offset. */
 };

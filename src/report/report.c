@@ -8,8 +8,10 @@
 #include "report/lines.h"
 #include "report/message.h"
 #include "report/packed.h"
+#include "report/wording.h"
 #include "sites/kinds.h"
 #include "spirv/disassemble.h"
+#include "spirv/grammar.h"
 #include "spirv/types.h"
 
 #include <string.h>
@@ -27,6 +29,8 @@ struct draft {
     struct evidence evidence;
     struct explanation explanation;
     void *source_file;
+    spvsan_place related[2];
+    struct text birth;
 };
 
 /* The name of the member of a struct variable that a pointer leads into, or NULL. */
@@ -107,6 +111,51 @@ static struct cached_module *find_module(struct module_cache *cache, uint64_t ha
     return cached;
 }
 
+static spvsan_place place_at(struct source_map *source, uint32_t offset)
+{
+    struct source_position position = source_locate(source, offset);
+    return (spvsan_place){NULL,          position.function, position.file,
+                          position.line, position.column,   source_line_text(source, offset)};
+}
+
+/* Such as "OpFDiv of 0 and 0". */
+static void describe_birth(struct text *text, const struct ir_module *module, const struct ir_inst *inst,
+                           const struct site_hit *hit)
+{
+    const char *name =
+        ir_is_extended(module, inst, "GLSL.std.450") ? grammar_extended_name("GLSL.std.450", inst->operands[1]) : NULL;
+    text_printf(text, "the NaN was made by %s", name ? name : ir_opcode_name(inst->op));
+    const enum site_operand operands[] = {OPERAND_ELEMENT, OPERAND_LIMIT};
+    for (size_t i = 0;
+         i < COUNT_OF(operands) && hit_knows(hit, operands[i]) && hit->operands[operands[i]] << 1 <= 0xFF000000; i++) {
+        text_add(text, i ? " and " : " of ");
+        add_float(text, hit->operands[operands[i]]);
+    }
+}
+
+static void find_related(struct draft *draft, const struct ir_module *module, struct source_map *source)
+{
+    const struct site_hit *hit = draft->evidence.hit;
+    uint32_t flags = hit ? hit->site.flags : 0;
+    const char *role = flags & SITE_DETAIL_IS_USE            ? "use"
+                       : flags & SITE_DETAIL_IS_BIRTH        ? "birth"
+                       : flags & SITE_DETAIL_IS_OTHER_ACCESS ? "other-access"
+                                                             : NULL;
+    const struct ir_inst *inst =
+        role && hit_knows(hit, OPERAND_DETAIL) ? source_instruction_at(source, hit->operands[OPERAND_DETAIL]) : NULL;
+    if (!inst)
+        return;
+    spvsan_place *place = &draft->related[draft->report.related_count++];
+    *place = place_at(source, inst->offset);
+    place->role = role;
+    if (flags & SITE_DETAIL_IS_BIRTH)
+        describe_birth(&draft->birth, module, inst, hit);
+    place->detail = draft->birth.length ? text_string(&draft->birth)
+                    : place->line       ? NULL
+                                        : ir_disassemble(module, inst, IR_IDS_FRIENDLY);
+    draft->report.related = draft->related;
+}
+
 static void locate(struct arena *arena, void *data)
 {
     (void)arena;
@@ -128,6 +177,7 @@ static void locate(struct arena *arena, void *data)
     report->source_line = source_line_text(source, offset);
     report->instruction = ir_disassemble(module, inst, IR_IDS_FRIENDLY);
     report->variable = draft->variable ? name_variable(draft, module, inst) : NULL;
+    find_related(draft, module, source);
 }
 
 static void read_line_from_disk(struct draft *draft)
@@ -174,6 +224,7 @@ static spvsan_status finish(struct draft *draft, const spvsan_report_context *co
     text_free(&draft->explanation.message);
     text_free(&draft->explanation.note);
     text_free(&draft->explanation.vuid);
+    text_free(&draft->birth);
     free(draft->source_file);
     return *report ? SPVSAN_OK : SPVSAN_ERROR_MEMORY;
 }
@@ -208,7 +259,7 @@ spvsan_status report_of_entry(struct module_cache *cache, const spvsan_shader *s
     struct site_hit hit;
     struct draft draft = {
         .report = {.count = entry->count, .shader_hash = shader->info.hash},
-        .evidence = {&hit, &entry->record, &draft.report},
+        .evidence = {&hit, &entry->record, &draft.report, shader},
     };
     if (!fault_read(shader, &entry->record, &hit, &draft.report.fault))
         return SPVSAN_ERROR_ARGUMENT;

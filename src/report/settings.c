@@ -33,6 +33,11 @@ static spvsan_kinds kinds_of(const char *value)
     return kinds;
 }
 
+static uint32_t number_of(const char *value)
+{
+    return value ? (uint32_t)strtoul(value, NULL, 10) : 0;
+}
+
 static void resolve(struct settings *settings)
 {
     char *const *values = settings->values;
@@ -44,8 +49,8 @@ static void resolve(struct settings *settings)
     settings->fail_on_unchecked = is_one_of(values[SETTING_FAIL_ON_UNCHECKED], true_words);
     settings->unoptimized = is_one_of(values[SETTING_UNOPTIMIZED], true_words);
     settings->gpu_form = is_one_of(values[SETTING_GPU_FORM], true_words);
-    const char *limit = values[SETTING_LOOP_LIMIT];
-    settings->loop_limit_ms = limit ? (uint32_t)strtoul(limit, NULL, 10) : 0;
+    settings->loop_limit_ms = number_of(values[SETTING_LOOP_LIMIT]);
+    settings->subgroup_size = number_of(values[SETTING_SUBGROUP_SIZE]);
 }
 
 void settings_init(struct settings *settings)

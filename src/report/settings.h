@@ -19,6 +19,7 @@
     X(STRICT, "strict", SWITCH, NULL, "Warn of overruns that Vulkan defines")                                          \
     X(LEGALIZE, "legalize", SWITCH, NULL, "Replace instructions that are illegal in their stage")                      \
     X(LOOP_LIMIT, "loop-limit", NUMBER, "MS", "Also leave loops that run longer than this many milliseconds")          \
+    X(SUBGROUP_SIZE, "subgroup-size", NUMBER, "N", "Run shaders that leave the subgroup size open at this one")        \
     X(ONLY_SHADERS, "only-shaders", PATTERNS, "NAME,...", "Check only the shaders with these names or hashes")         \
     X(SKIP_SHADERS, "skip-shaders", PATTERNS, "NAME,...", "Do not check the shaders with these names or hashes")       \
     X(STOP_ON_ERROR, "stop-on-error", SWITCH, NULL, "End the program at the first error")                              \
@@ -72,6 +73,7 @@ struct settings {
     bool unoptimized;
     bool gpu_form;
     uint32_t loop_limit_ms;
+    uint32_t subgroup_size;
 };
 
 void settings_init(struct settings *settings);

@@ -31,7 +31,16 @@ enum site_rule {
     RULE_TEXEL,
     /* As RULE_MESSAGE, for a descriptor's place in a heap. ELEMENT is the report's index. */
     RULE_HEAP,
+    /* The message is the OpString at the word offset `bias`, formatted as by debugPrintfEXT. The operands are the words
+     * of its values, and each byte of `need` has one's number of components, with ASSERT_WIDE if they take two words. */
+    RULE_ASSERT,
     RULE_COUNT
+};
+
+#define ASSERT_PREFIX "assert:"
+
+enum {
+    ASSERT_WIDE = 1 << 7
 };
 
 enum texel_axis {
@@ -56,6 +65,10 @@ enum site_flag {
     /* Several variables reach the access, and DETAIL holds the SITE_LOCATION of the one that did. */
     SITE_LOCATION_IN_DETAIL = 1 << 8,
     SITE_ARRAYED = 1 << 9, /* The variable is an array of descriptors. */
+    /* DETAIL, unless it is 0, is the word offset of a related instruction. */
+    SITE_DETAIL_IS_USE = 1 << 10,
+    SITE_DETAIL_IS_BIRTH = 1 << 11, /* Of a NaN, and ELEMENT and LIMIT are its float operands, or NaNs. */
+    SITE_DETAIL_IS_OTHER_ACCESS = 1 << 12,
 };
 
 /* The bits of a descriptor's state that say which fault a use of it is. */

@@ -146,14 +146,13 @@ OpStore %right_1 %u3
 %wants_left = OpINotEqual %bool %input %u0
 %chosen = OpSelect %shared_pointer %wants_left %left_1 %right_1
 %got = OpFunctionCall %uint %read %chosen
-%kept = OpSelect %uint %wants_left %u1 %got
-OpStore %result_pointer %kept
+OpStore %result_pointer %got
 */
 CASE(through_parameters, SHARED, .needs = "variablePointers variablePointersStorageBuffer")
 {
     SET_INPUTS(TWIN(0, 1));
     run(g, PIPELINE(0), 1);
-    EXPECT_RESULTS(TWIN(3, 1));
+    EXPECT(g->faulty || g->results->words[0] == 3);
 }
 
 /* shader aliased_blocks.comp target=vulkan1.3
@@ -221,6 +220,8 @@ void main()
     barrier();
     atomicAdd(counter, 1); // FAULT shared-uninitialized count=1 "'counter'"
     results[ID] = tile[gl_LocalInvocationIndex]; // FAULT shared-uninitialized count=1 "'tile'"
+    barrier();
+    if (gl_LocalInvocationIndex == 0) results[16] = counter;
 }
 */
 static void leave_last_unwritten(struct gpu *g)

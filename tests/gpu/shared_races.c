@@ -170,7 +170,8 @@ void main()
     results[ID / 2] = ring[10];
 }
 */
-TRAP(some_return_early, SHARED, .lavapipe_only = true)
+TRAP(some_return_early, .options = "--enable shared-race,shared-uninitialized --disable barrier-divergence",
+     .lavapipe_only = true)
 {
     run(g, PIPELINE(0), 1);
     EXPECT_RESULTS(199, 199);

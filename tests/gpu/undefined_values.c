@@ -18,7 +18,7 @@ void main()
     if (ID == 2) results[ID] = uint8_t(128) >> uint8_t(7 + more);          // FAULT undefined-value "shift by 8" "8-bit"
     if (ID == 3) results[ID] = uint16_t(1) << (15 + more);                 // FAULT undefined-value "16-bit"
     if (ID == 4) results[ID] = uint((1ul << 63) >> (63 + more));           // FAULT undefined-value "shift by 64" "64-bit"
-    if (ID == 5) results[ID] = (uvec3(1) << uvec3(2, 40 * more, 50 * more)).x; // FAULT undefined-value "shift by 40"
+    if (ID == 5) results[ID] = (uvec3(1) << uvec3(2, 40 * more, 50 * more)).y; // FAULT undefined-value "shift by 40"
     if (ID == 6) results[ID] = uint(1ul << (uint64_t(more) << 32));        // FAULT undefined-value
     if (ID == 7) results[ID] = 1u << ((more + 33) & 31);
 }
@@ -28,7 +28,7 @@ CASE(shifts, UNDEFINED, .needs = ALL_WIDTHS)
     SET_INPUTS(TWIN(0, 1));
     run(g, PIPELINE(0), 1);
     if (!g->faulty)
-        EXPECT_RESULTS(1U << 31, -8, 1, 1 << 15, 1, 4, 1);
+        EXPECT_RESULTS(1U << 31, -8, 1, 1 << 15, 1, 1, 1);
     EXPECT_WORDS(g->results->words + 7, TWIN(2, 4));
 }
 
@@ -71,9 +71,9 @@ void main()
     if (ID == 0) results[ID] = floatBitsToUint(pow(vec2(0, 2), vec2(2 - 2 * bad, -bad)).x); // FAULT undefined-value "pow(0, 0)"
     if (ID == 1) results[ID] = floatBitsToUint(pow(1 - 3 * bad, 2.5 + bad));                // FAULT undefined-value "pow(-2, 3.5)"
     if (ID == 2) results[ID] = floatBitsToUint(atan(vec2(0, 1), vec2(1 - bad, 0)).x);       // FAULT undefined-value "atan2"
-    if (ID == 3) results[ID] = floatBitsToUint(pow(vec3(0, -bad, 1), vec3(2 + bad)).x);     // FAULT undefined-value "pow(-1, 3)"
+    if (ID == 3) results[ID] = floatBitsToUint(pow(vec3(0, -bad, 1), vec3(2 + bad)).y);     // FAULT undefined-value "pow(-1, 3)"
     if (ID == 4) results[ID] = floatBitsToUint(min(nan, 1.0));                              // FAULT undefined-value "min of a NaN"
-    if (ID == 5) results[ID] = floatBitsToUint(float(max(dvec2(0), dvec2(bad, nan)).x));    // FAULT undefined-value "max of a NaN"
+    if (ID == 5) results[ID] = floatBitsToUint(float(max(dvec2(0), dvec2(nan, bad)).x));       // FAULT undefined-value "max of a NaN"
     if (ID == 6) results[ID] = floatBitsToUint(clamp(float16_t(nan), 0.0hf, 1.0hf));        // FAULT undefined-value "clamp"
     if (ID == 7) results[ID] = 7;
 }
@@ -83,7 +83,7 @@ CASE(domains, UNDEFINED, .needs = ALL_WIDTHS, .builds = "plain debug")
     SET_INPUTS(TWIN(0, 1), TWIN(float_bits(INFINITY), float_bits(NAN)));
     run(g, PIPELINE(0), 1);
     if (!g->faulty)
-        EXPECT_RESULTS(0, float_bits(1), 0, 0, float_bits(1), 0, float_bits(1));
+        EXPECT_RESULTS(0, float_bits(1), 0, 0, float_bits(1), float_bits(INFINITY), float_bits(1));
     EXPECT_WORDS(g->results->words + 7, 7);
 }
 

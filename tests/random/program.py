@@ -5,6 +5,7 @@ import random
 from collections import Counter, defaultdict
 
 import places
+import undefined
 from expressions import EDGES, variable
 from model import INVOCATIONS, MASK, SIDE, Discarded, Invocation
 from statements import Writer, sequence
@@ -13,6 +14,7 @@ HEAD = """#version 460
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_scalar_block_layout : require
+#extension GL_EXT_debug_printf : require
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
 layout(constant_id = 0) const uint SPECIAL = 40u;
@@ -44,19 +46,19 @@ class Trial:
 
 
 class Program:
-    def __init__(self, seed):
+    def __init__(self, seed, follows_values):
         self.dice = dice = random.Random(seed)
         self.seed = seed
         self.stage = dice.choice(["comp", "comp", "comp", "frag", "frag", "vert"])
         self.name = f"{seed}.{self.stage}"
         self.constants = [dice.randint(1, 6), SIDE]
-        writer = Writer(dice, self.constants[0], self.stage)
+        writer = Writer(dice, self.constants[0], self.stage, follows_values)
         self.run = self.write(writer)
         self.text = "\n".join(writer.lines) + "\n"
         self.trials = self.choose_trials()
 
     def write_globals(self, writer):
-        writer.lines += (HEAD + places.DECLARATIONS).splitlines()
+        writer.lines += (HEAD + places.DECLARATIONS + undefined.DECLARATIONS).splitlines()
         for binding, storage in enumerate(["uniform", "readonly buffer"]):
             declarations, inside, family = places.block(self.dice, binding, storage)
             writer.lines += declarations

@@ -25,10 +25,11 @@ class Batch:
 
     def __init__(self, options, seeds, folder):
         self.build, self.folder = options.build.resolve(), folder
-        self.programs = [Program(seed) for seed in seeds]
         number = seeds[0] // BATCH
         self.target = TARGETS[number % len(TARGETS)]
         self.options = ["--enable=all"] if number % 4 == 1 else []
+        # The optimiser may give an undefined value any value, and so remove it.
+        self.programs = [Program(seed, bool(self.options) and seed % 2 == 0) for seed in seeds]
         self.compares = number % options.compare_every == 0
         self.problems = []
         self.counts = Counter()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import places
+import undefined
 from expressions import Expressions, apply, both, literal, negate, variable
 from model import MASK, Discarded
 
@@ -36,8 +37,9 @@ def assignment(name, value):
 
 
 class Writer(Expressions):
-    def __init__(self, dice, constant, stage):
+    def __init__(self, dice, constant, stage, follows_values):
         super().__init__(dice, constant)
+        self.follows_values = follows_values
         self.stage = stage
         self.lines = []
         self.depth = 0
@@ -354,6 +356,7 @@ class Writer(Expressions):
             ]
             return dice.choice([forms[0], *forms])()
         forms = [self.access] * 6 + [self.new_value, self.local_array, lambda: self.branch(self.condition(), self.jump)]
+        forms += [lambda: undefined.write(self)] * 4 if self.follows_values else []
         forms += [self.call] * 3 if self.functions else []
         forms += [lambda: self.assign(dice.choice(self.assignable), self.any())] * 2 if self.assignable else []
         return dice.choice(forms)()

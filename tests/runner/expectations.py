@@ -22,6 +22,7 @@ def as_text(value):
 
 def field(report, path):
     for name in path.split("."):
+        report = {str(place): item for place, item in enumerate(report)} if isinstance(report, list) else report
         report = report.get(name) if isinstance(report, dict) else None
     return report
 

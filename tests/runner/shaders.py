@@ -11,6 +11,8 @@ SHARED = TESTS / "gpu/shaders"
 BLOCK = re.compile(r"^/\* shader (\S+)([^\n]*?)(?: \*/$|\n(.*?)^ ?\*/$)", re.M | re.S)
 MARK = re.compile(r"(?://|;) (FAULT\b|@)(.*)")
 
+INCLUDE = TESTS.parent / "include"
+
 # glslang's flags for each build.
 BUILDS = {"plain": ["-g"], "debug": ["-gVS"], "optimized": ["-g"], "stripped": []}
 
@@ -130,6 +132,6 @@ class Compiler:
             yield ["spirv-as", "--target-env", target, shader.name]
         else:
             entry = ["-e", shader.options["entry"], "--source-entrypoint", "main"] if "entry" in shader.options else []
-            yield ["glslang", "--target-env", target, *BUILDS[build], *entry, shader.name]
+            yield ["glslang", f"-I{INCLUDE}", "--target-env", target, *BUILDS[build], *entry, shader.name]
             if build == "optimized":
                 yield ["spirv-opt", f"--target-env={target}", "--scalar-block-layout", "-O", f"{shader.name}.spv"]

@@ -36,9 +36,21 @@ void check_shared_memory(struct pass *pass);
 /* After it, so that an access that was skipped gets no second report. */
 void check_uniform_indices(struct pass *pass);
 void check_arithmetic(struct pass *pass);
-void check_undefined_values(struct pass *pass);
-void check_non_finite_outputs(struct pass *pass);
+void check_barriers(struct pass *pass);
+/* Once the entry point has returned, and its faults are in the log. */
+void barriers_finish_invocation(struct pass *pass, struct ir_builder *b);
+void check_assertions(struct pass *pass);
 void check_rays(struct pass *pass);
 void check_meshes(struct pass *pass);
 void check_vertex_fetches(struct pass *pass);
 void rewrite_printf(struct pass *pass);
+
+/* These only name origins and sinks, for tags_follow(). */
+void check_local_variables(struct pass *pass);
+void check_lanes(struct pass *pass);
+void check_domains(struct pass *pass);
+void check_non_finite_values(struct pass *pass);
+void check_uses(struct pass *pass);
+
+/* Whether an access puts a value into a buffer or an image, and which of its leaves. */
+bool stores_outside(const struct access *access, ir_id *value, uint64_t *leaves);

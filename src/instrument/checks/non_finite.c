@@ -1,112 +1,148 @@
-/* non-finite: a NaN or an infinity is written to a position or to a color output. Nothing is changed. */
+/* non-finite: no NaN or infinity may be written to a position or a color, and no NaN that the shader made to a buffer
+ * or an image. Nothing is changed. */
+#include "analysis/interface.h"
 #include "instrument/checks/checks.h"
-
 #include "instrument/emit/numbers.h"
+#include "instrument/shadow/tags.h"
+#include "spirv/grammar.h"
 
-enum {
-    MAX_PARTS = 4096 /* Of one stored value. */
-};
-
-struct search {
-    struct pass *pass;
-    struct ir_builder *b;
-    struct fault fault;
-    uint32_t parts_left;
-};
-
-static bool is_position(const struct ir_module *module, ir_id id, uint32_t member)
+static bool is_float(struct pass *pass, ir_id value)
 {
-    return ir_decoration_value(module, id, member, SpvDecorationBuiltIn, SpvBuiltInMax) == SpvBuiltInPosition;
+    struct ir_inst *type = value ? ir_find(pass->module, ir_def(pass->module, value)->type) : NULL;
+    if (!type || (type->op != SpvOpTypeFloat && type->op != SpvOpTypeVector && type->op != SpvOpTypeMatrix))
+        return false;
+    type = ir_scalar_type(pass->module, type);
+    return type->op == SpvOpTypeFloat && type->count == 1;
 }
 
-/* Whether an access chain enters a block's Position member. */
-static bool enters_position(const struct pass *pass, const struct ir_inst *chain)
+/* ---- Births ---- */
+
+static bool may_make_nan(const struct ir_module *module, const struct ir_inst *inst)
 {
-    const struct ir_module *module = pass->module;
-    const struct ir_inst *type = ir_pointee_type(module, chain->operands[0]);
-    for (uint32_t i = 1; type && i < chain->count; i++) {
-        uint64_t member = 0;
-        if (type->op == SpvOpTypeStruct && constant_value(pass->constants, chain->operands[i], &member) &&
-            is_position(module, type->id, (uint32_t)member))
-            return true;
-        type = ir_operand_def(module, type, (uint32_t)member);
+    if (!ir_is_extended(module, inst, "GLSL.std.450")) {
+        uint32_t group = grammar_opcode(inst->op)->group;
+        return (group == CLASS_ARITHMETIC && inst->op != SpvOpFNegate) || group == CLASS_DERIVATIVE ||
+               inst->op == SpvOpGroupNonUniformFAdd || inst->op == SpvOpGroupNonUniformFMul;
     }
-    return false;
+    uint32_t number = inst->operands[1];
+    return number == GLSLstd450Fract ||
+           (number >= GLSLstd450Sin && number <= GLSLstd450MatrixInverse && number != GLSLstd450Exp &&
+            number != GLSLstd450Exp2) ||
+           number == GLSLstd450FMix || number == GLSLstd450SmoothStep || number == GLSLstd450Fma ||
+           (number >= GLSLstd450Distance && number <= GLSLstd450Refract);
 }
 
-static bool points_into_position(const struct pass *pass, const struct ir_inst *pointer)
+static ir_id leaf_bits(struct pass *pass, struct ir_builder *b, ir_id value, uint32_t leaf)
 {
-    while (pointer->op == SpvOpAccessChain || pointer->op == SpvOpInBoundsAccessChain ||
-           pointer->op == SpvOpCopyObject) {
-        const struct ir_inst *base = ir_operand_def(pass->module, pointer, 0);
-        if (enters_position(pass, pointer))
-            return true;
-        if (base->offset >= pointer->offset)
-            return false;
-        pointer = base;
+    uint64_t constant;
+    if (ir_type_of(b->module, value)->op != SpvOpTypeMatrix && number_constant(pass, value, leaf, &constant))
+        return float_bits(pass, b, value, leaf);
+    return float_bits(pass, b, leaf_value(pass, b, value, leaf), 0);
+}
+
+/* An operand of another shape than the result counts with all its leaves. */
+static struct birth test_result(struct pass *pass, struct ir_builder *b, const struct origin *origin, uint32_t leaf)
+{
+    const struct ir_inst *inst = origin->inst;
+    uint32_t count = leaf_count(&pass->leaves, ir_def(b->module, inst->type));
+    bool is_lanewise = grammar_opcode(inst->op)->group != CLASS_NON_UNIFORM;
+    bool mixes = (inst->op >= SpvOpVectorTimesMatrix && inst->op <= SpvOpOuterProduct) ||
+                 (inst->op == SpvOpExtInst &&
+                  (inst->operands[1] == GLSLstd450MatrixInverse || inst->operands[1] >= GLSLstd450Cross));
+    struct birth birth = {0};
+    ir_id greatest = ir_imm(b, 0);
+    for (uint32_t i = inst->op == SpvOpExtInst || !is_lanewise ? 2 : 0, shown = 0; i < inst->count; i++) {
+        if (!ir_find(b->module, inst->operands[i]) || !is_float(pass, inst->operands[i]))
+            continue;
+        uint32_t own = leaf_count(&pass->leaves, ir_type_of(b->module, inst->operands[i]));
+        bool is_matched = own == count && !mixes;
+        for (uint32_t each = is_matched ? leaf : 0; each < (is_matched ? leaf + 1 : own); each++) {
+            ir_id bits = leaf_bits(pass, b, inst->operands[i], each);
+            greatest = tag_merge(b, greatest, float_magnitude(b, bits));
+            if (shown < 2 && (is_matched || own == 1))
+                birth.shown[shown++] = bits;
+        }
     }
-    return is_position(pass->module, pointer->id, IR_WHOLE);
+    if (!is_lanewise)
+        greatest = ir_emit(b, SpvOpGroupNonUniformUMax, ir_type_uint(b->module), inst->operands[0],
+                           SpvGroupOperationReduce, greatest);
+    birth.when = ir_and_not(b, float_is_nan(b, leaf_bits(pass, b, inst->id, leaf)), float_is_nan(b, greatest));
+    return birth;
 }
 
-static void search_floats(struct search *search, ir_id value, uint32_t count)
+static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
-    struct ir_builder *b = search->b;
-    ir_id *kept = &search->fault.operands[OPERAND_INDEX];
-    for (uint32_t i = 0; i < count; i++) {
-        ir_id bits = float_bits(search->pass, b, value, i);
-        *kept = ir_select(b, search->fault.when, *kept, bits);
-        search->fault.when = ir_or(b, search->fault.when, float_is_not_finite(b, bits));
+    if (is_float(pass, inst->id) && may_make_nan(b->module, inst))
+        origin_add(pass, (struct origin){inst, .test = test_result, .makes_nan = true});
+}
+
+/* ---- Stores ---- */
+
+static void check_stored(struct pass *pass, struct ir_builder *b, const struct sink *sink, const ir_id *tags)
+{
+    const struct site *site = sink->data;
+    bool is_output =
+        sink->inst->op == SpvOpStore && ir_storage_class(b->module, sink->inst->operands[0]) == SpvStorageClassOutput;
+    struct fault fault = {sink->inst, *site, ir_false(b)};
+    ir_id zero = ir_imm(b, 0), birth = zero, shown = zero;
+    uint32_t count = MIN(leaf_count(&pass->leaves, ir_type_of(b->module, sink->value)), MAX_VALUE_LEAVES);
+    for (uint32_t leaf = count; leaf-- > 0;) {
+        ir_id value =
+            sink->leaves >> leaf & 1 && (is_output || tags[leaf] != zero) ? leaf_value(pass, b, sink->value, leaf) : 0;
+        if (!is_float(pass, value))
+            continue;
+        ir_id bits = float_bits(pass, b, value, 0);
+        ir_id was_made = ir_and(b, float_is_nan(b, bits), ir_uge_imm(b, tags[leaf], TAG_FIRST_NAN));
+        ir_id is_bad = ir_and(b, is_output ? float_is_not_finite(b, bits) : was_made,
+                              ir_ult_imm(b, tags[leaf], TAG_FIRST_UNDEFINED));
+        birth = ir_select(b, is_bad, ir_select(b, was_made, tags[leaf], zero), birth);
+        shown = ir_select(b, is_bad, bits, shown);
+        fault.when = ir_or(b, fault.when, is_bad);
     }
+    fault.site.flags = SITE_WRITES | SITE_DETAIL_IS_BIRTH;
+    fault.operands[OPERAND_INDEX] = is_output ? shown : 0;
+    if (birth != zero) {
+        ir_id operands[2];
+        tag_nan_operands(pass, b, birth, operands);
+        fault.operands[OPERAND_DETAIL] = birth;
+        fault.operands[OPERAND_ELEMENT] = operands[0];
+        fault.operands[OPERAND_LIMIT] = operands[1];
+    }
+    report_fault(pass, b, &fault);
 }
 
-/* Unless `is_watched`, only the Position members inside the value count. */
-static void search_value(struct search *search, ir_id value, bool is_watched)
+static void check_store(struct pass *pass, const struct access *access)
 {
-    struct ir_module *module = search->pass->module;
-    struct ir_inst *type = ir_type_of(module, value);
-    bool is_struct = type->op == SpvOpTypeStruct;
-    uint64_t count = type->count;
-    if (!is_struct && type->op != SpvOpTypeArray) {
-        if (is_watched && type->op != SpvOpTypeMatrix && ir_scalar_type(module, type)->op == SpvOpTypeFloat)
-            search_floats(search, value, ir_component_count(module, type));
+    const struct ir_inst *variable = pointer_variable(access->pointer);
+    struct site site = {.kind = SPVSAN_KIND_NON_FINITE, .variable = variable ? variable->id : 0};
+    struct sink sink = {access->inst, .wants = CARRIES_NAN | CARRIES_UNDEFINED | CARRIES_UNWRITTEN, check_stored};
+    if (stores_outside(access, &sink.value, &sink.leaves)) {
+        site.message = variable ? "a NaN that this invocation made is written to {name}"
+                                : "a NaN that this invocation made is written through a pointer";
+    } else if (access->inst->op == SpvOpStore && variable && access->pointer->storage == SpvStorageClassOutput) {
+        uint32_t stages = pass_stages(pass, access->inst), first = leaf_of_pointer(&pass->leaves, access->target);
+        bool is_color = stages == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) &&
+                        ir_decoration(pass->module, variable->id, IR_WHOLE, SpvDecorationLocation);
+        for (uint32_t leaf = 0; leaf < MIN(leaf_count(&pass->leaves, access->place.type), MAX_VALUE_LEAVES); leaf++) {
+            struct interface_slot slot =
+                interface_slot_of(&pass->leaves, variable, (spvsan_stage)__builtin_ctz(stages), first + leaf);
+            sink.leaves |= (uint64_t)(is_color || slot.built_in == SpvBuiltInPosition) << leaf;
+        }
+        sink.value = access->inst->operands[1];
+        site.variable = is_color ? variable->id : 0;
+        site.message = is_color ? "{2:f} is written to {name}, a color output" : "{2:f} is written to the position";
+    }
+    sink.data = arena_copy(pass->arena, &site, 1, sizeof site);
+    sink_add(pass, sink);
+}
+
+void check_non_finite_values(struct pass *pass)
+{
+    if (!pass_checks(pass, SPVSAN_KIND_NON_FINITE))
         return;
+    pass_each_instruction(pass, check_instruction);
+    array_foreach(access, &pass->accesses) {
+        if (access->writes)
+            check_store(pass, access);
     }
-    if (ir_is_storage_only(module, type) || (!is_struct && !ir_literal_value(module, type->operands[1], &count)) ||
-        count > search->parts_left) {
-        pass_note_blind_spot(search->pass, search->fault.inst,
-                             "an output array of 16-bit floats or of specialized length is not checked when it is "
-                             "written whole");
-        return;
-    }
-    search->parts_left -= (uint32_t)count;
-    for (uint32_t i = 0; i < count; i++) {
-        ir_id part = ir_emit(search->b, SpvOpCompositeExtract, type->operands[is_struct ? i : 0], value, i);
-        search_value(search, part, is_watched || (is_struct && is_position(module, type->id, i)));
-    }
-}
-
-static void check_store(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
-{
-    struct ir_module *module = pass->module;
-    const struct pointer *pointer = inst->op == SpvOpStore ? pointer_of(pass->pointers, inst->operands[0]) : NULL;
-    const struct ir_inst *variable = pointer ? pointer_variable(pointer) : NULL;
-    if (!variable || pointer->storage != SpvStorageClassOutput)
-        return;
-    bool is_color = pass_stages(pass, inst) == STAGE_BIT(SPVSAN_STAGE_FRAGMENT) &&
-                    ir_decoration(module, variable->id, IR_WHOLE, SpvDecorationLocation);
-    struct site site = {
-        .kind = SPVSAN_KIND_NON_FINITE,
-        .variable = is_color ? variable->id : 0,
-        .flags = SITE_WRITES,
-        .message = is_color ? "{2:f} is written to {name}, a color output" : "{2:f} is written to the position",
-    };
-    struct search search = {pass, b, {inst, site, ir_false(b)}, MAX_PARTS};
-    search_value(&search, inst->operands[1], is_color || points_into_position(pass, ir_operand_def(module, inst, 0)));
-    report_fault(pass, b, &search.fault);
-}
-
-void check_non_finite_outputs(struct pass *pass)
-{
-    if (pass_checks(pass, SPVSAN_KIND_NON_FINITE))
-        pass_each_instruction(pass, check_store);
 }

@@ -1,11 +1,14 @@
-/* printf: each debugPrintfEXT becomes a line in the ring that <spvsan/layout.h> describes. */
+/* printf and assert: each debugPrintfEXT becomes a line in the ring that <spvsan/layout.h> describes, or, if its format
+ * starts with "assert:", a fault. */
 #include "instrument/checks/checks.h"
 
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/invocation.h"
 #include "instrument/emit/numbers.h"
+#include "instrument/log/fault_sites.h"
 
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
+#include <string.h>
 
 #define PRINTF_SET "NonSemantic.DebugPrintf"
 #define HEADER_WORD(member) ir_imm(b, MEMORY_INDEX(spvsan_printf_header, member, 1))
@@ -122,9 +125,83 @@ static void append_line(struct pass *pass, struct ir_builder *b, ir_id log, stru
     ir_pop_if(b, &fits);
 }
 
+static bool is_printf(const struct ir_module *module, const struct ir_inst *inst)
+{
+    return ir_is_extended(module, inst, PRINTF_SET) && inst->operands[1] == NonSemanticDebugPrintfDebugPrintf;
+}
+
+static void remove_call(struct ir_module *module, struct ir_inst *inst)
+{
+    ir_remove_decorations(module, inst->id);
+    ir_unlink(inst);
+}
+
+static const struct ir_inst *format_of(const struct ir_module *module, const struct ir_inst *inst)
+{
+    const struct ir_inst *format = is_printf(module, inst) && inst->count > 2 ? ir_operand_def(module, inst, 2) : NULL;
+    return format && format->op == SpvOpString ? format : NULL;
+}
+
+/* GLSL cannot join strings, so the headers' macro puts a call of its own before the one with the user's format. */
+static struct ir_inst *call_announced_by(const struct ir_module *module, struct ir_inst *marker)
+{
+    struct ir_inst *inst = marker->next;
+    while (inst->op != SpvOpFunctionEnd && !format_of(module, inst))
+        inst = inst->next;
+    return format_of(module, inst) ? inst : marker;
+}
+
+/* A record has room for the values' first few words. */
+static void report_assertion(struct pass *pass, struct ir_inst *inst)
+{
+    struct ir_builder builder = ir_before(pass->module, inst), *b = &builder;
+    const struct ir_inst *format = format_of(b->module, inst);
+    struct fault fault = {inst,
+                          {.kind = SPVSAN_KIND_ASSERT, .rule = RULE_ASSERT, .bias = format->offset},
+                          ir_bool(b->module, pass_checks(pass, SPVSAN_KIND_ASSERT))};
+    for (uint32_t i = 3, kept = 0; i < MIN(inst->count, 3 + SPVSAN_RECORD_OPERANDS); i++) {
+        struct line line = {0};
+        if (!add_argument(pass, b, &line, ir_operand_def(b->module, inst, i)) ||
+            kept + line.count - 1 > SPVSAN_RECORD_OPERANDS)
+            break;
+        uint64_t tag = 0;
+        ir_literal_value(b->module, line.words[0], &tag);
+        fault.site.need |= (uint32_t)((tag & SPVSAN_PRINTF_COUNT_MASK) | (tag & SPVSAN_PRINTF_WIDE ? ASSERT_WIDE : 0))
+                           << 8 * (i - 3);
+        for (uint32_t word = 1; word < line.count; word++)
+            fault.operands[kept++] = line.words[word];
+    }
+    report_fault(pass, b, &fault);
+    remove_call(b->module, inst);
+}
+
+void check_assertions(struct pass *pass)
+{
+    struct ir_module *module = pass->module;
+    if (!(pass_checks(pass, SPVSAN_KIND_ASSERT) || pass_checks(pass, SPVSAN_KIND_PRINTF)) ||
+        !ir_has_import(module, PRINTF_SET))
+        return;
+    ARRAY(struct ir_inst *) calls = {0};
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        if (format_of(module, inst) && inst->block->function->index < pass->calls->count &&
+            strncmp(ir_string(module, format_of(module, inst), 0), ASSERT_PREFIX, strlen(ASSERT_PREFIX)) == 0)
+            arena_push(pass->arena, &calls, inst);
+    }
+    array_foreach(each, &calls) {
+        const struct ir_inst *format = format_of(module, *each);
+        if (!(*each)->prev) /* It was announced, and has the prefix too. */
+            continue;
+        struct ir_inst *call =
+            strcmp(ir_string(module, format, 0), ASSERT_PREFIX "next") == 0 ? call_announced_by(module, *each) : *each;
+        report_assertion(pass, call);
+        if (call != *each)
+            remove_call(module, *each);
+    }
+}
+
 static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
-    if (!ir_is_extended(b->module, inst, PRINTF_SET) || inst->operands[1] != NonSemanticDebugPrintfDebugPrintf)
+    if (!is_printf(b->module, inst))
         return;
     ir_id log = hoisted_context(pass, b, printf_log, 2);
     ir_id none = ir_null(b->module, ir_type_uvec(b->module, 2));
@@ -134,8 +211,7 @@ static void rewrite_call(struct pass *pass, struct ir_builder *b, struct ir_inst
     append_line(pass, b, log, &line);
     ir_pop_if(b, &has_log);
 
-    ir_remove_decorations(b->module, inst->id);
-    ir_unlink(inst);
+    remove_call(b->module, inst);
     pass->info->prints = true;
 }
 

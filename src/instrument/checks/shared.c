@@ -1,5 +1,5 @@
 /* shared-race and shared-uninitialized: two invocations must not use one location of workgroup memory without an order
- * between them, unless both read or both are atomic; and none may read a location that nothing has written. */
+ * between them, unless both read or both are atomic; and what nothing has written is an undefined value. */
 #include "instrument/checks/checks.h"
 
 #include "analysis/barriers.h"
@@ -8,6 +8,7 @@
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/workgroup.h"
 #include "instrument/shadow/cells.h"
+#include "instrument/shadow/tags.h"
 #include "instrument/shadow/workgroup_shadow.h"
 #include "spirv/operands.h"
 
@@ -134,29 +135,55 @@ static ir_id add_offsets(const struct shared_check *check)
     return counter_add_from(pass, ir_add_global(module, SpvOpConstantComposite, type, offsets, count));
 }
 
-/* Returns the greatest of what shadow_note() says of each cell. A subgroup's lanes share out a matrix. */
-static ir_id note_span(struct shared_check *check, struct ir_builder *b, const struct access *access, struct span span,
-                       ir_id tag, ir_id found)
+/* What an access does to each of its cells. */
+struct cell_visit {
+    ir_id (*visit)(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit, ir_id cell);
+    const struct access *access;
+    SpvOp op;
+    ir_id value;
+};
+
+static ir_id leave_note(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit, ir_id cell)
+{
+    return shadow_note(&check->shadow, b, visit->access, cell, visit->value);
+}
+
+static ir_id change_tag(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit, ir_id cell)
+{
+    return shadow_tag(&check->shadow, b, visit->op, cell, visit->value);
+}
+
+/* Returns the greatest of the visits' results. A subgroup's lanes share out a matrix. */
+static ir_id visit_span(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit,
+                        struct span span)
 {
     if (span.length == ir_imm(b, 1) && span.lines == ir_imm(b, 1))
-        return ir_umax(b, found, shadow_note(&check->shadow, b, access, span.first, tag));
-
-    bool is_shared_out = access->kind == ACCESS_MATRIX;
+        return visit->visit(check, b, visit, span.first);
+    bool is_shared_out = visit->access->kind == ACCESS_MATRIX;
     ir_id step = is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupSize, 1) : ir_imm(b, 1);
     ir_id count = ir_imul(b, span.length, span.lines);
     ir_id position = ir_add_local_with(
         b, is_shared_out ? hoisted_built_in(check->pass, b, SpvBuiltInSubgroupLocalInvocationId, 1) : ir_imm(b, 0));
-    ir_id greatest = ir_add_local_with(b, found);
+    ir_id greatest = ir_add_local_with(b, ir_imm(b, 0));
+
     struct ir_loop loop = ir_push_loop(b);
     ir_id at = ir_load(b, position);
     ir_break_if(b, &loop, ir_uge(b, at, count));
     ir_id cell = ir_imul(b, ir_udiv(b, at, span.length), span.stride);
     cell = ir_iadd(b, cell, ir_iadd(b, span.first, ir_umod(b, at, span.length)));
-    found = shadow_note(&check->shadow, b, access, cell, tag);
+    ir_id found = visit->visit(check, b, visit, cell);
     ir_store(b, greatest, ir_umax(b, found, ir_load(b, greatest)));
     counter_advance(b, position, step);
     ir_pop_loop(b, &loop);
     return ir_load(b, greatest);
+}
+
+static ir_id visit_spans(struct shared_check *check, struct ir_builder *b, struct cell_visit visit, span_list spans)
+{
+    ir_id greatest = ir_imm(b, 0);
+    array_foreach(span, &spans)
+        greatest = tag_merge(b, greatest, visit_span(check, b, &visit, *span));
+    return greatest;
 }
 
 static struct fault shared_fault(const struct access *access, spvsan_kind kind, const char *message, ir_id when)
@@ -187,16 +214,77 @@ static void report_race(const struct shared_check *check, struct ir_builder *b, 
     ir_id pointer_type = ir_type_pointer(b->module, SpvStorageClassPrivate, ir_type_uint(b->module));
     fault.operands[OPERAND_DETAIL] = ir_load(b, ir_emit(b, SpvOpAccessChain, pointer_type, check->offsets, site));
     fault.operands[OPERAND_INDEX] = shadow_author_of(&check->shadow, b, conflict);
+    fault.site.flags |= SITE_DETAIL_IS_OTHER_ACCESS;
     report_fault(check->pass, b, &fault);
     ir_pop_if(b, &races);
 }
 
-static bool needs_data(const struct shared_check *check, const struct access *access)
+/* ---- Tags ---- */
+
+/* Of one access, for its origin and its sink. */
+struct tagged_access {
+    struct shared_check *check;
+    const struct access *access;
+    span_list spans;
+    ir_id first_cell; /* If each leaf has the next cell; otherwise 0, and the leaves share one tag. */
+    ir_id tag;
+};
+
+static struct birth read_tag(struct pass *pass, struct ir_builder *b, const struct origin *origin, uint32_t leaf)
 {
-    bool only_stores = access->inst->op == SpvOpAtomicExchange && !acquires(check, access);
-    return pass_checks(check->pass, SPVSAN_KIND_SHARED_UNINITIALIZED) && access->reads && !only_stores &&
-           !may_be_filled(check, access->pointer);
+    (void)pass;
+    struct tagged_access *use = (struct tagged_access *)origin->data;
+    /* What an atomic makes of an unwritten cell is undefined too. */
+    bool leaves_birth = use->access->writes && origin->inst->op != SpvOpAtomicExchange;
+    struct cell_visit visit = {change_tag, use->access, leaves_birth ? SpvOpAtomicCompareExchange : SpvOpAtomicOr,
+                               ir_imm(b, leaves_birth ? origin->tag + 1 : 0)};
+    if (origin->inst->op == SpvOpAtomicExchange)
+        visit = (struct cell_visit){change_tag, use->access, SpvOpAtomicExchange, ir_imm(b, 1)};
+    if (use->first_cell)
+        use->tag = change_tag(use->check, b, &visit, ir_iadd_imm(b, use->first_cell, leaf));
+    else if (!use->tag)
+        use->tag = visit_spans(use->check, b, visit, use->spans);
+    ir_id is_unwritten = ir_ieq_imm(b, use->tag, TAG_UNWRITTEN);
+    if (!may_be_filled(use->check, use->access->pointer))
+        return (struct birth){is_unwritten, .inherited = use->tag};
+    return (struct birth){ir_false(b), .inherited = ir_select(b, is_unwritten, ir_imm(b, 0), use->tag)};
 }
+
+static void write_tags(struct pass *pass, struct ir_builder *b, const struct sink *sink, const ir_id *tags)
+{
+    const struct tagged_access *use = sink->data;
+    struct cell_visit visit = {change_tag, use->access, SpvOpAtomicExchange, ir_imm(b, 1)};
+    if (!use->first_cell)
+        visit_spans(use->check, b, visit, use->spans);
+    for (uint32_t leaf = 0; use->first_cell && leaf < leaf_count(&pass->leaves, use->access->place.type); leaf++) {
+        visit.value = ir_iadd_imm(b, tags[leaf], 1);
+        change_tag(use->check, b, &visit, ir_iadd_imm(b, use->first_cell, leaf));
+    }
+}
+
+static void follow_tags(struct shared_check *check, struct ir_builder *b, const struct access *access, span_list spans)
+{
+    struct pass *pass = check->pass;
+    struct tagged_access use = {check, access, spans};
+    if (access->kind == ACCESS_VALUE && !cells_are_aliased(pass, pointer_variable(access->pointer)) &&
+        leaf_count(&pass->leaves, access->place.type) <= MAX_VALUE_LEAVES)
+        use.first_cell = cells_of(pass, b, access, UINT32_MAX).items[0].first;
+    const void *data = arena_copy(pass->arena, &use, 1, sizeof use);
+    struct ir_inst *inst = access->inst;
+    if (access->reads && (access->atomic || !access->writes) && inst->id) {
+        struct fault fault = shared_fault(
+            access, SPVSAN_KIND_SHARED_UNINITIALIZED,
+            "this reads a part of {name} that nothing in the workgroup has written, and the value is used", 0);
+        origin_add(pass, (struct origin){inst, fault.site, read_tag, data, .is_forced = access->writes});
+    } else if (access->writes) {
+        bool has_value = inst->op == SpvOpStore || inst->op == SpvOpAtomicStore;
+        ir_id value = has_value ? inst->operands[inst->op == SpvOpStore ? 1 : 3] : ir_imm(b, 0);
+        ((struct tagged_access *)data)->first_cell *= has_value;
+        sink_add(pass, (struct sink){inst, value, UINT64_MAX, CARRIES_UNDEFINED, write_tags, data});
+    }
+}
+
+/* ---- Both ---- */
 
 static void check_shared_access(struct shared_check *check, size_t number, const span_list *spans)
 {
@@ -205,18 +293,11 @@ static void check_shared_access(struct shared_check *check, size_t number, const
     struct ir_builder *b = &builder;
     ir_id tag = ir_imm(b, site_of(check, number) | (access->atomic ? NOTE_ATOMIC : 0) |
                               (access->kind == ACCESS_MATRIX ? NOTE_BY_TEAM : 0));
-    ir_id found = ir_null(b->module, ir_type_uvec(b->module, 2));
-    array_foreach(span, spans)
-        found = note_span(check, b, access, *span, tag, found);
-
     if (check->shadow.finds_races)
-        report_race(check, b, access, ir_component(b, found, 0));
-    if (needs_data(check, access)) {
-        struct fault fault = shared_fault(access, SPVSAN_KIND_SHARED_UNINITIALIZED,
-                                          "this reads a part of {name} that nothing in the workgroup has written",
-                                          ir_has_bits(b, ir_component(b, found, 1), 1));
-        report_fault(check->pass, b, &fault);
-    }
+        report_race(check, b, access,
+                    visit_spans(check, b, (struct cell_visit){leave_note, access, .value = tag}, *spans));
+    if (check->shadow.keeps_tags)
+        follow_tags(check, b, access, *spans);
 }
 
 static void check_shared_accesses(struct shared_check *check)
@@ -287,29 +368,33 @@ static void hold_slot(const struct shared_check *check, struct ir_function *func
 
 void check_shared_memory(struct pass *pass)
 {
-    struct shared_check check = {
-        pass, {pass, .finds_races = pass_checks(pass, SPVSAN_KIND_SHARED_RACE)}, .filled.arena = pass->arena};
-    if (!check.shadow.finds_races && !pass_checks(pass, SPVSAN_KIND_SHARED_UNINITIALIZED))
+    struct shared_check *check =
+        arena_new(pass->arena, struct shared_check, 1); /* Origins and sinks outlast this pass. */
+    *check = (struct shared_check){pass,
+                                   {pass, .finds_races = pass_checks(pass, SPVSAN_KIND_SHARED_RACE),
+                                    pass_checks(pass, SPVSAN_KIND_SHARED_UNINITIALIZED)},
+                                   .filled.arena = pass->arena};
+    if (!check->shadow.finds_races && !pass_checks(pass, SPVSAN_KIND_SHARED_UNINITIALIZED))
         return;
     array_foreach(access, &pass->accesses) {
         if (access->pointer->storage == SpvStorageClassWorkgroup && in_workgroup(pass, access->inst))
-            arena_push(pass->arena, &check.accesses, *access);
+            arena_push(pass->arena, &check->accesses, *access);
     }
-    if (!check.accesses.count)
+    if (!check->accesses.count)
         return;
 
-    survey(&check);
-    note_initializers(&check);
-    check.shadow.cell_count = cells_plan(pass, &check.accesses);
-    shadow_init(&check.shadow);
-    check.offsets = check.shadow.finds_races ? add_offsets(&check) : 0;
-    check_shared_accesses(&check);
-    follow_order(&check);
+    survey(check);
+    note_initializers(check);
+    check->shadow.cell_count = cells_plan(pass, &check->accesses);
+    shadow_init(&check->shadow);
+    check->offsets = check->shadow.finds_races ? add_offsets(check) : 0;
+    check_shared_accesses(check);
+    follow_order(check);
     struct map holders = {.arena = pass->arena};
     array_foreach(entry, &pass->module->entry_points) {
         if (STAGE_BIT(entry->stage) & WORKGROUP_STAGES && entry->function->blocks.count &&
             !map_get(&holders, entry->function->index))
-            hold_slot(&check, entry->function);
+            hold_slot(check, entry->function);
         map_put(&holders, entry->function->index, entry);
     }
 }

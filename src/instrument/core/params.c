@@ -7,14 +7,30 @@
 
 uint64_t params_hash(const spvsan_instrument_params *params, uint64_t hash)
 {
-    uint32_t options[] = {
-        params->stage,       params->quirks,        params->robustness,       params->strict,
-        params->root,        params->root_offset,   params->root_set,         params->root_binding,
-        params->set_count,   params->specialized,   params->null_descriptors, params->early_fragment_tests,
-        params->unoptimized, params->loop_limit_ms, params->subgroup_stages,  params->shares_array_lengths,
-        params->lacking,     params->subgroup_size, params->robust_loads,     params->runs_skipped_loads};
+    uint32_t options[] = {params->stage,
+                          params->quirks,
+                          params->robustness,
+                          params->strict,
+                          params->root,
+                          params->root_offset,
+                          params->root_set,
+                          params->root_binding,
+                          params->set_count,
+                          params->specialized,
+                          params->null_descriptors,
+                          params->early_fragment_tests,
+                          params->unoptimized,
+                          params->loop_limit_ms,
+                          params->subgroup_stages,
+                          params->shares_array_lengths,
+                          params->lacking,
+                          params->has_command_details,
+                          params->subgroup_size,
+                          params->robust_loads,
+                          params->runs_skipped_loads};
     hash = hash_bytes(options, sizeof options, hash + params->checks);
     hash = hash_bytes(&params->limits, sizeof params->limits, hash + params->pipeline);
+    hash = hash_bytes(params->consumed_outputs, sizeof params->consumed_outputs, hash);
     if (params->entry_point)
         hash = hash_bytes(params->entry_point, strlen(params->entry_point), hash);
     for (uint32_t i = 0; i < params->constant_count; i++)

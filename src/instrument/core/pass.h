@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/access.h"
+#include "analysis/leaves.h"
 #include "analysis/range.h"
 #include "spirv/builder.h"
 
@@ -19,6 +20,7 @@ struct pass {
     struct ranges *ranges;
     struct pointers *pointers;
     struct layouts layouts;
+    struct leaves leaves;
     access_list accesses;
     struct uniformities *uniformities;
 

@@ -175,3 +175,13 @@ ir_id hoisted_field(struct pass *pass, struct ir_builder *b, bool in_context, ui
 {
     return hoisted(pass, b, ir_type_uvec(pass->module, width), load_field, in_context, index, width);
 }
+
+ir_id load_detail(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id record = memory_command_record(pass, b);
+    ir_id low = ir_component(b, record, 0);
+    ir_id borrow = ir_bits_if(b, ir_ult_imm(b, low, sizeof(spvsan_command_details)), 1);
+    ir_id details =
+        ir_uvec(b, ir_isub_imm(b, low, sizeof(spvsan_command_details)), ir_isub(b, ir_component(b, record, 1), borrow));
+    return memory_read(pass, b, details, ir_imm(b, arguments[0]), arguments[1]);
+}

@@ -39,3 +39,9 @@ const struct ir_entry_point *hoist_entry_point(const struct pass *pass);
 /* Between these two, `b` is at the entry point's start. The first emits all that its functions asked for. */
 void hoist_begin_prologue(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry);
 void hoist_end_prologue(struct pass *pass);
+
+/* The same of the spvsan_command_details. */
+#define hoisted_detail(pass, b, member, width)                                                                         \
+    hoisted(pass, b, ir_type_uvec((b)->module, width), load_detail,                                                    \
+            MEMORY_INDEX(spvsan_command_details, member, width), width)
+ir_id load_detail(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS]);

@@ -61,6 +61,7 @@ struct pending_fault {
 struct fault_sites {
     ARRAY(struct pending_fault) pending; /* The place of each is a marker with its number. */
     ARRAY(struct site) sites;
+    ir_id before_flush; /* A function that may report more, or 0. */
     uint32_t instruction_count;
     uint32_t wide_end;
     uint32_t operands_end;

@@ -213,6 +213,8 @@ static void log_words(const struct writer *writer, struct ir_builder *b, struct 
 static void emit_routine(struct pass *pass, struct ir_builder *b, const struct flush *flush)
 {
     const struct fault_sites *all = pass_fault_sites(pass);
+    if (all->before_flush)
+        ir_emit(b, SpvOpFunctionCall, ir_type_void(b->module), all->before_flush);
     ir_id any = padding_value(pass, b);
     for (uint32_t i = 0; i < all->words.count; i++)
         any = ir_ior(b, load_word(all, b, i), any);

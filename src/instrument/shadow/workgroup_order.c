@@ -180,13 +180,12 @@ static ir_id join_sharers(const struct visit *visit, struct ir_builder *b, uint3
     return cell_atomic(visit, b, SpvOpAtomicUMax, word, visit->note);
 }
 
-static ir_id compare_with_sharers(struct visit *visit, struct ir_builder *b, uint32_t word)
+static void compare_with_sharers(struct visit *visit, struct ir_builder *b, uint32_t word)
 {
     ir_id lowest = cell_atomic(visit, b, SpvOpAtomicOr, word + 1, ir_imm(b, 0));
     compare_with(visit, b, ir_ixor(b, lowest, visit->identity));
     ir_id highest = cell_atomic(visit, b, SpvOpAtomicOr, word, ir_imm(b, 0));
     compare_with(visit, b, highest);
-    return highest;
 }
 
 static void excuse_by_atomics(struct visit *visit, struct ir_builder *b)
@@ -201,9 +200,8 @@ static void excuse_by_atomics(struct visit *visit, struct ir_builder *b)
     visit->conflict = ir_if_phi(b, &asks, conflict, visit->conflict);
 }
 
-/* Writes before it reads, so two invocations that come at once cannot both miss the other. Returns a value that is 0
- * only if nothing had written the cell. */
-static ir_id find_conflict(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic)
+/* Writes before it reads, so two invocations that come at once cannot both miss the other.  */
+static void find_conflict(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic)
 {
     const struct shadow *shadow = visit->shadow;
     bool is_plain_write = writes && !is_atomic;
@@ -211,49 +209,39 @@ static ir_id find_conflict(struct visit *visit, struct ir_builder *b, bool write
                                    : join_sharers(visit, b, writes ? CELL_ATOMIC_WRITERS : CELL_READERS);
     shadow_fence(b);
     ir_id writer = is_plain_write ? earlier : cell_atomic(visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, 0));
-    ir_id atomic_writer = writes && is_atomic ? earlier : ir_imm(b, 0);
+
     if (writes)
         compare_with_sharers(visit, b, CELL_READERS);
     if (shadow->has_atomic_writes && !(writes && is_atomic))
-        atomic_writer = compare_with_sharers(visit, b, CELL_ATOMIC_WRITERS);
+        compare_with_sharers(visit, b, CELL_ATOMIC_WRITERS);
     compare_with(visit, b, writer);
     if (shadow->has_acquires)
         excuse_by_atomics(visit, b);
-    return ir_ior(b, writer, atomic_writer);
 }
 
 static ir_id emit_note(const struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell,
                        ir_id tag)
 {
-    ir_id pair = ir_type_uvec(b->module, 2);
     struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
     struct visit visit = {shadow, .conflict = ir_imm(b, 0)};
     visit.cell = ir_iadd_imm(b, ir_imul_imm(b, cell, shadow_cell_words(shadow)), shadow_first_cell_word(shadow));
-    ir_id written;
-    if (shadow->finds_races) {
-        visit.note = own_note(shadow, b, tag);
-        visit.identity = identity_mask(shadow, b);
-        written = find_conflict(&visit, b, access->writes, access->atomic);
-    } else {
-        written = cell_atomic(&visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, access->writes));
-    }
-    ir_id is_blank = ir_select(b, ir_has_bits(b, written, UINT32_MAX), ir_imm(b, 0), ir_imm(b, 1));
-    ir_id found = ir_emit(b, SpvOpCompositeConstruct, pair, visit.conflict, is_blank);
+    visit.note = own_note(shadow, b, tag);
+    visit.identity = identity_mask(shadow, b);
+    find_conflict(&visit, b, access->writes, access->atomic);
     ir_pop_if(b, &exists);
-    return ir_if_phi(b, &exists, found, ir_null(b->module, pair));
+    return ir_if_phi(b, &exists, visit.conflict, ir_imm(b, 0));
 }
 
 ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell, ir_id tag)
 {
     ir_id word = ir_type_uint(b->module);
-    ir_id pair = ir_type_uvec(b->module, 2);
     ir_id *id = &shadow->note_functions[access->writes][access->atomic];
     if (!*id) {
         struct ir_builder inside = {b->module};
         ir_id parameters[2];
-        const struct ir_function *function = ir_add_function(&inside, pair, (ir_id[]){word, word}, 2, parameters);
+        const struct ir_function *function = ir_add_function(&inside, word, (ir_id[]){word, word}, 2, parameters);
         ir_set_return_value(&inside, function, emit_note(shadow, &inside, access, parameters[0], parameters[1]));
         *id = function->begin->id;
     }
-    return ir_emit(b, SpvOpFunctionCall, pair, *id, cell, tag);
+    return ir_emit(b, SpvOpFunctionCall, word, *id, cell, tag);
 }

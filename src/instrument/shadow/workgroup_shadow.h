@@ -42,6 +42,7 @@ struct shadow {
     struct pass *pass;
     ir_id cell_count;
     bool finds_races;
+    bool keeps_tags; /* Each cell ends in its tag plus one, so 0 is TAG_UNWRITTEN. A sweep leaves any other defined. */
     bool has_atomic_writes; /* To workgroup memory. */
     bool has_acquires;      /* Something depends on the result of an atomic. */
     bool has_teams;
@@ -86,8 +87,10 @@ void shadow_pass_workgroup_barrier(struct shadow *shadow, struct ir_inst *barrie
 void shadow_pass_subgroup_barrier(const struct shadow *shadow, struct ir_inst *barrier);
 void shadow_pass_atomic(const struct shadow *shadow, const struct access *access, bool acquires);
 
-/* Leaves a note, of which `tag` is the site and the flags. Returns a uvec2: a note that it races with, or 0; and 1 if
- * nothing had written the cell, or 0. */
+/* Leaves a note, of which `tag` is the site and the flags. Returns a note that it races with, or 0. */
 ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell, ir_id tag);
 /* The invocation that left a note, counted through the teams. */
 ir_id shadow_author_of(const struct shadow *shadow, struct ir_builder *b, ir_id note);
+
+/* Applies an atomic operation to a cell's tag plus one, and returns the tag that it had: 0 if there is no such cell. */
+ir_id shadow_tag(const struct shadow *shadow, struct ir_builder *b, SpvOp op, ir_id cell, ir_id value);

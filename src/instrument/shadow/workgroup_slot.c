@@ -27,8 +27,8 @@ void shadow_init(struct shadow *shadow)
 uint32_t shadow_cell_words(const struct shadow *shadow)
 {
     if (!shadow->finds_races)
-        return CELL_READERS;
-    return shadow->has_atomic_writes ? CELL_WORDS : CELL_ATOMIC_WRITERS;
+        return shadow->keeps_tags;
+    return (shadow->has_atomic_writes ? CELL_WORDS : CELL_ATOMIC_WRITERS) + shadow->keeps_tags;
 }
 
 uint32_t shadow_first_cell_word(const struct shadow *shadow)
@@ -50,6 +50,19 @@ ir_id shadow_has_slot(const struct shadow *shadow, struct ir_builder *b)
 ir_id shadow_atomic(const struct shadow *shadow, struct ir_builder *b, SpvOp op, ir_id word, ir_id value)
 {
     return memory_atomic(shadow->pass, b, op, ir_load(b, shadow->slot), word, value);
+}
+
+ir_id shadow_tag(const struct shadow *shadow, struct ir_builder *b, SpvOp op, ir_id cell, ir_id value)
+{
+    struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
+    uint32_t words = shadow_cell_words(shadow);
+    ir_id word = ir_iadd_imm(b, ir_imul_imm(b, cell, words), shadow_first_cell_word(shadow) + words - 1);
+    ir_id held = op == SpvOpAtomicCompareExchange
+                     ? memory_claim_if_zero(shadow->pass, b, ir_load(b, shadow->slot), word, value)
+                     : shadow_atomic(shadow, b, op, word, value);
+    ir_id tag = ir_isub_imm(b, held, 1);
+    ir_pop_if(b, &exists);
+    return ir_if_phi(b, &exists, tag, ir_imm(b, 0));
 }
 
 static void fence(struct ir_builder *b, SpvScope scope)

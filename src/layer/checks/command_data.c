@@ -57,15 +57,19 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     struct record_arena *arena = &commands->records;
     size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
     size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
-    size_t size = record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
+    size_t details_size = device->has_command_details ? sizeof(spvsan_command_details) : 0;
+    size_t size = details_size + record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
     if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
         return 0;
 
     struct chunk *chunk = arena->current;
-    size_t offset = record_arena_take(arena, size);
+    size_t offset = record_arena_take(arena, size) + details_size;
     uint64_t address = chunk->memory.address + offset;
     spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
     struct vertex_limits vertices = vertex_limits(commands->vertices, needs->vertex_inputs);
+    if (details_size) /* Generated commands push what the layer cannot see. */
+        ((spvsan_command_details *)record)[-1] =
+            (spvsan_command_details){device->features.generated_commands ? 0 : ~commands->push.pushed_words};
     *record = (spvsan_command_record){
         .context = device->context.address,
         .command = chunk->first_id + chunk->note_count,

@@ -46,7 +46,6 @@ void indirect_destroy(struct device *device)
         return;
     if (indirect->pipeline)
         device->next.DestroyPipeline(device->handle, indirect->pipeline, NULL);
-    handle_table_free(&indirect->feeding_passes);
     free(indirect);
     device->indirect = NULL;
 }

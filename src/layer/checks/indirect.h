@@ -37,11 +37,5 @@ void indirect_note_barrier(struct command_buffer *commands, uint32_t memory_coun
 /* Bits that say where a dependency of a render pass lets arguments change. */
 uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses);
 
-/* After the driver's call, whose result it returns unless there is no memory. */
-VkResult indirect_note_pass(struct device *device, VkResult result, uintptr_t feeds,
-                            const VkAllocationCallbacks *allocator, VkRenderPass *pass);
-
-void indirect_forget_pass(struct device *device, VkRenderPass pass);
-
 /* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
 bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info);

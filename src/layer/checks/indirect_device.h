@@ -10,8 +10,6 @@ struct indirect {
     atomic_bool enabled;
     bool passes_lack_compute; /* Some queue family can draw and not dispatch. */
     atomic_bool has_buffers;  /* Until it has, a render pass costs nothing. */
-    /* Render passes whose dependencies let arguments change. */
-    struct handle_table feeding_passes;
 
     struct mutex lock; /* For making the pipeline. */
     bool broken;

@@ -5,6 +5,7 @@
 #include "layer/checks/indirect_device.h"
 #include "layer/core/chain.h"
 #include "layer/output/reporter.h"
+#include "layer/state/resources/render_passes.h"
 
 static const char resumed[] = "indirect draws are not checked in a render pass that another command buffer began";
 static const char fed[] = "indirect draws are not checked in a render pass that can change their arguments";
@@ -52,7 +53,8 @@ void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass)
 {
     struct indirect *indirect = commands->device->indirect;
     struct indirect_state *state = &commands->indirect;
-    uintptr_t feeds = (uintptr_t)handle_get(&indirect->feeding_passes, HANDLE_KEY(pass));
+    const struct render_pass *known = render_pass_of(commands->device, pass);
+    uint32_t feeds = known ? known->feeds : 0;
     if (!state->is_current || feeds & (FEEDS_ITSELF | FEEDS_ON_ENTRY)) {
         const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
         if (indirect->passes_lack_compute)
@@ -111,21 +113,4 @@ uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint6
     return source == VK_SUBPASS_EXTERNAL   ? FEEDS_ON_ENTRY
            : target == VK_SUBPASS_EXTERNAL ? FEEDS_ON_EXIT
                                            : FEEDS_ITSELF;
-}
-
-VkResult indirect_note_pass(struct device *device, VkResult result, uintptr_t feeds,
-                            const VkAllocationCallbacks *allocator, VkRenderPass *pass)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    if (result != VK_SUCCESS || !feeds ||
-        handle_put(&device->indirect->feeding_passes, HANDLE_KEY(*pass), (void *)feeds))
-        return result;
-    device->next.DestroyRenderPass(device->handle, *pass, allocator);
-    *pass = VK_NULL_HANDLE;
-    return VK_ERROR_OUT_OF_HOST_MEMORY;
-}
-
-void indirect_forget_pass(struct device *device, VkRenderPass pass)
-{
-    handle_remove(&device->indirect->feeding_passes, HANDLE_KEY(pass));
 }

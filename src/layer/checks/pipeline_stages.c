@@ -1,6 +1,7 @@
 #include "layer/checks/pipeline_stages.h"
 
 #include "layer/checks/stages.h"
+#include "layer/checks/subgroup_size.h"
 #include "layer/core/chain.h"
 #include "layer/core/names.h"
 #include "layer/state/pipelines/heap_stages.h"
@@ -85,6 +86,20 @@ static void make_robust(struct arena *arena, const struct pipeline_info *info, V
     chain_insert(stage, arena_copy(arena, &robust, 1, sizeof robust));
 }
 
+static struct consumers consumers_of(struct device *device, const struct pipeline_info *info, VkShaderStageFlagBits own)
+{
+    struct consumers found = {.device = device,
+                              .attachments =
+                                  own == VK_SHADER_STAGE_FRAGMENT_BIT && info->has_write_masks ? info->head : NULL};
+    for (uint32_t i = 0; i < info->stage_count; i++) {
+        const VkPipelineShaderStageCreateInfo *stage = &info->stages[i];
+        if (is_nearer_stage(own, stage->stage, found.next_stage))
+            found = (struct consumers){code_of(device, stage), stage->stage, stage->pName};
+    }
+    found.rasterizes = info->rasterizes && (!found.next_stage || found.next_stage == VK_SHADER_STAGE_FRAGMENT_BIT);
+    return found;
+}
+
 /* `name` holds the shader's name until the caller frees it. */
 static struct stage_source source_of(const struct pipeline_job *job, const struct pipeline_info *info,
                                      const VkPipelineShaderStageCreateInfo *stage, struct code code, struct text *name)
@@ -102,6 +117,7 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .heaps = heaps,
         .chain = stage->pNext,
         .robustness = robustness_of(job->device, robustness_choice(info, stage)),
+        .consumers = consumers_of(job->device, info, stage->stage),
         .can_be_robust = job->device->can_be_robust,
         .pipeline = pipeline_facts(info, stage->stage),
         .early_fragment_tests = info->early_fragment_tests,
@@ -153,6 +169,10 @@ static void rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateIn
     source.mapped_slots = rewrite->mapped_slots;
     struct code code = stage_check(job->arena, job->device, job->stage_set, &source);
     job->changed |= code.words != original.words;
+    if (subgroup_size_force(job->arena, job->device, stage, stage->stage,
+                            stage->flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT,
+                            code.workgroup_size))
+        stage->flags &= ~(VkFlags)VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT;
     if (code.is_robust)
         make_robust(job->arena, &rewrite->info, stage);
     if (code.words != original.words || from_binary)

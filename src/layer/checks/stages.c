@@ -9,30 +9,6 @@
 
 #include <string.h>
 
-static spvsan_stage stage_of(VkShaderStageFlagBits stage)
-{
-    static const VkShaderStageFlagBits bits[SPVSAN_STAGE_COUNT] = {
-        [SPVSAN_STAGE_VERTEX] = VK_SHADER_STAGE_VERTEX_BIT,
-        [SPVSAN_STAGE_TESS_CONTROL] = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
-        [SPVSAN_STAGE_TESS_EVALUATION] = VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
-        [SPVSAN_STAGE_GEOMETRY] = VK_SHADER_STAGE_GEOMETRY_BIT,
-        [SPVSAN_STAGE_FRAGMENT] = VK_SHADER_STAGE_FRAGMENT_BIT,
-        [SPVSAN_STAGE_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT,
-        [SPVSAN_STAGE_TASK] = VK_SHADER_STAGE_TASK_BIT_EXT,
-        [SPVSAN_STAGE_MESH] = VK_SHADER_STAGE_MESH_BIT_EXT,
-        [SPVSAN_STAGE_RAY_GENERATION] = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
-        [SPVSAN_STAGE_ANY_HIT] = VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
-        [SPVSAN_STAGE_CLOSEST_HIT] = VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
-        [SPVSAN_STAGE_MISS] = VK_SHADER_STAGE_MISS_BIT_KHR,
-        [SPVSAN_STAGE_INTERSECTION] = VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
-        [SPVSAN_STAGE_CALLABLE] = VK_SHADER_STAGE_CALLABLE_BIT_KHR,
-    };
-    spvsan_stage found = SPVSAN_STAGE_COUNT - 1;
-    while (found != SPVSAN_STAGE_NONE && bits[found] != stage)
-        found--;
-    return found;
-}
-
 static bool is_robust(uint32_t behavior, bool device_default)
 {
     /* The enumerations for buffers and for images both start with "device default" and "disabled". */
@@ -96,15 +72,16 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .words = source->words,
         .word_count = source->word_count,
         .entry_point = source->entry_point ? source->entry_point : "main",
-        .stage = stage_of(source->stage),
+        .stage = shader_stage_of(source->stage),
         .checks = settings->checks,
         .robustness = source->robustness,
         .strict = settings->strict,
         .loop_limit_ms = settings->loop_limit_ms,
-        .subgroup_stages = device->voting_stages & source->stage ? 1U << stage_of(source->stage) : 0,
+        .subgroup_stages = device->voting_stages & source->stage ? 1U << shader_stage_of(source->stage) : 0,
         .root_offset = device->root_offset,
         .specialized = true,
-        .pipeline = source->pipeline,
+        .pipeline = source->pipeline | (device->features.signed_remainders ? SPVSAN_PIPELINE_SIGNED_REMAINDERS : 0),
+        .has_command_details = device->has_command_details,
         .limits = device->limits.shaders,
         .lacking = device->lacking,
         .quirks = device->quirks & (settings->gpu_form ? SPVSAN_QUIRKS_FOR_CORRECTNESS : UINT32_MAX),
@@ -123,7 +100,7 @@ static const char *find_obstacle(const struct device *device, const struct stage
         return source->refusal;
     if (!source->words || (!source->heaps && (!source->layout || source->layout->incomplete)))
         return "out of memory";
-    if (stage_of(source->stage) == SPVSAN_STAGE_NONE)
+    if (shader_stage_of(source->stage) == SPVSAN_STAGE_NONE)
         return "spvsan does not know its stage";
     if (source->heaps && heap_root_slot(device, source->mapped_slots) < 0)
         return "its mappings leave no 8 bytes of push data free";
@@ -220,6 +197,8 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
         params.checks = SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED);
     }
     add_constants(arena, source->specialization, &params);
+    if (params.checks & SPVSAN_KINDS_UNDEFINED)
+        consumers_describe(&source->consumers, &params);
     int root_slot = source->heaps ? heap_root_slot(device, source->mapped_slots) : 0;
     if (source->heaps) {
         params.heaps = heap_params_of(arena, device, source->chain);
@@ -246,7 +225,9 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     stage_set->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
     if (info->prints)
         printing_start(device);
-    return info->needs_root ? (struct code){words, shader->word_count, info->robust_sets} : code;
+    code = info->needs_root ? (struct code){words, shader->word_count, info->robust_sets} : code;
+    memcpy(code.workgroup_size, info->workgroup_size, sizeof code.workgroup_size);
+    return code;
 }
 
 struct code stage_check(struct arena *arena, struct device *device, struct stage_set *stage_set,

@@ -1,6 +1,7 @@
 /* Instruments one stage of a pipeline or a shader object. */
 #pragma once
 
+#include "layer/checks/consumers.h"
 #include "layer/state/pipelines/stage_sets.h"
 
 #include <spvsan/report.h>
@@ -18,6 +19,7 @@ struct stage_source {
     uint64_t mapped_slots; /* What those of all the stages that are made together read. */
     uint32_t robustness;   /* SPVSAN_ROBUST_* bits. */
     uint32_t pipeline;     /* SPVSAN_PIPELINE_* bits. */
+    struct consumers consumers;
     bool can_be_robust;
     bool early_fragment_tests;
     const char *refusal; /* If set, why the stage has to run as written. */

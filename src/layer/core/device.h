@@ -22,6 +22,7 @@ struct device_features {
     bool indirect_first_instance;
     bool pipeline_libraries;
     bool performance_queries;
+    bool signed_remainders;
 };
 
 /* Those of the extensions that are enabled. */
@@ -46,6 +47,7 @@ struct subgroup_sizes {
     uint32_t min, max;
     uint32_t most_in_workgroup;
     VkShaderStageFlags stages; /* Those for which one can be chosen. */
+    uint32_t forced;           /* By the user; 0 for none. */
 };
 
 struct device {
@@ -66,8 +68,9 @@ struct device {
     uint32_t quirks;                   /* SPVSAN_QUIRK_* bits. */
     uint32_t lacking;                  /* SPVSAN_LACKS_* bits. */
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
-    VkShaderStageFlags voting_stages;  /* Those with subgroup votes. */
+    VkShaderStageFlags voting_stages;  /* Those with subgroup votes and ballots. */
 
+    bool has_command_details; /* As in spvsan_instrument_params. */
     bool checked;
     const char *_Atomic memory_problem; /* Why the latest GPU memory could not be had. */
     /* The application has fetched a command that may run shaders behind the layer's back. */
@@ -87,6 +90,7 @@ struct device {
     struct gpu_allocation context; /* A spvsan_context, in write-combined memory. */
     struct gpu_allocation log;     /* A struct fault_memory. */
     struct handle_table pipeline_layouts;
+    struct handle_table render_passes;
     struct handle_table modules;
     struct handle_table pipelines;
     struct handle_table shader_objects;

@@ -144,6 +144,8 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
                                  GraphicsPipelineLibraryFeaturesEXT));
     features->performance_queries = is_enabled(
         info, FEATURE(performanceCounterQueryPools, PERFORMANCE_QUERY_FEATURES_KHR, PerformanceQueryFeaturesKHR));
+    features->signed_remainders =
+        is_enabled(info, FEATURE(maintenance8, MAINTENANCE_8_FEATURES_KHR, Maintenance8FeaturesKHR));
     features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
     features->generated_commands =
         is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
@@ -174,6 +176,7 @@ static void read_limits(struct device *device, const VkDeviceCreateInfo *info)
     memcpy(limits->task_group_counts, mesh.maxTaskWorkGroupCount, sizeof mesh.maxTaskWorkGroupCount);
     limits->shaders.mesh_group_total = mesh.maxMeshWorkGroupTotalCount;
     limits->shaders.record_index = reorder.maxShaderBindingTableRecordIndex;
+    limits->shaders.shared_bytes = device->properties.limits.maxComputeSharedMemorySize;
     limits->task_group_total = mesh.maxTaskWorkGroupTotalCount;
     limits->nvidia_task_count = nvidia_mesh.maxDrawMeshTasksCount;
     limits->ray_total = rays.maxRayDispatchInvocationCount;
@@ -285,11 +288,11 @@ static void read_driver(struct device *device)
                                                                                                         : NULL};
     VkPhysicalDeviceProperties2 query = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups};
     device->instance->next.GetPhysicalDeviceProperties2(device->physical, &query);
-    device->voting_stages =
-        subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT ? subgroups.supportedStages : 0;
+    const VkSubgroupFeatureFlags wanted = VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT;
+    device->voting_stages = (subgroups.supportedOperations & wanted) == wanted ? subgroups.supportedStages : 0;
     device->subgroup_sizes =
         (struct subgroup_sizes){sizes.minSubgroupSize, sizes.maxSubgroupSize, sizes.maxComputeWorkgroupSubgroups,
-                                sizes.requiredSubgroupSizeStages};
+                                sizes.requiredSubgroupSizeStages, device->subgroup_sizes.forced};
     device->quirks = spvsan_driver_quirks(driver.driverID);
 }
 
@@ -324,6 +327,16 @@ static void enable_robust_stages(struct arena *arena, struct device *device, VkD
                PROMOTED(pipelineRobustness, PIPELINE_ROBUSTNESS_FEATURES, PipelineRobustnessFeatures, 4));
 }
 
+static void enable_subgroup_sizes(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    bool known = device->api_version >= VK_API_VERSION_1_3 ||
+                 enable_extension(arena, device, info, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+    if (!known ||
+        !enable(arena, device, info,
+                PROMOTED(subgroupSizeControl, SUBGROUP_SIZE_CONTROL_FEATURES, SubgroupSizeControlFeatures, 3)))
+        device->subgroup_sizes.stages = 0;
+}
+
 void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->api_version < VK_API_VERSION_1_1)
@@ -343,6 +356,8 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
     enable_small_types(arena, device, info);
     enable_robust_stages(arena, device, info);
+    if (device->subgroup_sizes.forced)
+        enable_subgroup_sizes(arena, device, info);
     device->can_import =
         device->can_import && enable_extension(arena, device, info, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
 }

@@ -45,5 +45,6 @@ struct format_info {
     } numeric; /* As a shader sees it. With depth and stencil, that of the depth. */
     bool depth;
     bool stencil;
+    uint8_t components; /* As VkColorComponentFlags. */
 };
 struct format_info format_info(VkFormat format);

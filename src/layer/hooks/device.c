@@ -4,6 +4,7 @@
 #include "layer/checks/indirect.h"
 #include "layer/checks/printf_ring.h"
 #include "layer/checks/shadow_memory.h"
+#include "layer/checks/subgroup_size.h"
 #include "layer/core/context.h"
 #include "layer/core/features.h"
 #include "layer/core/gpu_memory.h"
@@ -15,6 +16,7 @@
 #include "layer/state/commands/queues.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/addresses.h"
+#include "layer/state/resources/render_passes.h"
 
 #include <stdlib.h>
 
@@ -49,6 +51,7 @@ static const struct {
     {pipeline_layouts_create, pipeline_layouts_destroy, "the driver refused a pipeline layout"},
     {heaps_create, NULL},
 
+    {NULL, render_passes_destroy},
     {NULL, stage_sets_destroy},
     {records_create, records_destroy},
     {NULL, command_buffers_destroy},
@@ -162,6 +165,9 @@ static struct device *device_new(VkPhysicalDevice physical)
     device->instance->next.GetPhysicalDeviceProperties(physical, &device->properties);
     device->instance->next.GetPhysicalDeviceMemoryProperties(physical, &device->memory_properties);
     device->can_import = reporter_inbox(device_reporter(device)); /* Only the command has a use for it. */
+    const struct settings *settings = reporter_settings(device_reporter(device));
+    device->subgroup_sizes.forced = settings->subgroup_size;
+    device->has_command_details = settings->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED);
     device->api_version = MIN(device->instance->api_version, device->properties.apiVersion);
     return device;
 }
@@ -200,6 +206,7 @@ HOOK(CreateDevice)
     }
 
     latest_process = platform_process_id();
+    subgroup_size_confirm(device);
     if (!device->checked)
         reporter_unchecked(device_reporter(device), NULL, "the shaders of %s run unchecked: %s",
                            device->properties.deviceName, refusal.message);

@@ -1,6 +1,9 @@
+#include "layer/checks/subgroup_size.h"
+#include "layer/core/chain.h"
 #include "layer/core/loader.h"
 #include "layer/hooks/hooks.h"
 #include "layer/output/reporter.h"
+#include "layer/state/pipelines/saved_shaders.h"
 
 #include <stdlib.h>
 
@@ -76,4 +79,14 @@ HOOK(DestroyDebugUtilsMessengerEXT)
     struct instance *instance = instance_of(handle);
     reporter_remove_messenger(instance->reporter, messenger);
     CALL_NEXT(instance, DestroyDebugUtilsMessengerEXT);
+}
+
+HOOK(GetPhysicalDeviceProperties2)
+{
+    CALL_NEXT(instance_of(handle), GetPhysicalDeviceProperties2);
+    subgroup_size_announce(instance_of(handle), handle, pProperties);
+    VkPhysicalDeviceShaderObjectPropertiesEXT *objects =
+        (void *)chain_find(pProperties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT);
+    if (objects)
+        saved_shaders_mark(objects->shaderBinaryUUID, sizeof objects->shaderBinaryUUID);
 }

@@ -3,6 +3,7 @@
 #include "layer/checks/log_barriers.h"
 #include "layer/core/chain.h"
 #include "layer/state/commands/command_buffers.h"
+#include "layer/state/resources/render_passes.h"
 
 HOOK(CreateRenderPass)
 {
@@ -12,7 +13,7 @@ HOOK(CreateRenderPass)
         const VkSubpassDependency *each = &pCreateInfo->pDependencies[i];
         feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, each->dstStageMask, each->dstAccessMask);
     }
-    return indirect_note_pass(device, CALL_NEXT(device, CreateRenderPass), feeds, pAllocator, pRenderPass);
+    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass), pCreateInfo, feeds, pAllocator, pRenderPass);
 }
 
 HOOK(CreateRenderPass2)
@@ -25,13 +26,13 @@ HOOK(CreateRenderPass2)
         feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, wide ? wide->dstStageMask : each->dstStageMask,
                                 wide ? wide->dstAccessMask : each->dstAccessMask);
     }
-    return indirect_note_pass(device, CALL_NEXT(device, CreateRenderPass2), feeds, pAllocator, pRenderPass);
+    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass2), pCreateInfo, feeds, pAllocator, pRenderPass);
 }
 
 HOOK(DestroyRenderPass)
 {
     struct device *device = device_of(handle);
-    indirect_forget_pass(device, renderPass);
+    render_pass_remove(device, renderPass);
     CALL_NEXT(device, DestroyRenderPass);
 }
 

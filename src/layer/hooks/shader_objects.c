@@ -1,5 +1,6 @@
 /* VK_EXT_shader_object. */
 #include "layer/checks/stages.h"
+#include "layer/checks/subgroup_size.h"
 #include "layer/core/chain.h"
 #include "layer/drain/drain.h"
 #include "layer/state/pipelines/heap_stages.h"
@@ -84,6 +85,20 @@ static void widen_layout(struct batch *batch, struct shader_job *job, VkShaderCr
     info->pPushConstantRanges = &batch->device->push_range;
 }
 
+/* Only linked shaders are known to run together. */
+static struct consumers consumers_of(const struct batch *batch, const VkShaderCreateInfoEXT *own)
+{
+    struct consumers found = {0};
+    for (uint32_t i = 0; own->flags & VK_SHADER_CREATE_LINK_STAGE_BIT_EXT && i < batch->count; i++) {
+        const VkShaderCreateInfoEXT *info = &batch->infos[i];
+        if (info->flags & VK_SHADER_CREATE_LINK_STAGE_BIT_EXT && info->codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT &&
+            is_nearer_stage(own->stage, info->stage, found.next_stage))
+            found = (struct consumers){{info->pCode, info->codeSize / sizeof(uint32_t)}, info->stage, info->pName};
+    }
+    found.rasterizes = own->nextStage == VK_SHADER_STAGE_FRAGMENT_BIT;
+    return found;
+}
+
 static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShaderCreateInfoEXT *info)
 {
     if (!job->stage_set)
@@ -108,11 +123,15 @@ static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShader
         .robustness = robustness_of(batch->device, NULL),
         .pipeline = (info->flags & VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT ? SPVSAN_PIPELINE_NO_TASK : 0) |
                     (info->flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT ? SPVSAN_PIPELINE_64_BIT_INDEXING : 0),
+        .consumers = consumers_of(batch, info),
         .refusal = batch->refusal,
         .context = {.command = "vkCreateShadersEXT", .shader_object = true},
     };
     struct code code = stage_check(&batch->arena, batch->device, job->stage_set, &source);
     batch->changed |= code.words != source.words;
+    if (subgroup_size_force(&batch->arena, batch->device, info, info->stage,
+                            info->flags & VK_SHADER_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT, code.workgroup_size))
+        info->flags &= ~(VkFlags)VK_SHADER_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT_EXT;
     info->pCode = code.words;
     info->codeSize = code.word_count * sizeof(uint32_t);
 }
@@ -224,13 +243,4 @@ HOOK(GetShaderBinaryDataEXT)
     if (pData)
         memcpy(pData, stage_set->binary.items, *pDataSize);
     return VK_SUCCESS;
-}
-
-HOOK(GetPhysicalDeviceProperties2)
-{
-    CALL_NEXT(instance_of(handle), GetPhysicalDeviceProperties2);
-    VkPhysicalDeviceShaderObjectPropertiesEXT *objects =
-        (void *)chain_find(pProperties->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT);
-    if (objects)
-        saved_shaders_mark(objects->shaderBinaryUUID, sizeof objects->shaderBinaryUUID);
 }

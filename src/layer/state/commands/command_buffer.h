@@ -19,6 +19,7 @@ struct push_group {
 struct push_constants {
     /* Blocks of the device's size: what the driver has, as the application sees it, and then one for each group. */
     uint8_t *blocks;
+    uint64_t pushed_words; /* Of the first 64, for any stage. */
     uint32_t group_count;
     struct push_group groups[STAGE_BITS];
     bool root_pushed;      /* The driver's last 8 bytes are not those of the first block. */

@@ -83,6 +83,8 @@ void push_constants_set(struct command_buffer *commands, VkShaderStageFlags stag
         return;
     struct push_span span = {offset, offset + MIN(size, limit - offset)};
 
+    for (uint32_t word = offset / 4; commands->device->has_command_details && word < MIN(span.end / 4, 64); word++)
+        push->pushed_words |= (uint64_t)1 << word;
     regroup(commands, stages & KNOWN_STAGES);
     for (uint32_t i = 0; i < push->group_count; i++) {
         struct push_group *group = &push->groups[i];

@@ -64,6 +64,13 @@ static struct pipeline_info graphics_info(VkGraphicsPipelineCreateInfo *graphics
     struct pipeline_info info = {COMMON_MEMBERS(graphics), STAGE_MEMBERS(graphics)};
     info.libraries = chain_find(info.chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     info.early_fragment_tests = allows_early_tests(graphics, &info);
+    info.rasterizes = own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT &&
+                      !is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) &&
+                      graphics->pRasterizationState && !graphics->pRasterizationState->rasterizerDiscardEnable;
+    info.has_write_masks =
+        own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT &&
+        !is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT) &&
+        !is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT);
     if (own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT) {
         info.vertex_input = graphics->pVertexInputState;
         info.dynamic_vertex_input = is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);

@@ -16,6 +16,8 @@ struct pipeline_info {
     VkPipeline *base_handle;
     int32_t *base_index;
     bool early_fragment_tests; /* As in spvsan_instrument_params. */
+    bool rasterizes;           /* It is known to. */
+    bool has_write_masks;      /* Those of its blend state hold. */
 
     const VkPipelineVertexInputStateCreateInfo *vertex_input; /* Or NULL. Not to be read beside a mesh shader. */
     bool dynamic_vertex_input;

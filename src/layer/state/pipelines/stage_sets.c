@@ -106,3 +106,27 @@ void stage_sets_destroy(struct device *device)
     handle_table_destroy(&device->shader_objects, free_leftover, device);
     handle_table_destroy(&device->modules, NULL, NULL);
 }
+
+spvsan_stage shader_stage_of(VkShaderStageFlagBits stage)
+{
+    static const VkShaderStageFlagBits bits[SPVSAN_STAGE_COUNT] = {
+        [SPVSAN_STAGE_VERTEX] = VK_SHADER_STAGE_VERTEX_BIT,
+        [SPVSAN_STAGE_TESS_CONTROL] = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+        [SPVSAN_STAGE_TESS_EVALUATION] = VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+        [SPVSAN_STAGE_GEOMETRY] = VK_SHADER_STAGE_GEOMETRY_BIT,
+        [SPVSAN_STAGE_FRAGMENT] = VK_SHADER_STAGE_FRAGMENT_BIT,
+        [SPVSAN_STAGE_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT,
+        [SPVSAN_STAGE_TASK] = VK_SHADER_STAGE_TASK_BIT_EXT,
+        [SPVSAN_STAGE_MESH] = VK_SHADER_STAGE_MESH_BIT_EXT,
+        [SPVSAN_STAGE_RAY_GENERATION] = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+        [SPVSAN_STAGE_ANY_HIT] = VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
+        [SPVSAN_STAGE_CLOSEST_HIT] = VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
+        [SPVSAN_STAGE_MISS] = VK_SHADER_STAGE_MISS_BIT_KHR,
+        [SPVSAN_STAGE_INTERSECTION] = VK_SHADER_STAGE_INTERSECTION_BIT_KHR,
+        [SPVSAN_STAGE_CALLABLE] = VK_SHADER_STAGE_CALLABLE_BIT_KHR,
+    };
+    spvsan_stage found = SPVSAN_STAGE_COUNT - 1;
+    while (found != SPVSAN_STAGE_NONE && bits[found] != stage)
+        found--;
+    return found;
+}

@@ -40,7 +40,8 @@ struct stage_set {
 struct code {
     const uint32_t *words;
     size_t word_count;
-    bool is_robust; /* It needs robustBufferAccess2. */
+    bool is_robust;             /* It needs robustBufferAccess2. */
+    uint32_t workgroup_size[3]; /* Zeros if unknown. */
 };
 
 /* False if there is no memory. */
@@ -60,3 +61,6 @@ void stage_sets_destroy(struct device *device);
 
 /* Keeps its id, if it is among the first few. */
 void needs_add_shader(struct needs *needs, uint32_t id);
+
+/* SPVSAN_STAGE_NONE for one that is unknown. */
+spvsan_stage shader_stage_of(VkShaderStageFlagBits stage);
