@@ -25,7 +25,7 @@ ORDER = {
     ],
     "instrument": ["core", "quirks", "emit", "log", "resolve", "shadow", "checks", "optimize"],
     "layer": ["core", "output", "state", "checks", "drain", "hooks"],
-    "layer/state": ["resources", "pipelines", "commands"],
+    "layer/state": ["memory", "resources", "pipelines", "commands"],
 }
 INCLUDE = re.compile(r'^#include "(.*)"', re.M)
 

@@ -128,7 +128,8 @@ def format_info(element: Element) -> str:
     numeric = NUMERIC_TYPES.get(next(iter(components.values()), ""), "FORMAT_FLOAT")
     depth, stencil = (str(name in components).lower() for name in "DS")
     colors = sum(1 << place for place, name in enumerate("RGBA") if name in components)
-    return f"(struct format_info){{{element.attrib['blockSize']}, {numeric}, {depth}, {stencil}, {colors}}}"
+    planes = int(element.find("plane") is not None)
+    return f"(struct format_info){{{element.attrib['blockSize']}, {numeric}, {depth}, {stencil}, {colors}, {planes}}}"
 
 
 def source(registry: Element, portable: set[str], commands: list[Command], hooks: list[Command]) -> str:

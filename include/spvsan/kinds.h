@@ -65,7 +65,17 @@
     X(SPVSAN_KIND_SUBGROUP_LANE, "subgroup-lane", 0, 0, \
       "A value is used that was read from an inactive invocation") \
     X(SPVSAN_KIND_DERIVATIVE_DIVERGENCE, "derivative-divergence", 0, 0, \
-      "A derivative is used that a part of its quad did not compute")
+      "A derivative is used that a part of its quad did not compute") \
+    X(SPVSAN_KIND_MEMORY_RACE, "memory-race", 0, 0, \
+      "Two accesses to a buffer or a storage image have nothing that orders them") \
+    X(SPVSAN_KIND_MEMORY_UNINITIALIZED, "memory-uninitialized", 0, 0, \
+      "Contents of a buffer or an image are used before anything has written them") \
+    X(SPVSAN_KIND_IMAGE_LAYOUT, "image-layout", 0, "VUID-*-imageLayout-00344", \
+      "An image is accessed in another layout than its descriptor states") \
+    X(SPVSAN_KIND_ADDRESS_NEIGHBOR, "address-neighbor", 0, 0, \
+      "An offset from a pointer leads from one buffer into another") \
+    X(SPVSAN_KIND_MEMORY_POISONED, "memory-poisoned", 0, 0, \
+      "An access touches bytes that the program has poisoned")
 /* clang-format on */
 
 #define SPVSAN_KIND_CONSTANT(kind, name, is_default, rule, help) kind,
@@ -84,7 +94,12 @@ typedef uint64_t spvsan_kinds;
 #define SPVSAN_KINDS_UNDEFINED                                                                                         \
     (SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED) | SPVSAN_KIND_BIT(SPVSAN_KIND_SHARED_UNINITIALIZED) |            \
      SPVSAN_KIND_BIT(SPVSAN_KIND_SUBGROUP_LANE) | SPVSAN_KIND_BIT(SPVSAN_KIND_DERIVATIVE_DIVERGENCE) |                 \
-     SPVSAN_KIND_BIT(SPVSAN_KIND_UNDEFINED_VALUE))
+     SPVSAN_KIND_BIT(SPVSAN_KIND_UNDEFINED_VALUE) | SPVSAN_KIND_BIT(SPVSAN_KIND_MEMORY_UNINITIALIZED))
+/* Those that need to know what the device does with its memory, as only the layer can. */
+#define SPVSAN_KINDS_MEMORY                                                                                            \
+    (SPVSAN_KIND_BIT(SPVSAN_KIND_MEMORY_RACE) | SPVSAN_KIND_BIT(SPVSAN_KIND_MEMORY_UNINITIALIZED) |                    \
+     SPVSAN_KIND_BIT(SPVSAN_KIND_IMAGE_LAYOUT) | SPVSAN_KIND_BIT(SPVSAN_KIND_ADDRESS_NEIGHBOR) |                       \
+     SPVSAN_KIND_BIT(SPVSAN_KIND_MEMORY_POISONED))
 #define SPVSAN_KINDS_DESCRIPTOR                                                                                        \
     (SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_INDEX) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_UNWRITTEN) |               \
      SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_DESTROYED) | SPVSAN_KIND_BIT(SPVSAN_KIND_DESCRIPTOR_MISMATCH))

@@ -44,7 +44,7 @@ typedef struct spvsan_command_record {
 /* What only checks that are off by default need. With `has_command_details`, it lies just before the record. */
 typedef struct spvsan_command_details {
     uint64_t unpushed_words; /* Bit N: nothing was pushed to bytes 4 N to 4 N + 3 of the push constants. */
-    uint64_t reserved;
+    uint64_t execution;      /* With `tracks_memory`: an address that the layer gives. */
 } spvsan_command_details;
 
 /* For a shader that uses descriptor heaps, the record is instead followed by two of these: the resource heap's, then

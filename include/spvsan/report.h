@@ -80,6 +80,18 @@ SPVSAN_API bool spvsan_fault_read(const spvsan_shader *shader, const spvsan_log_
 
 /* ---- Reports ---- */
 
+/* A call on a stack, or another place that has to do with a fault. A string that is unknown is NULL, and a number 0. */
+typedef struct spvsan_place {
+    const char *role; /* Of a related one: "use", "birth", "other-access" or "destroyed". */
+    const char *function;
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+    const char *source_line;
+    const char *command;
+    const char *detail; /* What happens there. */
+} spvsan_place;
+
 /* What only the caller knows about a fault. Every member may be zero. Strings are read only during the call. */
 typedef struct spvsan_report_context {
     const char *program;
@@ -96,19 +108,8 @@ typedef struct spvsan_report_context {
     /* For an address: the destroyed buffer that held it, or else the nearest live one. A size of 0 means none. */
     uint64_t buffer_address;
     uint64_t buffer_size;
+    const spvsan_place *related; /* One place to add to the report's own. */
 } spvsan_report_context;
-
-/* A call on a stack, or another place that has to do with a fault. A string that is unknown is NULL, and a number 0. */
-typedef struct spvsan_place {
-    const char *role; /* Of a related one: "use", "birth", "other-access" or "destroyed". */
-    const char *function;
-    const char *file;
-    uint32_t line;
-    uint32_t column;
-    const char *source_line;
-    const char *command;
-    const char *detail; /* What happens there. */
-} spvsan_place;
 
 /* A string that is unknown is NULL, and a number 0. Only `message` is always there. */
 typedef struct spvsan_report {

@@ -29,3 +29,7 @@ struct call_graph *call_graph_build(struct ir_module *module);
 
 /* `root` and all that it reaches, each once. */
 function_list call_graph_reach(struct call_graph *graph, struct ir_function *root);
+
+enum {
+    WORKGROUP_STAGES = STAGE_BIT(SPVSAN_STAGE_COMPUTE) | STAGE_BIT(SPVSAN_STAGE_TASK) | STAGE_BIT(SPVSAN_STAGE_MESH)
+};

@@ -1,5 +1,4 @@
 #include "analysis/interface.h"
-#include "spirv/operands.h"
 #include "spirv/types.h"
 #include <string.h>
 
@@ -63,44 +62,11 @@ struct interface_slot interface_slot_of(struct leaves *leaves, const struct ir_i
     return slot;
 }
 
-struct survey {
-    struct leaves leaves;
-    uint64_t *used; /* By id: the leaves that anything takes. */
-};
-
-/* Compilers load a whole vector for the sake of a part. */
-static void note_use(struct ir_inst *inst, ir_id *id, void *data)
-{
-    struct survey *survey = data;
-    const struct ir_module *module = survey->leaves.module;
-    const struct ir_inst *def = ir_find(module, *id);
-    if (!def || def->op != SpvOpLoad)
-        return;
-    struct ir_inst *type = ir_def(module, def->type);
-    uint64_t used = UINT64_MAX;
-    if (inst->op == SpvOpCompositeExtract && inst->count > 1) {
-        uint32_t first = leaf_enter(&survey->leaves, &type, inst->operands[1]);
-        used = first < 64 ? first_leaves(leaf_count(&survey->leaves, type)) << first : 0;
-    } else if (inst->op == SpvOpVectorShuffle) {
-        uint32_t first = id == inst->operands ? 0 : ir_component_count(module, ir_type_of(module, inst->operands[0]));
-        used = 0;
-        for (uint32_t i = 2; i < inst->count; i++)
-            used |= inst->operands[i] - first < MIN(ir_component_count(module, type), 64)
-                        ? (uint64_t)1 << (inst->operands[i] - first)
-                        : 0;
-    }
-    survey->used[*id] |= used;
-}
-
 void interface_inputs_read(struct ir_module *module, const char *entry_point, spvsan_stage stage,
                            uint8_t components[SPVSAN_MAX_LOCATIONS])
 {
-    struct survey survey = {{module, constants_fold(module, false, NULL, 0), {module->arena}},
-                            arena_new(module->arena, uint64_t, module->ids.count)};
-    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
-        if (!ir_is_debug_note(module, inst))
-            ir_visit_ids(module, inst, note_use, &survey);
-    }
+    struct leaves leaves = {module, constants_fold(module, false, NULL, 0), {module->arena}};
+    const uint64_t *used_leaves = leaves_used(&leaves);
     bool *is_own = arena_new(module->arena, bool, module->ids.count);
     array_foreach(entry, &module->entry_points) {
         for (uint32_t i = ir_interface_start(entry);
@@ -114,11 +80,11 @@ void interface_inputs_read(struct ir_module *module, const char *entry_point, sp
         for (int i = 0;
              i < IR_MAX_NESTING && (variable->op == SpvOpAccessChain || variable->op == SpvOpInBoundsAccessChain); i++)
             variable = ir_operand_def(module, variable, 0);
-        uint32_t first = leaf_of_pointer(&survey.leaves, inst->operands[0]);
-        uint64_t used = survey.used[inst->id] & first_leaves(leaf_count(&survey.leaves, ir_def(module, inst->type)));
+        uint32_t first = leaf_of_pointer(&leaves, inst->operands[0]);
+        uint64_t used = used_leaves[inst->id] & first_leaves(leaf_count(&leaves, ir_def(module, inst->type)));
         for (; used && variable->op == SpvOpVariable && is_own[variable->id]; used &= used - 1) {
             struct interface_slot slot =
-                interface_slot_of(&survey.leaves, variable, stage, first + (uint32_t)__builtin_ctzll(used));
+                interface_slot_of(&leaves, variable, stage, first + (uint32_t)__builtin_ctzll(used));
             if (slot.location < SPVSAN_MAX_LOCATIONS)
                 components[slot.location] |= 1 << slot.component;
         }

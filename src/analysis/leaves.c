@@ -1,4 +1,5 @@
 #include "analysis/leaves.h"
+#include "spirv/operands.h"
 #include "spirv/types.h"
 
 uint32_t leaf_part_count(const struct leaves *leaves, const struct ir_inst *type)
@@ -72,4 +73,56 @@ uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer)
         chain = ir_operand_def(leaves->module, chain, 0);
     }
     return first;
+}
+
+struct survey {
+    struct leaves *leaves;
+    uint64_t *used; /* By id: the leaves that anything takes. */
+};
+
+/* Compilers load a whole vector for the sake of a part. */
+static void note_use(struct ir_inst *inst, ir_id *id, void *data)
+{
+    struct survey *survey = data;
+    const struct ir_module *module = survey->leaves->module;
+    const struct ir_inst *def = ir_find(module, *id);
+    if (!def || def->op != SpvOpLoad)
+        return;
+    struct ir_inst *type = ir_def(module, def->type);
+    uint64_t used = UINT64_MAX;
+    if (inst->op == SpvOpCompositeExtract && inst->count > 1) {
+        uint32_t first = leaf_enter(survey->leaves, &type, inst->operands[1]);
+        used = first < 64 ? first_leaves(leaf_count(survey->leaves, type)) << first : 0;
+    } else if (inst->op == SpvOpVectorShuffle) {
+        uint32_t first = id == inst->operands ? 0 : ir_component_count(module, ir_type_of(module, inst->operands[0]));
+        used = 0;
+        for (uint32_t i = 2; i < inst->count; i++)
+            used |= inst->operands[i] - first < MIN(ir_component_count(module, type), 64)
+                        ? (uint64_t)1 << (inst->operands[i] - first)
+                        : 0;
+    }
+    survey->used[*id] |= used;
+}
+
+const uint64_t *leaves_used(struct leaves *leaves)
+{
+    const struct ir_module *module = leaves->module;
+    struct survey survey = {leaves, arena_new(module->arena, uint64_t, module->ids.count)};
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        if (inst->offset && !ir_is_debug_note(module, inst))
+            ir_visit_ids(module, inst, note_use, &survey);
+    }
+    return survey.used;
+}
+
+uint32_t leaf_offset(struct leaves *leaves, struct placed_type *place, uint32_t leaf)
+{
+    uint32_t offset = 0;
+    while (leaf_part_count(leaves, place->type)) {
+        struct ir_inst *type = place->type;
+        uint32_t part = leaf_descend(leaves, &type, &leaf);
+        offset += place->type->op == SpvOpTypeStruct ? layout_enter_member(leaves->module, place, part)
+                                                     : part * layout_enter_element(leaves->module, place);
+    }
+    return offset;
 }

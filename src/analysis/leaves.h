@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/constants.h"
+#include "analysis/layout.h"
 
 enum {
     MAX_VALUE_LEAVES = 64,     /* Of a value that is followed leaf by leaf. */
@@ -23,6 +24,11 @@ uint32_t leaf_enter(struct leaves *leaves, struct ir_inst **type, uint32_t part)
 uint32_t leaf_descend(struct leaves *leaves, struct ir_inst **type, uint32_t *leaf);
 /* The first leaf that a pointer leads to in what its access chains start from, with 0 for an index that is no constant. */
 uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer);
+
+/* Steps into a leaf of a value in memory, and returns its offset in bytes. */
+uint32_t leaf_offset(struct leaves *leaves, struct placed_type *place, uint32_t leaf);
+/* By id of an OpLoad: the leaves that anything takes. */
+const uint64_t *leaves_used(struct leaves *leaves);
 
 static inline uint64_t first_leaves(uint32_t count)
 {

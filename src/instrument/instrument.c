@@ -80,6 +80,8 @@ static bool run_passes(struct pass *pass)
     RUN(check_meshes); /* It traces values to their sources, which later guards would hide. */
 
     RUN(check_shared_memory);
+    RUN(check_memory_races);
+    RUN(check_memory_state);
     RUN(check_local_variables);
     RUN(check_lanes);
     RUN(check_domains);

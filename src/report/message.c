@@ -252,6 +252,9 @@ void explain(const struct evidence *evidence, struct explanation *explanation)
     case RULE_ADDRESS:
         explain_address(evidence, &explanation->message);
         break;
+    case RULE_RACE:
+        explain_race(evidence, explanation);
+        break;
     case RULE_ASSERT:
         explain_assertion(evidence, &explanation->message);
         break;

@@ -30,6 +30,7 @@ void explain(const struct evidence *evidence, struct explanation *explanation);
 void add_subject(struct text *text, const struct evidence *evidence, bool with_element);
 
 void explain_mismatch(const struct evidence *evidence, struct explanation *explanation);
+void explain_race(const struct evidence *evidence, struct explanation *explanation);
 void explain_template(const struct evidence *evidence, struct text *message);
 
 /* Adds a VUID with the command in place of a '*', or nothing if that is needed and unknown. Both may be NULL. */

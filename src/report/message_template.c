@@ -2,6 +2,7 @@
 #include "report/message.h"
 
 #include "report/wording.h"
+#include "sites/tracking.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,6 +13,19 @@ static bool skip(const char **cursor, const char *prefix)
     bool found = strncmp(*cursor, prefix, length) == 0;
     *cursor += found ? length : 0;
     return found;
+}
+
+static const char *layout_name(uint32_t layout)
+{
+    static const char *const names[] = {
+        [LAYOUT_UNDEFINED] = "the layout UNDEFINED",
+        [LAYOUT_GENERAL] = "the layout GENERAL",
+        [LAYOUT_READ_ONLY] = "a read-only layout",
+        [LAYOUT_ATTACHMENT] = "an attachment layout",
+        [LAYOUT_TRANSFER_SOURCE] = "the layout TRANSFER_SRC_OPTIMAL",
+        [LAYOUT_TRANSFER_TARGET] = "the layout TRANSFER_DST_OPTIMAL",
+    };
+    return layout && layout < COUNT_OF(names) ? names[layout] : "another layout";
 }
 
 static void add_position(struct text *text, const struct source_map *source, uint32_t word_offset)
@@ -37,6 +51,8 @@ static void add_operand(struct text *text, const struct evidence *evidence, uint
         add_float(text, value);
     else if (skip(&style, ":x}"))
         text_printf(text, "0x%" PRIx32, value);
+    else if (skip(&style, ":layout}"))
+        text_add(text, layout_name(value));
     else if (skip(&style, ":at}"))
         add_position(text, evidence->source, value);
     else

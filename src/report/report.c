@@ -220,7 +220,13 @@ static spvsan_status finish(struct draft *draft, const spvsan_report_context *co
 {
     if (context)
         draft->report.context = *context;
-    *report = fill(draft) ? report_pack(&draft->report, NULL) : NULL;
+    bool is_filled = fill(draft);
+    if (draft->report.context.related) {
+        draft->related[draft->report.related_count++] = *draft->report.context.related;
+        draft->report.related = draft->related;
+        draft->report.context.related = NULL;
+    }
+    *report = is_filled ? report_pack(&draft->report, NULL) : NULL;
     text_free(&draft->explanation.message);
     text_free(&draft->explanation.note);
     text_free(&draft->explanation.vuid);

@@ -1,6 +1,7 @@
 #include "sites/site.h"
 
 #include "sites/kinds.h"
+#include "sites/tracking.h"
 
 static void read_operands(const spvsan_log_record *record, struct site_hit *hit)
 {
@@ -48,4 +49,14 @@ bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *reco
     if ((site->flags & SITE_KIND_FROM_STATE) && site->rule == RULE_DESCRIPTOR)
         site->kind = SPVSAN_KIND_DESCRIPTOR_UNWRITTEN;
     return site->rule != RULE_BUFFER || !(state & SPVSAN_STATE_NULL);
+}
+
+uint32_t race_access_in(const spvsan_shader *shader, uint32_t cell)
+{
+    uint32_t number = cell >> CELL_SITE_SHIFT;
+    for (uint32_t i = 0; number && i < shader->site_count; i++) {
+        if (shader->sites[i].rule == RULE_RACE && shader->sites[i].bias == number)
+            return shader->sites[i].instruction;
+    }
+    return 0;
 }

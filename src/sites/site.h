@@ -15,7 +15,7 @@ enum site_operand {
 /* How to read a site's operands. */
 enum site_rule {
     /* `message` says it all. {0} to {3} stand for operands, as unsigned; {0:i} as signed, {0:f} as the bits of a
-     * float, {0:x} in hexadecimal, {0:at} as the source position of the instruction at that word offset; {name} is
+     * float, {0:x} in hexadecimal, {0:layout} as an image's LAYOUT, {0:at} as the source position of the instruction at that word offset; {name} is
      * the variable. INDEX and LIMIT are the report's own if the site has SITE_HAS_INDEX. */
     RULE_MESSAGE,
     /* ELEMENT is the index. The record has the descriptor and the binding's count; an untracked set has the count
@@ -34,6 +34,9 @@ enum site_rule {
     /* The message is the OpString at the word offset `bias`, formatted as by debugPrintfEXT. The operands are the words
      * of its values, and each byte of `need` has one's number of components, with ASSERT_WIDE if they take two words. */
     RULE_ASSERT,
+    /* LIMIT has the other access's serial and OTHER bits, and DETAIL the low word of its cell: see sites/tracking.h.
+ * INDEX is a buffer's byte offset, and `bias` this access's own CELL_SITE with its stage. */
+    RULE_RACE,
     RULE_COUNT
 };
 
@@ -129,3 +132,6 @@ struct site_hit {
 
 /* False if the record is no fault: it names no site of this shader, or is an overrun of a null descriptor. */
 bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *record, struct site_hit *hit);
+
+/* The word offset of the access that the low word of a cell names, if it can be this shader's; else 0. */
+uint32_t race_access_in(const spvsan_shader *shader, uint32_t cell);

@@ -48,6 +48,7 @@ struct ir_function {
     ARRAY(struct ir_block *) blocks; /* None for an imported function. */
     ARRAY(struct ir_inst *) modes;   /* Its execution modes. */
     uint32_t index;                  /* Among the module's functions. */
+    bool is_linked;                  /* It was copied whole, and all its code counts as one block. */
 };
 
 struct ir_entry_point {

@@ -102,6 +102,8 @@ static void repair_function(struct repair *repair, const struct ir_function *fun
 void ir_repair_blocks(struct ir_module *module)
 {
     struct repair repair = {module, module->ids.count, arena_new(module->arena, ir_id, module->ids.count)};
-    array_foreach(function, &module->functions)
-        repair_function(&repair, *function);
+    array_foreach(function, &module->functions) {
+        if (!(*function)->is_linked)
+            repair_function(&repair, *function);
+    }
 }

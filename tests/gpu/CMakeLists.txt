@@ -9,7 +9,7 @@ add_custom_command(
     DEPENDS harness/generate_features.py ${VULKAN_REGISTRY})
 file(GLOB HARNESS_SOURCES CONFIGURE_DEPENDS harness/*.c)
 add_library(gpu_harness STATIC ${HARNESS_SOURCES} features.c)
-target_include_directories(gpu_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(gpu_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(gpu_harness PUBLIC _GNU_SOURCE)
 target_compile_options(gpu_harness PRIVATE -O0 -g)
 target_link_libraries(gpu_harness PUBLIC vulkan_loader Threads::Threads ${CMAKE_DL_LIBS})

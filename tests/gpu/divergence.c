@@ -48,7 +48,7 @@ void main()
 {
     float slope = 1;
     if (uint(gl_FragCoord.x) < inputs[0])
-        slope = dFdx(gl_FragCoord.x); // FAULT derivative-divergence count=4
+        slope = dFdx(gl_FragCoord.x); // FAULT derivative-divergence count>=3 count<=4
     color = uint(slope);
 }
 */

@@ -7,7 +7,7 @@ import shlex
 
 from .common import Failure
 
-CONDITION = re.compile(r"([a-z_.]+)(=|~|>=|<=)(.*)", re.S)
+CONDITION = re.compile(r"([a-z0-9_.]+)(=|~|>=|<=)(.*)", re.S)
 COMPARISONS = {
     "=": lambda value, wanted: as_text(value) == wanted,
     "~": lambda value, wanted: wanted in as_text(value),

@@ -48,6 +48,8 @@ void rewrite_printf(struct pass *pass);
 /* These only name origins and sinks, for tags_follow(). */
 void check_local_variables(struct pass *pass);
 void check_lanes(struct pass *pass);
+void check_memory_state(struct pass *pass);
+void check_memory_races(struct pass *pass);
 void check_domains(struct pass *pass);
 void check_non_finite_values(struct pass *pass);
 void check_uses(struct pass *pass);

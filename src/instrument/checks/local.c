@@ -68,13 +68,7 @@ static struct birth test_pushed(struct pass *pass, struct ir_builder *b, const s
 {
     const struct access *access = origin->data;
     struct placed_type place = access->place;
-    uint32_t offset = 0;
-    while (leaf_part_count(&pass->leaves, place.type)) {
-        struct ir_inst *type = place.type;
-        uint32_t part = leaf_descend(&pass->leaves, &type, &leaf);
-        offset += place.type->op == SpvOpTypeStruct ? layout_enter_member(b->module, &place, part)
-                                                    : part * layout_enter_element(b->module, &place);
-    }
+    uint32_t offset = leaf_offset(&pass->leaves, &place, leaf);
     ir_id word = ir_udiv_imm(
         b, byte_advance(b, byte_total_of(pass, b, access->pointer), ir_imm(b, offset), ir_imm(b, 1)), sizeof(uint32_t));
     ir_id unpushed = hoisted_detail(pass, b, unpushed_words, 2);

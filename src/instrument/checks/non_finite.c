@@ -32,12 +32,13 @@ static bool may_make_nan(const struct ir_module *module, const struct ir_inst *i
            (number >= GLSLstd450Distance && number <= GLSLstd450Refract);
 }
 
-static ir_id leaf_bits(struct pass *pass, struct ir_builder *b, ir_id value, uint32_t leaf)
+static ir_id is_nan(struct pass *pass, struct ir_builder *b, ir_id value, uint32_t leaf)
 {
     uint64_t constant;
-    if (ir_type_of(b->module, value)->op != SpvOpTypeMatrix && number_constant(pass, value, leaf, &constant))
-        return float_bits(pass, b, value, leaf);
-    return float_bits(pass, b, leaf_value(pass, b, value, leaf), 0);
+    if (ir_type_of(b->module, value)->op != SpvOpTypeMatrix && number_width(pass, value) == 32 &&
+        number_constant(pass, value, leaf, &constant))
+        return float_is_nan(b, ir_imm(b, (uint32_t)constant));
+    return ir_emit(b, SpvOpIsNan, ir_type_bool(b->module), leaf_value(pass, b, value, leaf));
 }
 
 /* An operand of another shape than the result counts with all its leaves. */
@@ -49,24 +50,30 @@ static struct birth test_result(struct pass *pass, struct ir_builder *b, const s
     bool mixes = (inst->op >= SpvOpVectorTimesMatrix && inst->op <= SpvOpOuterProduct) ||
                  (inst->op == SpvOpExtInst &&
                   (inst->operands[1] == GLSLstd450MatrixInverse || inst->operands[1] >= GLSLstd450Cross));
+    /* The operands of a sum or product can only be infinities and zeros, and in a loop keeping them doubles the cost. */
+    bool shows =
+        inst->op == SpvOpFDiv || inst->op == SpvOpFMod || inst->op == SpvOpFRem ||
+        (inst->op == SpvOpExtInst && inst->operands[1] != GLSLstd450Fma && inst->operands[1] != GLSLstd450FMix) ||
+        !flow_of(pass->flow, inst->block)->loop;
     struct birth birth = {0};
-    ir_id greatest = ir_imm(b, 0);
+    ir_id had_nan = ir_false(b);
     for (uint32_t i = inst->op == SpvOpExtInst || !is_lanewise ? 2 : 0, shown = 0; i < inst->count; i++) {
         if (!ir_find(b->module, inst->operands[i]) || !is_float(pass, inst->operands[i]))
             continue;
         uint32_t own = leaf_count(&pass->leaves, ir_type_of(b->module, inst->operands[i]));
         bool is_matched = own == count && !mixes;
         for (uint32_t each = is_matched ? leaf : 0; each < (is_matched ? leaf + 1 : own); each++) {
-            ir_id bits = leaf_bits(pass, b, inst->operands[i], each);
-            greatest = tag_merge(b, greatest, float_magnitude(b, bits));
-            if (shown < 2 && (is_matched || own == 1))
-                birth.shown[shown++] = bits;
+            had_nan = ir_or(b, had_nan, is_nan(pass, b, inst->operands[i], each));
+            if (shows && shown < 2 && (is_matched || own == 1))
+                birth.shown[shown++] = float_bits(pass, b, leaf_value(pass, b, inst->operands[i], each), 0);
         }
     }
-    if (!is_lanewise)
-        greatest = ir_emit(b, SpvOpGroupNonUniformUMax, ir_type_uint(b->module), inst->operands[0],
-                           SpvGroupOperationReduce, greatest);
-    birth.when = ir_and_not(b, float_is_nan(b, leaf_bits(pass, b, inst->id, leaf)), float_is_nan(b, greatest));
+    if (!is_lanewise && inst->count > 2) {
+        const uint32_t operands[] = {inst->operands[0], inst->operands[1], had_nan, inst->operands[inst->count - 1]};
+        had_nan =
+            ir_emit_words(b, SpvOpGroupNonUniformLogicalOr, ir_type_bool(b->module), operands, MIN(inst->count, 4));
+    }
+    birth.when = ir_and_not(b, is_nan(pass, b, inst->id, leaf), had_nan);
     return birth;
 }
 

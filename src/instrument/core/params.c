@@ -25,6 +25,7 @@ uint64_t params_hash(const spvsan_instrument_params *params, uint64_t hash)
                           params->shares_array_lengths,
                           params->lacking,
                           params->has_command_details,
+                          params->tracks_memory,
                           params->subgroup_size,
                           params->robust_loads,
                           params->runs_skipped_loads};

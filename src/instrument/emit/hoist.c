@@ -178,10 +178,6 @@ ir_id hoisted_field(struct pass *pass, struct ir_builder *b, bool in_context, ui
 
 ir_id load_detail(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
-    ir_id record = memory_command_record(pass, b);
-    ir_id low = ir_component(b, record, 0);
-    ir_id borrow = ir_bits_if(b, ir_ult_imm(b, low, sizeof(spvsan_command_details)), 1);
-    ir_id details =
-        ir_uvec(b, ir_isub_imm(b, low, sizeof(spvsan_command_details)), ir_isub(b, ir_component(b, record, 1), borrow));
+    ir_id details = memory_below(b, memory_command_record(pass, b), ir_imm(b, sizeof(spvsan_command_details)));
     return memory_read(pass, b, details, ir_imm(b, arguments[0]), arguments[1]);
 }

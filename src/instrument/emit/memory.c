@@ -129,3 +129,10 @@ void memory_set_command_record(struct pass *pass, struct ir_builder *b, ir_id ad
 {
     ir_store(b, record_variable(pass), address);
 }
+
+ir_id memory_below(struct ir_builder *b, ir_id address, ir_id bytes)
+{
+    ir_id low = ir_component(b, address, 0);
+    ir_id high = ir_isub(b, ir_component(b, address, 1), ir_bits_if(b, ir_ult(b, low, bytes), 1));
+    return ir_uvec(b, ir_isub(b, low, bytes), high);
+}

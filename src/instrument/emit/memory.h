@@ -17,6 +17,8 @@ void memory_write(struct pass *pass, struct ir_builder *b, ir_id address, ir_id 
 /* The address of an element. */
 ir_id memory_address(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, uint32_t width);
 
+ir_id memory_below(struct ir_builder *b, ir_id address, ir_id bytes);
+
 /* On one word. Both return what it held. */
 ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id address, ir_id index, ir_id value);
 ir_id memory_claim_if_zero(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, ir_id value);

@@ -4,10 +4,6 @@
 
 #include "instrument/core/pass.h"
 
-enum {
-    WORKGROUP_STAGES = STAGE_BIT(SPVSAN_STAGE_COMPUTE) | STAGE_BIT(SPVSAN_STAGE_TASK) | STAGE_BIT(SPVSAN_STAGE_MESH)
-};
-
 /* The first scalar of a workgroup variable. */
 struct mailbox {
     ir_id variable; /* 0 if there is none. */

@@ -2,6 +2,7 @@
  * to element 0 where it is chosen, since a driver may fetch the descriptor there, ahead of any guard. */
 #pragma once
 
+#include "instrument/emit/hoist.h"
 #include "instrument/log/fault_sites.h"
 
 #define DESCRIPTOR_UNCOUNTED UINT32_MAX
@@ -53,3 +54,10 @@ ir_id descriptor_lacks_fallback(struct pass *pass, struct ir_builder *b, const s
 /* Names the descriptor in a fault, with its ELEMENT, and has the log read it if `logs_state`. */
 void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor, bool logs_state,
                          struct fault *fault);
+
+/* Its index in its binding, as the application computed it. */
+ir_id descriptor_element(struct pass *pass, struct ir_builder *b, const struct pointer *pointer);
+/* A uvec3: the target that sites/tracking.h describes, or 0 if the descriptor is not usable; then a buffer's range. */
+ir_id descriptor_target(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor);
+/* The same for hoisted code. */
+ir_id descriptor_static_target(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS]);

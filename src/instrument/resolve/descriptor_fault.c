@@ -23,12 +23,12 @@ static ir_id location_fact(struct pass *pass, struct ir_builder *b, const struct
     return ir_imm(b, descriptor.location);
 }
 
-static ir_id element_fact(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+ir_id descriptor_element(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
 {
     if (pointer->element)
         return pass_index(pass, b, pointer->element->index);
     if (pointer->origin == ORIGIN_JOIN)
-        return carried(pass, pointer, ir_type_uint(pass->module), element_fact);
+        return carried(pass, pointer, ir_type_uint(pass->module), descriptor_element);
     return ir_imm(b, 0);
 }
 
@@ -67,7 +67,7 @@ void descriptor_describe(struct pass *pass, struct ir_builder *b, const struct d
     }
     if (pointer->element || (join && join->has_element))
         fault->site.flags |= SITE_ARRAYED;
-    fault->operands[OPERAND_ELEMENT] = element_fact(pass, b, pointer);
+    fault->operands[OPERAND_ELEMENT] = descriptor_element(pass, b, pointer);
     if (!logs_state || !descriptor->location)
         return;
 

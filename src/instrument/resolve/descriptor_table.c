@@ -4,6 +4,7 @@
 #include "instrument/emit/carry.h"
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/invocation.h"
+#include "sites/tracking.h"
 
 static ir_id load_table(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
 {
@@ -76,4 +77,51 @@ ir_id table_array_of(struct pass *pass, struct ir_builder *b, const struct point
     if (pointer->origin == ORIGIN_JOIN)
         return carried(pass, pointer, type, table_array_of);
     return table_array_at(pass, b, descriptor_of_source(pass, pointer).location);
+}
+
+/* ---- Targets ---- */
+
+static ir_id load_targets(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id start = ir_component(b, hoisted(pass, b, ir_type_uvec(pass->module, 2), load_entry_half, arguments[0], 1), 0);
+    return memory_below(b, table_of(pass, b, arguments[0]),
+                        ir_iadd_imm(b, ir_imul_imm(b, start, sizeof(uint64_t)), TARGETS_BELOW_TABLE));
+}
+
+static ir_id targets_of(struct pass *pass, struct ir_builder *b, const struct pointer *pointer)
+{
+    ir_id type = ir_type_uvec(pass->module, 2);
+    return pointer->origin == ORIGIN_JOIN
+               ? carried(pass, pointer, type, targets_of)
+               : hoisted(pass, b, type, load_targets, descriptor_of_source(pass, pointer).location);
+}
+
+/* The tables that stand in for any set have no targets, and a count of zero, so their own address is read instead. */
+static ir_id read_target(struct pass *pass, struct ir_builder *b, ir_id array, ir_id targets, ir_id element)
+{
+    ir_id pair = ir_type_uvec(b->module, 2), entry = table_entry(pass, b, array, element);
+    ir_id is_usable = ir_and(b, ir_ult(b, element, ir_component(b, array, 2)),
+                             ir_has_bits(b, ir_component(b, entry, 0), SPVSAN_STATE_WRITTEN));
+    ir_id place = ir_select(b, is_usable, memory_below(b, targets, ir_imul_imm(b, element, sizeof(uint64_t))),
+                            ir_emit(b, SpvOpVectorShuffle, pair, array, array, 0, 1));
+    ir_id target = ir_select(b, is_usable, memory_read(pass, b, place, invocation_vary(pass, b, ir_imm(b, 0)), 2),
+                             ir_null(b->module, pair));
+    return ir_emit(b, SpvOpCompositeConstruct, ir_type_uvec(b->module, 3), target, ir_component(b, entry, 1));
+}
+
+ir_id descriptor_static_target(struct pass *pass, struct ir_builder *b, const uint32_t arguments[HOIST_ARGUMENTS])
+{
+    ir_id array = table_array_at(pass, b, arguments[0]);
+    return read_target(pass, b, array, hoisted(pass, b, ir_type_uvec(b->module, 2), load_targets, arguments[0]),
+                       ir_imm(b, arguments[1]));
+}
+
+ir_id descriptor_target(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
+{
+    const struct pointer *pointer = descriptor->pointer;
+    if (descriptor->is_static)
+        return hoisted(pass, b, ir_type_uvec(b->module, 3), descriptor_static_target, descriptor->location,
+                       descriptor->static_element);
+    ir_id array = table_array_of(pass, b, pointer), targets = targets_of(pass, b, pointer);
+    return read_target(pass, b, array, targets, descriptor_element(pass, b, pointer));
 }

@@ -64,7 +64,8 @@ void tags_give_birth(struct tagging *all, struct ir_builder *b, struct origin *o
         struct birth birth = origin->test ? origin->test(all->pass, b, origin, leaf)
                                           : (struct birth){ir_ieq_imm(b, tags[leaf], TAG_UNWRITTEN)};
         tags[leaf] = birth.inherited ? birth.inherited : tags[leaf];
-        if (origin->test && !birth.inherited && !birth.overrides && !ir_is_false(b->module, birth.when))
+        if (origin->test && !birth.inherited && !birth.overrides && !ir_is_false(b->module, birth.when) &&
+            all->nodes[origin->inst->id].carries != CARRIES_NAN)
             birth.when = ir_and(b, birth.when, ir_ult_imm(b, tags[leaf], TAG_FIRST_UNDEFINED));
         tags[leaf] = ir_select(b, birth.when, ir_imm(b, origin->tag), tags[leaf]);
         first.when = ir_or(b, first.when, birth.when);

@@ -127,8 +127,10 @@ static void emit_before(struct tagging *all, struct ir_inst *inst)
     bool has_merge = inst->prev->op == SpvOpSelectionMerge || inst->prev->op == SpvOpLoopMerge;
     struct ir_builder b = inst == inst->block->terminator ? ir_at_end(module, inst->block)
                                                           : ir_before(module, has_merge ? inst->prev : inst);
-    for (const struct sink *sink = map_get(&all->sinks_by_inst, (uintptr_t)inst); sink; sink = sink->next)
-        emit_sink(all, &b, sink);
+    for (const struct sink *sink = map_get(&all->sinks_by_inst, (uintptr_t)inst); sink; sink = sink->next) {
+        if (sink->value != inst->id)
+            emit_sink(all, &b, sink);
+    }
     if (inst->op == SpvOpStore) {
         tags_store(all, &b, inst->operands[0], inst->operands[1]);
     } else if (inst->op == SpvOpReturnValue) {
@@ -162,6 +164,10 @@ static void emit_result(struct tagging *all, struct ir_inst *inst)
     for (struct origin *origin = node->origins; origin; origin = origin->next) {
         if (node->wanted & (origin->makes_nan ? CARRIES_NAN : CARRIES_UNDEFINED))
             tags_give_birth(all, &b, origin, tags, count);
+    }
+    for (const struct sink *sink = map_get(&all->sinks_by_inst, (uintptr_t)inst); sink; sink = sink->next) {
+        if (sink->value == inst->id)
+            emit_sink(all, &b, sink);
     }
 }
 

@@ -43,7 +43,8 @@ struct origin {
 
 struct sink {
     struct ir_inst *inst;
-    ir_id value; /* Or an output variable, for what it holds, which is then unwritten again. */
+    ir_id
+        value; /* It may be the instruction's own result. Or an output variable, for what it holds, which is then unwritten again. */
     uint64_t leaves;
     uint8_t wants; /* CARRIES_* bits; by default, those but CARRIES_NAN. */
     /* Emits code before the instruction, whatever the value carries. NULL reports an undefined leaf at its birth. */

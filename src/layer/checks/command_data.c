@@ -4,6 +4,7 @@
 #include "layer/state/commands/binding.h"
 #include "layer/state/commands/heaps.h"
 #include "layer/state/commands/push_constants.h"
+#include "layer/state/commands/steps.h"
 #include "layer/state/resources/blank_sets.h"
 
 #include <string.h>
@@ -57,7 +58,8 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     struct record_arena *arena = &commands->records;
     size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
     size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
-    size_t details_size = device->has_command_details ? sizeof(spvsan_command_details) : 0;
+    size_t run_size = device->tracking ? sizeof(struct command_run) : 0;
+    size_t details_size = device->has_command_details ? run_size + sizeof(spvsan_command_details) : 0;
     size_t size = details_size + record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
     if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
         return 0;
@@ -68,8 +70,8 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     spvsan_command_record *record = (void *)((char *)chunk->memory.mapped + offset);
     struct vertex_limits vertices = vertex_limits(commands->vertices, needs->vertex_inputs);
     if (details_size) /* Generated commands push what the layer cannot see. */
-        ((spvsan_command_details *)record)[-1] =
-            (spvsan_command_details){device->features.generated_commands ? 0 : ~commands->push.pushed_words};
+        ((spvsan_command_details *)record)[-1] = (spvsan_command_details){
+            device->features.generated_commands ? 0 : ~commands->push.pushed_words, address - details_size};
     *record = (spvsan_command_record){
         .context = device->context.address,
         .command = chunk->first_id + chunk->note_count,
@@ -91,6 +93,9 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     struct note *note = add_note(commands, point, needs, name);
     note->offset = (uint32_t)offset;
     note->table_count = needs->table_count;
+    if (run_size)
+        steps_add(commands, (struct step){STEP_COMMAND, .may_repeat = commands->may_repeat, *note,
+                                          .run = memset((char *)record - details_size, 0, run_size)});
     return address;
 }
 
@@ -134,6 +139,8 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
     commands->command_count++;
     commands->unchecked_count += needs->unchecked;
     commands->checked_count += !needs->unchecked;
+    if (needs->unchecked && commands->device->tracking)
+        order_note_unseen_stores(commands->device);
     if (needs->heaps && !needs->root)
         heaps_push_root(commands, 0, 0);
     else if (!needs->heaps && push_constants_may_differ(&commands->push, needs))

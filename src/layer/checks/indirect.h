@@ -34,8 +34,5 @@ void indirect_wait_for_event(struct command_buffer *commands);
 
 void indirect_note_barrier(struct command_buffer *commands, uint32_t memory_count, uint32_t buffer_count);
 
-/* Bits that say where a dependency of a render pass lets arguments change. */
-uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses);
-
 /* Returns whether it is an indirect buffer. `info` is a copy, whose chain may then point into the arena. */
 bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info);

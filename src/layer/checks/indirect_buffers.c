@@ -1,9 +1,10 @@
-/* Gives indirect buffers the device addresses that the shader reads them through. Any memory may come to hold one. */
+/* Gives indirect buffers, and those that layer/state/memory follows, their device addresses. Any memory may come to hold one. */
 #include "layer/checks/indirect.h"
 
 #include "layer/checks/indirect_device.h"
 #include "layer/core/chain.h"
 #include "layer/output/reporter.h"
+#include "layer/state/memory/tracking.h"
 
 #define WIDE_USAGE VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO
 #define MEMORY_FLAGS VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO
@@ -19,22 +20,30 @@ static void edit_or_give_up(struct device *device, struct arena *arena, void (*e
     reporter_unchecked(device_reporter(device), NULL, "indirect arguments are no longer checked: %s", error.message);
 }
 
-static void add_wide_usage(struct arena *arena, void *info)
+struct added_usage {
+    VkBufferCreateInfo *info;
+    VkBufferUsageFlags usage;
+};
+
+static void add_wide_usage(struct arena *arena, void *data)
 {
-    VkBufferUsageFlags2CreateInfo *wide = chain_edit(arena, info, WIDE_USAGE);
-    wide->usage |= VK_BUFFER_USAGE_2_SHADER_DEVICE_ADDRESS_BIT;
+    const struct added_usage *added = data;
+    VkBufferUsageFlags2CreateInfo *wide = chain_edit(arena, added->info, WIDE_USAGE);
+    wide->usage |= added->usage;
 }
 
 bool indirect_adjust_buffer(struct device *device, struct arena *arena, VkBufferCreateInfo *info)
 {
     const VkBufferUsageFlags2CreateInfo *wide = chain_find(info->pNext, WIDE_USAGE);
-    if (!device->indirect->enabled || !((wide ? wide->usage : info->usage) & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT))
-        return false;
+    bool is_indirect =
+        device->indirect->enabled && (wide ? wide->usage : info->usage) & VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+    VkBufferUsageFlags added =
+        (is_indirect ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0) | tracking_usage(device, info);
     if (!wide)
-        info->usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-    else if (!(wide->usage & VK_BUFFER_USAGE_2_SHADER_DEVICE_ADDRESS_BIT))
-        edit_or_give_up(device, arena, add_wide_usage, info);
-    return true;
+        info->usage |= added;
+    else if (added & ~wide->usage)
+        edit_or_give_up(device, arena, add_wide_usage, &(struct added_usage){info, added});
+    return is_indirect;
 }
 
 VkResult indirect_create_buffer(struct device *device, const VkBufferCreateInfo *info,
@@ -63,7 +72,8 @@ VkResult indirect_allocate_memory(struct device *device, const VkMemoryAllocateI
         chain_find(info->pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
     /* Buffers from before the check gave up still need the flag. So does any buffer with the usage, which needed none
      * until the layer turned the feature on. */
-    bool is_wanted = device->indirect->enabled || device->indirect->has_buffers || !device->features.buffer_addresses;
+    bool is_wanted = device->indirect->enabled || device->indirect->has_buffers || !device->features.buffer_addresses ||
+                     device->tracking;
     is_wanted &= !(dedicated && dedicated->image);
 
     struct arena arena = {0};

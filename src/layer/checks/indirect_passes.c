@@ -12,9 +12,9 @@ static const char fed[] = "indirect draws are not checked in a render pass that 
 
 /* Where a render pass's dependencies let arguments change. */
 enum {
-    FEEDS_ON_ENTRY = 1 << 0,
-    FEEDS_ITSELF = 1 << 1,
-    FEEDS_ON_EXIT = 1 << 2,
+    FEEDS_ON_ENTRY = 1 << PASS_ENTRY,
+    FEEDS_ITSELF = 1 << PASS_INSIDE,
+    FEEDS_ON_EXIT = 1 << PASS_EXIT,
 };
 
 static void end_list(struct command_buffer *commands, const char *obstacle)
@@ -54,7 +54,7 @@ void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass)
     struct indirect *indirect = commands->device->indirect;
     struct indirect_state *state = &commands->indirect;
     const struct render_pass *known = render_pass_of(commands->device, pass);
-    uint32_t feeds = known ? known->feeds : 0;
+    uint32_t feeds = known ? known->dependencies.feeds_arguments : 0;
     if (!state->is_current || feeds & (FEEDS_ITSELF | FEEDS_ON_ENTRY)) {
         const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
         if (indirect->passes_lack_compute)
@@ -100,17 +100,4 @@ void indirect_execute(struct command_buffer *commands, const struct command_buff
 void indirect_wait_for_event(struct command_buffer *commands)
 {
     end_list(commands, fed);
-}
-
-/* ---- Render passes ---- */
-
-uint32_t indirect_feeds(uint32_t source, uint32_t target, uint64_t stages, uint64_t accesses)
-{
-    const VkPipelineStageFlags reading_stages =
-        VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-    if (!(stages & reading_stages) || !(accesses & (VK_ACCESS_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_MEMORY_READ_BIT)))
-        return 0;
-    return source == VK_SUBPASS_EXTERNAL   ? FEEDS_ON_ENTRY
-           : target == VK_SUBPASS_EXTERNAL ? FEEDS_ON_EXIT
-                                           : FEEDS_ITSELF;
 }

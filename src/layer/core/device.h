@@ -18,6 +18,7 @@ struct device_features {
     bool buffer_addresses;
     bool generated_commands;
     bool descriptor_heaps;
+    bool descriptor_buffers;
     bool robust_indices;
     bool indirect_first_instance;
     bool pipeline_libraries;
@@ -70,6 +71,11 @@ struct device {
     VkShaderStageFlags storing_stages; /* Those that can write to the log. */
     VkShaderStageFlags voting_stages;  /* Those with subgroup votes and ballots. */
 
+    spvsan_kinds memory_kinds; /* Those of SPVSAN_KINDS_MEMORY that are on. */
+    struct {
+        bool exists;
+        uint32_t family, index;
+    } spare_queue;            /* The layer's own. */
     bool has_command_details; /* As in spvsan_instrument_params. */
     bool checked;
     const char *_Atomic memory_problem; /* Why the latest GPU memory could not be had. */
@@ -101,6 +107,7 @@ struct device {
 
     /* Each part keeps its state to itself. */
     struct gpu_memory *gpu_memory;
+    struct tracking *tracking;
     struct resources *resources;
     struct set_registry *set_registry;
     struct addresses *addresses;

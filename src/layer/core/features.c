@@ -136,6 +136,8 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
         is_enabled(info, FEATURE(nullDescriptor, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
     features->descriptor_heaps =
         is_enabled(info, FEATURE(descriptorHeap, DESCRIPTOR_HEAP_FEATURES_EXT, DescriptorHeapFeaturesEXT));
+    features->descriptor_buffers =
+        is_enabled(info, FEATURE(descriptorBuffer, DESCRIPTOR_BUFFER_FEATURES_EXT, DescriptorBufferFeaturesEXT));
     features->robust_indices =
         is_enabled(info, FEATURE(robustBufferAccess2, ROBUSTNESS_2_FEATURES_EXT, Robustness2FeaturesEXT));
     features->indirect_first_instance = core_features(info).drawIndirectFirstInstance;
@@ -238,6 +240,8 @@ static void enable_core_features(struct arena *arena, struct device *device, VkD
     wanted.shaderSampledImageArrayDynamicIndexing |= supported.shaderSampledImageArrayDynamicIndexing;
     wanted.shaderStorageImageArrayDynamicIndexing |= supported.shaderStorageImageArrayDynamicIndexing;
 
+    wanted.shaderInt64 |= supported.shaderInt64 && device->memory_kinds;
+    device->memory_kinds = wanted.shaderInt64 ? device->memory_kinds : 0;
     wanted.shaderInt16 |= supported.shaderInt16;
     device->lacking |= wanted.shaderInt16 ? 0 : SPVSAN_LACKS_INT16;
 
@@ -337,6 +341,46 @@ static void enable_subgroup_sizes(struct arena *arena, struct device *device, Vk
         device->subgroup_sizes.stages = 0;
 }
 
+static bool take_spare_queue(struct arena *arena, struct device *device, VkDeviceCreateInfo *info, uint32_t family,
+                             uint32_t available)
+{
+    VkDeviceQueueCreateInfo *all = arena_new(arena, VkDeviceQueueCreateInfo, info->queueCreateInfoCount + 1);
+    uint32_t place = info->queueCreateInfoCount;
+    all[place] = (VkDeviceQueueCreateInfo){VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family};
+    for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
+        all[i] = info->pQueueCreateInfos[i];
+        place = all[i].queueFamilyIndex == family ? i : place;
+    }
+    if (all[place].queueCount >= available || all[place].flags)
+        return false;
+    float *priorities = arena_new(arena, float, all[place].queueCount + 1);
+    for (uint32_t i = 0; i < all[place].queueCount; i++)
+        priorities[i] = all[place].pQueuePriorities[i];
+    all[place].pQueuePriorities = priorities;
+    device->spare_queue.family = family;
+    device->spare_queue.index = all[place].queueCount++;
+    info->queueCreateInfoCount += place == info->queueCreateInfoCount;
+    info->pQueueCreateInfos = all;
+    return true;
+}
+
+static void enable_memory_tracking(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
+{
+    bool known = device->api_version >= VK_API_VERSION_1_2 ||
+                 enable_extension(arena, device, info, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME);
+    if (!known ||
+        !enable(arena, device, info,
+                PROMOTED(shaderBufferInt64Atomics, SHADER_ATOMIC_INT64_FEATURES, ShaderAtomicInt64Features, 2)))
+        device->memory_kinds = 0;
+    uint32_t count = 0;
+    device->instance->next.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, NULL);
+    VkQueueFamilyProperties *families = arena_new(arena, VkQueueFamilyProperties, count);
+    device->instance->next.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
+    for (uint32_t i = 0; i < count && !device->spare_queue.exists; i++)
+        device->spare_queue.exists = families[i].queueFlags & VK_QUEUE_COMPUTE_BIT &&
+                                     take_spare_queue(arena, device, info, i, families[i].queueCount);
+}
+
 void device_features_choose(struct arena *arena, struct device *device, VkDeviceCreateInfo *info)
 {
     if (device->api_version < VK_API_VERSION_1_1)
@@ -356,6 +400,8 @@ void device_features_choose(struct arena *arena, struct device *device, VkDevice
                FEATURE(conditionalRendering, CONDITIONAL_RENDERING_FEATURES_EXT, ConditionalRenderingFeaturesEXT));
     enable_small_types(arena, device, info);
     enable_robust_stages(arena, device, info);
+    if (device->memory_kinds)
+        enable_memory_tracking(arena, device, info);
     if (device->subgroup_sizes.forced)
         enable_subgroup_sizes(arena, device, info);
     device->can_import =

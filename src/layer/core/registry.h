@@ -46,5 +46,6 @@ struct format_info {
     bool depth;
     bool stencil;
     uint8_t components; /* As VkColorComponentFlags. */
+    bool has_planes;
 };
 struct format_info format_info(VkFormat format);

@@ -5,13 +5,17 @@
 #include "layer/state/commands/command_buffer.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/addresses.h"
+#include "sites/site.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Owns the strings of a report's context. */
 struct strings {
-    struct text command_buffer, pipeline, shader, resource;
+    struct text command_buffer, pipeline, shader, resource, detail;
     struct label_list labels;
+    spvsan_place related;
+    spvsan_report *other;
 };
 
 static void strings_free(struct strings *strings)
@@ -20,6 +24,8 @@ static void strings_free(struct strings *strings)
     text_free(&strings->pipeline);
     text_free(&strings->shader);
     text_free(&strings->resource);
+    text_free(&strings->detail);
+    spvsan_report_destroy(strings->other);
     label_list_free(&strings->labels);
 }
 
@@ -50,6 +56,45 @@ static uint64_t table_in_record(const struct chunk *chunk, const struct note *no
     return table;
 }
 
+/* The other access of a race may be another shader's, so its place comes from a report of its own. */
+static spvsan_report *locate_access(struct device *device, const struct note *note, uint32_t cell)
+{
+    for (size_t i = 0; i < COMMAND_SHADERS && note->shaders[i]; i++) {
+        const spvsan_shader *shader = shader_at_fault(device, note->shaders[i]);
+        spvsan_finding finding = {{SPVSAN_KIND_MEMORY_RACE, .word_offset = shader ? race_access_in(shader, cell) : 0},
+                                  ""};
+        if (!finding.fault.word_offset)
+            continue;
+        finding.words = shader->original;
+        finding.word_count = shader->original_word_count;
+        spvsan_report *report;
+        spvsan_report_from_finding(&finding, NULL, &report, NULL);
+        return report;
+    }
+    return NULL;
+}
+
+static const spvsan_place *find_other_access(struct device *device, const spvsan_shader *shader,
+                                             const spvsan_log_record *record, struct strings *strings)
+{
+    struct site_hit hit;
+    struct note note;
+    if (!device->tracking || !shader || !site_read_record(shader, record, &hit) || hit.site.rule != RULE_RACE ||
+        !(hit.known_operands >> OPERAND_LIMIT & 1) ||
+        !order_find_note(device, hit.operands[OPERAND_LIMIT] % CELL_SERIAL_LIMIT, &note))
+        return NULL;
+    strings->related = (spvsan_place){"other-access", .command = note.command};
+    if (note.number)
+        text_printf(&strings->detail, "command #%" PRIu32 " of its command buffer", note.number);
+    strings->related.detail = note.number ? text_string(&strings->detail) : NULL;
+    const spvsan_report *other = strings->other =
+        hit.site.flags & SITE_LOCATION_IN_DETAIL ? NULL : locate_access(device, &note, hit.operands[OPERAND_DETAIL]);
+    if (other)
+        strings->related = (spvsan_place){"other-access", other->function,    other->file,  other->line,
+                                          other->column,  other->source_line, note.command, strings->related.detail};
+    return &strings->related;
+}
+
 void report_log_entry(struct device *device, spvsan_log_entry *entry)
 {
     const spvsan_shader *shader = shader_at_fault(device, entry->shader_id);
@@ -78,6 +123,7 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry)
     }
     context.resource = strings.resource.length ? text_string(&strings.resource) : NULL;
     context.shader_name = name_get(device, BLOCK_SHADER_NAME, entry->shader_id, &strings.shader);
+    context.related = find_other_access(device, shader, &entry->record, &strings);
     reporter_fault(device_reporter(device), shader, entry, &context);
     strings_free(&strings);
 }

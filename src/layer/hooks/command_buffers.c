@@ -7,6 +7,7 @@
 #include "layer/state/commands/heaps.h"
 #include "layer/state/commands/push_constants.h"
 #include "layer/state/commands/saved_commands.h"
+#include "layer/state/commands/steps.h"
 
 HOOK(DestroyCommandPool)
 {
@@ -55,6 +56,7 @@ HOOK(BeginCommandBuffer)
     drain_log(commands->device);
     if (!command_buffer_begin(commands))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    commands->may_repeat = pBeginInfo->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
     bound_heaps_begin(commands, pBeginInfo);
     indirect_begin_commands(commands, pBeginInfo);
     return CALL_NEXT(commands->device, BeginCommandBuffer);
@@ -88,6 +90,7 @@ HOOK(CmdExecuteCommands)
         if (secondary->begins_rendering)
             commands->suspended = secondary->suspended;
         indirect_execute(commands, secondary);
+        steps_execute(commands, secondary);
         /* Without memory for this, its reports only lack the outer labels. */
         if (secondary->uses_tables)
             (void)array_push(&commands->executions, (struct execution){pCommandBuffers[i], commands->labels.current});

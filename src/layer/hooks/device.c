@@ -14,6 +14,7 @@
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/commands/heaps.h"
 #include "layer/state/commands/queues.h"
+#include "layer/state/memory/tracking.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/addresses.h"
 #include "layer/state/resources/render_passes.h"
@@ -43,6 +44,7 @@ static const struct {
     {submissions_create, submissions_destroy},
     {gpu_memory_create, gpu_memory_destroy},
     {context_create, NULL},
+    {tracking_create, tracking_destroy},
     {resources_create, resources_destroy},
     {descriptors_create, descriptors_destroy},
     {addresses_create, addresses_destroy},
@@ -167,7 +169,9 @@ static struct device *device_new(VkPhysicalDevice physical)
     device->can_import = reporter_inbox(device_reporter(device)); /* Only the command has a use for it. */
     const struct settings *settings = reporter_settings(device_reporter(device));
     device->subgroup_sizes.forced = settings->subgroup_size;
-    device->has_command_details = settings->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED);
+    device->memory_kinds = settings->checks & SPVSAN_KINDS_MEMORY;
+    device->has_command_details =
+        device->memory_kinds || settings->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED);
     device->api_version = MIN(device->instance->api_version, device->properties.apiVersion);
     return device;
 }
@@ -207,6 +211,11 @@ HOOK(CreateDevice)
 
     latest_process = platform_process_id();
     subgroup_size_confirm(device);
+    if (device->checked && !device->tracking &&
+        reporter_settings(device_reporter(device))->checks & SPVSAN_KINDS_MEMORY)
+        reporter_unchecked(device_reporter(device), NULL,
+                           "the checks on device memory are off: %s lacks 64-bit atomics",
+                           device->properties.deviceName);
     if (!device->checked)
         reporter_unchecked(device_reporter(device), NULL, "the shaders of %s run unchecked: %s",
                            device->properties.deviceName, refusal.message);

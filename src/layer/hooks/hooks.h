@@ -13,3 +13,7 @@ static inline void drain_and_destroy(struct device *device, enum resource_kind k
     drain_log(device);
     resource_destroy(device, kind, handle);
 }
+
+/* What <spvsan/poison.h> calls. */
+VKAPI_ATTR void VKAPI_CALL layer_poison_buffer(VkDevice handle, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+                                               VkBool32 poisons);

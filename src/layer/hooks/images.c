@@ -1,6 +1,7 @@
 /* Images, a swapchain's too, their views, and samplers. */
 #include "layer/core/chain.h"
 #include "layer/hooks/hooks.h"
+#include "layer/state/memory/tracking.h"
 #include "layer/state/resources/views.h"
 
 HOOK(CreateImage)
@@ -11,6 +12,8 @@ HOOK(CreateImage)
         const struct resource contents = {RESOURCE_IMAGE, HANDLE_KEY(*pImage),
                                           .image = {pCreateInfo->flags, pCreateInfo->tiling, pCreateInfo->samples}};
         resource_track(device, &contents, RESOURCE_MEMORY, 0);
+        if (device->tracking)
+            tracking_add_image(device, pCreateInfo, *pImage);
     }
     return result;
 }
@@ -19,6 +22,8 @@ HOOK(DestroyImage)
 {
     struct device *device = device_of(handle);
     drain_and_destroy(device, RESOURCE_IMAGE, HANDLE_KEY(image));
+    if (device->tracking)
+        tracking_remove_image(device, image);
     CALL_NEXT(device, DestroyImage);
 }
 
@@ -100,6 +105,8 @@ HOOK(CreateImageView)
         const struct resource contents = {RESOURCE_IMAGE_VIEW, HANDLE_KEY(*pView),
                                           .view = describe_image_view(device, pCreateInfo)};
         resource_track(device, &contents, RESOURCE_IMAGE, HANDLE_KEY(pCreateInfo->image));
+        if (device->tracking)
+            tracking_add_view(device, pCreateInfo, *pView);
     }
     return result;
 }
@@ -108,6 +115,8 @@ HOOK(DestroyImageView)
 {
     struct device *device = device_of(handle);
     drain_and_destroy(device, RESOURCE_IMAGE_VIEW, HANDLE_KEY(imageView));
+    if (device->tracking)
+        tracking_remove_view(device, imageView);
     CALL_NEXT(device, DestroyImageView);
 }
 

@@ -1,7 +1,9 @@
 /* What the loader asks of a layer. */
 #include "layer/core/loader.h"
+#include "layer/hooks/hooks.h"
 #include "layer/output/reporter.h"
 
+#include <spvsan/poison.h>
 #include <string.h>
 
 enum {
@@ -65,6 +67,8 @@ static bool is_unknown_shader_command(const char *name)
 HOOK(GetDeviceProcAddr)
 {
     struct device *device = device_of(handle);
+    if (strcmp(pName, SPVSAN_POISON_COMMAND) == 0)
+        return device->tracking ? (PFN_vkVoidFunction)layer_poison_buffer : NULL;
     PFN_vkVoidFunction next = is_hidden(device, pName) ? NULL : CALL_NEXT(device, GetDeviceProcAddr);
     const struct hook *hook = find_hook(pName);
     if (next && hook && hook->level == HOOK_DEVICE) {

@@ -1,32 +1,20 @@
-/* Render passes, queries, events and conditions: what decides where the layer may put commands of its own. */
+/* Render passes, queries and conditions: what decides where the layer may put commands of its own. */
 #include "layer/checks/indirect.h"
 #include "layer/checks/log_barriers.h"
-#include "layer/core/chain.h"
 #include "layer/state/commands/command_buffers.h"
+#include "layer/state/commands/steps.h"
 #include "layer/state/resources/render_passes.h"
 
 HOOK(CreateRenderPass)
 {
     struct device *device = device_of(handle);
-    uint32_t feeds = 0;
-    for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
-        const VkSubpassDependency *each = &pCreateInfo->pDependencies[i];
-        feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, each->dstStageMask, each->dstAccessMask);
-    }
-    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass), pCreateInfo, feeds, pAllocator, pRenderPass);
+    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass), pCreateInfo, pAllocator, pRenderPass);
 }
 
 HOOK(CreateRenderPass2)
 {
     struct device *device = device_of(handle);
-    uint32_t feeds = 0;
-    for (uint32_t i = 0; i < pCreateInfo->dependencyCount; i++) {
-        const VkSubpassDependency2 *each = &pCreateInfo->pDependencies[i];
-        const VkMemoryBarrier2 *wide = chain_find(each->pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
-        feeds |= indirect_feeds(each->srcSubpass, each->dstSubpass, wide ? wide->dstStageMask : each->dstStageMask,
-                                wide ? wide->dstAccessMask : each->dstAccessMask);
-    }
-    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass2), pCreateInfo, feeds, pAllocator, pRenderPass);
+    return render_pass_add(device, CALL_NEXT(device, CreateRenderPass2), pCreateInfo, pAllocator, pRenderPass);
 }
 
 HOOK(DestroyRenderPass)
@@ -41,6 +29,7 @@ HOOK(CmdBeginRenderPass)
     struct command_buffer *commands = command_buffer_of(handle);
     commands->has_begun_pass = true;
     indirect_begin_pass(commands, pRenderPassBegin->renderPass);
+    steps_begin_pass(commands, pRenderPassBegin);
     CALL_NEXT(commands->device, CmdBeginRenderPass);
 }
 
@@ -49,36 +38,8 @@ HOOK(CmdBeginRenderPass2)
     struct command_buffer *commands = command_buffer_of(handle);
     commands->has_begun_pass = true;
     indirect_begin_pass(commands, pRenderPassBegin->renderPass);
+    steps_begin_pass(commands, pRenderPassBegin);
     CALL_NEXT(commands->device, CmdBeginRenderPass2);
-}
-
-HOOK(CmdPipelineBarrier)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    indirect_note_barrier(commands, memoryBarrierCount, bufferMemoryBarrierCount);
-    CALL_NEXT(commands->device, CmdPipelineBarrier);
-}
-
-HOOK(CmdPipelineBarrier2)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    indirect_note_barrier(commands, pDependencyInfo->memoryBarrierCount + !!pDependencyInfo->pNext,
-                          pDependencyInfo->bufferMemoryBarrierCount);
-    CALL_NEXT(commands->device, CmdPipelineBarrier2);
-}
-
-HOOK(CmdWaitEvents)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    indirect_wait_for_event(commands);
-    CALL_NEXT(commands->device, CmdWaitEvents);
-}
-
-HOOK(CmdWaitEvents2)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    indirect_wait_for_event(commands);
-    CALL_NEXT(commands->device, CmdWaitEvents2);
 }
 
 HOOK(CmdBeginQuery)
@@ -123,20 +84,6 @@ HOOK(CmdEndConditionalRenderingEXT)
     CALL_NEXT(commands->device, CmdEndConditionalRenderingEXT);
 }
 
-HOOK(CmdSetEvent)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    show_log_to_host(commands);
-    CALL_NEXT(commands->device, CmdSetEvent);
-}
-
-HOOK(CmdSetEvent2)
-{
-    struct command_buffer *commands = command_buffer_of(handle);
-    show_log_to_host(commands);
-    CALL_NEXT(commands->device, CmdSetEvent2);
-}
-
 HOOK(CmdBeginRendering)
 {
     struct command_buffer *commands = command_buffer_of(handle);
@@ -146,5 +93,38 @@ HOOK(CmdBeginRendering)
     commands->begins_rendering = commands->has_begun_pass = true;
     if (!(pRenderingInfo->flags & VK_RENDERING_RESUMING_BIT))
         indirect_begin_pass(commands, VK_NULL_HANDLE);
+    steps_begin_rendering(commands, pRenderingInfo);
     CALL_NEXT(commands->device, CmdBeginRendering);
+}
+
+#define STEP_HOOK(name, step)                                                                                          \
+    HOOK(name)                                                                                                         \
+    {                                                                                                                  \
+        struct command_buffer *commands = command_buffer_of(handle);                                                   \
+        step(commands);                                                                                                \
+        CALL_NEXT(commands->device, name);                                                                             \
+    }
+
+STEP_HOOK(CmdNextSubpass, steps_next_subpass)
+STEP_HOOK(CmdNextSubpass2, steps_next_subpass)
+STEP_HOOK(CmdEndRenderPass, steps_end_pass)
+STEP_HOOK(CmdEndRenderPass2, steps_end_pass)
+STEP_HOOK(CmdEndRendering, steps_end_pass)
+STEP_HOOK(CmdEndRendering2KHR, steps_end_pass)
+
+HOOK(CreateFramebuffer)
+{
+    struct device *device = device_of(handle);
+    VkResult result = CALL_NEXT(device, CreateFramebuffer);
+    if (result == VK_SUCCESS && device->tracking)
+        tracking_add_framebuffer(device, pCreateInfo, *pFramebuffer);
+    return result;
+}
+
+HOOK(DestroyFramebuffer)
+{
+    struct device *device = device_of(handle);
+    if (device->tracking)
+        tracking_remove_framebuffer(device, framebuffer);
+    CALL_NEXT(device, DestroyFramebuffer);
 }

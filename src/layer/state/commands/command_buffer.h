@@ -2,9 +2,11 @@
 #pragma once
 
 #include "layer/state/commands/records.h"
+#include "layer/state/memory/tracking.h"
 #include "layer/state/pipelines/stage_sets.h"
 #include "layer/state/pipelines/vertex_input.h"
 #include "layer/state/resources/descriptors.h"
+#include "layer/state/resources/render_passes.h"
 
 #include <spvsan/layout.h>
 
@@ -148,4 +150,9 @@ struct command_buffer {
     struct vertex_state *vertices;
     VkShaderEXT compute_shader;
     struct indirect_state indirect;
+
+    step_list steps;
+    step_list pass_end; /* What the end of the current render pass does. */
+    struct pass_dependencies pass_dependencies;
+    bool may_repeat; /* It may be submitted while it is pending. */
 };

@@ -37,7 +37,7 @@ static void reset(struct command_buffer *commands)
 
     free_recording(commands);
     label_history_reset(&commands->labels);
-    commands->executions.count = 0;
+    commands->executions.count = commands->steps.count = commands->pass_end.count = 0;
     commands->checked_count = commands->unchecked_count = commands->command_count = 0;
     commands->uses_tables = commands->needs_barrier = commands->failed = false;
     commands->begins_rendering = commands->has_begun_pass = commands->suspended = false;
@@ -88,6 +88,8 @@ void command_buffer_free(struct command_buffer *commands)
     array_free(&commands->indirect.jobs);
     array_free(&commands->indirect.inherited);
     array_free(&commands->executions);
+    array_free(&commands->steps);
+    array_free(&commands->pass_end);
     array_free(&commands->outer_labels.bytes);
     free(commands);
 }

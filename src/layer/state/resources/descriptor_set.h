@@ -3,6 +3,7 @@
 
 #include "layer/state/resources/descriptors.h"
 #include "layer/state/resources/rings.h"
+#include "sites/tracking.h"
 
 enum {
     MAX_TRACKED_BINDINGS = 4096 /* In one set: the size of the tables that stand in for any. */
@@ -49,6 +50,17 @@ static inline bool set_binding_is_preset(const struct set_binding *binding)
     return binding->unnormalized || binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
 }
 
+/* How much lies below a table: its targets, and the 16 bytes between, which push descriptors use. */
+static inline size_t targets_size(const struct device *device, size_t table_size)
+{
+    return device->tracking ? table_size + TARGETS_BELOW_TABLE - sizeof(uint64_t) : 0;
+}
+
+static inline uint64_t *target_in(void *table, const struct set_binding *binding, uint32_t element)
+{
+    return (uint64_t *)((char *)table - TARGETS_BELOW_TABLE) - (binding->place.start + element);
+}
+
 /* ---- Writes ---- */
 
 enum {
@@ -69,6 +81,7 @@ struct descriptor_write descriptor_write_of(const VkWriteDescriptorSet *write);
 struct descriptor_value {
     spvsan_descriptor descriptor; /* With NODE_GONE bits. */
     const struct resource *held[NODE_LINKS];
+    uint64_t target; /* As sites/tracking.h describes it. */
 };
 
 /* One descriptor of a write, bound for an element of `binding`. Takes no lock. */
@@ -90,7 +103,8 @@ struct descriptor_write update_template_write(const struct update_template *upda
 struct descriptor_set {
     VkDescriptorSet handle;
     struct set_layout *layout;
-    struct gpu_allocation table;
+    struct gpu_allocation table; /* A part of `memory`, above the targets. */
+    struct gpu_allocation memory;
     struct descriptor_set *previous, *next; /* In its pool. */
     uint32_t descriptor_count;
     /* One for each descriptor, and then the first id of each page of them. A node has the state that was written. A

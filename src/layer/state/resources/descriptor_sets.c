@@ -7,6 +7,7 @@
 #include "layer/state/resources/blank_sets.h"
 #include "layer/state/resources/descriptor_set.h"
 #include "layer/state/resources/resources.h"
+#include <string.h>
 
 /* The application lets only one thread at a time use a pool. */
 struct descriptor_pool {
@@ -38,7 +39,7 @@ static void free_set(struct device *device, struct descriptor_set *set)
         rings_remove_page(rings, set_page_ids(set)[page]);
     resources_unlock(device);
 
-    gpu_free(device, &set->table);
+    gpu_free(device, &set->memory);
     set_layout_release(set->layout);
     free(set);
 }
@@ -85,10 +86,13 @@ static struct descriptor_set *make_set(struct device *device, struct set_layout 
         return NULL;
     set->layout = set_layout_retain(layout);
     set->descriptor_count = count;
-    if (!gpu_allocate(device, GPU_UPLOAD, table_size, &set->table) || !add_pages(device, set)) {
+    size_t below = targets_size(device, table_size);
+    if (!gpu_allocate(device, GPU_UPLOAD, below + table_size, &set->memory) || !add_pages(device, set)) {
         free_set(device, set);
         return NULL;
     }
+    memset(set->memory.mapped, 0, below);
+    set->table = (struct gpu_allocation){(char *)set->memory.mapped + below, set->memory.address + below};
     spvsan_set_table_init(set->table.mapped, &layout->shape, variable_count);
     preset_descriptors(set, variable_count);
     return set;

@@ -82,6 +82,8 @@ static void apply_write(struct device *device, struct descriptor_set *set, const
         uint32_t neighbours[NODE_LINKS];
         for (uint32_t link = 0; link < NODE_LINKS; link++)
             neighbours[link] = value.held[link] ? value.held[link]->id : 0;
+        if (device->tracking)
+            *target_in(set->table.mapped, &set->layout->bindings[at.entry], at.element) = value.target;
         store(device, set, at, value.descriptor, neighbours);
     }
 }
@@ -112,6 +114,9 @@ static void copy_descriptor(struct device *device, struct descriptor_set *set, s
         if (descriptor.state)
             descriptor = spvsan_descriptor_with_sampler(descriptor, binding->unnormalized[at.element]);
     }
+    if (device->tracking)
+        *target_in(set->table.mapped, binding, at.element) =
+            *target_in(source->table.mapped, &source->layout->bindings[from.entry], from.element);
     store(device, set, at, descriptor, neighbours);
 }
 

@@ -2,6 +2,7 @@
 #include "layer/state/resources/descriptor_set.h"
 
 #include "layer/core/chain.h"
+#include "layer/state/memory/tracking.h"
 #include "layer/state/resources/resources.h"
 
 #include <string.h>
@@ -116,6 +117,22 @@ static const struct resource *read_resource(struct device *device, const char *d
     }
 }
 
+/* A dynamic offset is not in the set, so such a descriptor has none. */
+static uint64_t read_target(struct device *device, VkDescriptorType type, const char *data)
+{
+    VkDescriptorBufferInfo buffer;
+    VkDescriptorImageInfo image;
+    if (type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) {
+        memcpy(&buffer, data, sizeof buffer);
+        return tracked_span(device, buffer.buffer, buffer.offset, 0).start;
+    }
+    if (type != VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && type != VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE &&
+        type != VK_DESCRIPTOR_TYPE_STORAGE_IMAGE)
+        return 0;
+    memcpy(&image, data, offsetof(VkDescriptorImageInfo, imageLayout) + sizeof image.imageLayout);
+    return tracked_view_target(device, image.imageView, image.imageLayout);
+}
+
 struct descriptor_value descriptor_value_of(struct device *device, const struct descriptor_write *write, uint32_t index,
                                             const struct set_binding *binding, uint32_t element)
 {
@@ -134,6 +151,7 @@ struct descriptor_value descriptor_value_of(struct device *device, const struct 
             info.unnormalized = value.held[LINK_SAMPLER] && value.held[LINK_SAMPLER]->unnormalized;
         }
         value.held[LINK_RESOURCE] = read_resource(device, data, &info);
+        value.target = device->tracking ? read_target(device, write->type, data) : 0;
     } else if (info.type != SPVSAN_DESCRIPTOR_SAMPLER) {
         info.type = SPVSAN_DESCRIPTOR_UNKNOWN;
     }

@@ -76,6 +76,7 @@ struct push_descriptors {
     bool lost;            /* For lack of memory. */
     uint32_t binding_count;
     uint32_t descriptor_count;
+    uint32_t target_bytes;
     char *bytes;
     size_t size; /* What push_descriptors_copy() writes. */
     size_t capacity;

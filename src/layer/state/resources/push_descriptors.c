@@ -1,7 +1,7 @@
 /* Push descriptors have no set, so each change gives the next command a table of its own. Destroying what they hold
  * invalidates the command buffer, so they join no ring. The bytes are:
  *
- *   a `struct pushed_source` for each descriptor, a `struct pushed_header`, the table */
+ *   a `struct pushed_source` for each descriptor, any targets, a `struct pushed_header`, the table */
 #include "layer/state/resources/descriptors.h"
 
 #include "layer/core/gpu_memory.h"
@@ -18,12 +18,14 @@ struct pushed_source {
 
 struct pushed_header {
     uint64_t seal; /* The complement of the table's address, which tells it from a set's. */
-    uint64_t descriptor_count;
+    uint32_t descriptor_count;
+    uint32_t target_bytes;
 };
 
 static size_t table_offset(const struct push_descriptors *push)
 {
-    return ALIGN_UP(push->descriptor_count, 2) * sizeof(struct pushed_source) + sizeof(struct pushed_header);
+    return ALIGN_UP(push->descriptor_count, 2) * sizeof(struct pushed_source) + push->target_bytes +
+           sizeof(struct pushed_header);
 }
 
 static void lose(struct push_descriptors *push)
@@ -37,7 +39,9 @@ static void start(struct device *device, struct push_descriptors *push, const st
     push->layout_hash = layout->hash;
     push->binding_count = layout->shape.binding_count;
     push->descriptor_count = layout->descriptor_count;
-    push->size = table_offset(push) + spvsan_set_table_size(&layout->shape, SPVSAN_FIXED_COUNT);
+    size_t table_size = spvsan_set_table_size(&layout->shape, SPVSAN_FIXED_COUNT);
+    push->target_bytes = device->tracking ? (uint32_t)table_size : 0;
+    push->size = table_offset(push) + table_size;
     push->lost = false;
     if (push->size > push->capacity && !array_grow(&push->bytes, &push->capacity, push->size, 1)) {
         lose(push);
@@ -80,6 +84,8 @@ static void apply(struct device *device, struct push_descriptors *push, const st
         const struct set_binding *binding = &layout->bindings[at.entry];
         struct descriptor_value value = descriptor_value_of(device, &write, index, binding, at.element);
         set_binding_show(binding, push->bytes + table_offset(push), at.element, value.descriptor);
+        if (device->tracking)
+            *target_in(push->bytes + table_offset(push), binding, at.element) = value.target;
         const struct resource *named = value.held[value.held[LINK_RESOURCE] ? LINK_RESOURCE : LINK_SAMPLER];
         sources[binding->first + at.element].resource_id = named ? named->id : 0;
     }
@@ -115,7 +121,7 @@ struct set_table push_descriptors_copy(struct device *device, const struct push_
     uint64_t table = address + table_offset(push);
     memcpy(mapped, push->bytes, push->size);
     struct pushed_header *header = (struct pushed_header *)((char *)mapped + table_offset(push)) - 1;
-    *header = (struct pushed_header){~table, push->descriptor_count};
+    *header = (struct pushed_header){~table, push->descriptor_count, push->target_bytes};
     return (struct set_table){table, push->binding_count};
 }
 
@@ -125,7 +131,7 @@ uint32_t pushed_resource_id(struct device *device, uint64_t table, uint32_t bind
     uint64_t address = table - sizeof(header);
     if (!gpu_read(device, address, &header, sizeof(header)) || header.seal != ~table)
         return 0;
-    address -= ALIGN_UP(header.descriptor_count, 2) * sizeof(struct pushed_source);
+    address -= header.target_bytes + ALIGN_UP(header.descriptor_count, 2) * sizeof(struct pushed_source);
     for (uint64_t left = header.descriptor_count; left; left--, address += sizeof(struct pushed_source)) {
         struct pushed_source source;
         if (!gpu_read(device, address, &source, sizeof(source)))

@@ -1,4 +1,5 @@
 #include "layer/state/resources/render_passes.h"
+#include "layer/core/chain.h"
 
 #include <stdlib.h>
 
@@ -6,6 +7,36 @@ struct reading {
     struct render_pass *pass;
     const void *info;
 };
+
+static void add_dependency(struct render_pass *pass, uint32_t source, uint32_t target, VkMemoryBarrier2 masks)
+{
+    const VkPipelineStageFlags reading_stages =
+        VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT | VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    uint8_t place = 1 << (source == VK_SUBPASS_EXTERNAL   ? PASS_ENTRY
+                          : target == VK_SUBPASS_EXTERNAL ? PASS_EXIT
+                                                          : PASS_INSIDE);
+    pass->dependencies.orders |= place;
+    pass->dependencies.shows_writes |= masks.srcAccessMask | masks.dstAccessMask ? place : 0;
+    if (masks.dstStageMask & reading_stages &&
+        masks.dstAccessMask & (VK_ACCESS_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_MEMORY_READ_BIT))
+        pass->dependencies.feeds_arguments |= place;
+}
+
+#define MASKS_OF(from)                                                                                                 \
+    ((VkMemoryBarrier2){.srcAccessMask = (from)->srcAccessMask, (from)->dstStageMask, (from)->dstAccessMask})
+
+static void read_dependencies(struct render_pass *pass, const VkRenderPassCreateInfo *first,
+                              const VkRenderPassCreateInfo2 *second)
+{
+    for (uint32_t i = 0; first && i < first->dependencyCount; i++)
+        add_dependency(pass, first->pDependencies[i].srcSubpass, first->pDependencies[i].dstSubpass,
+                       MASKS_OF(&first->pDependencies[i]));
+    for (uint32_t i = 0; second && i < second->dependencyCount; i++) {
+        const VkSubpassDependency2 *each = &second->pDependencies[i];
+        const VkMemoryBarrier2 *wide = chain_find(each->pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
+        add_dependency(pass, each->srcSubpass, each->dstSubpass, wide ? *wide : MASKS_OF(each));
+    }
+}
 
 #define ADD_REFERENCES(list, length)                                                                                   \
     for (uint32_t k = 0; (list) && k < (length); k++)                                                                  \
@@ -52,19 +83,20 @@ static void release(void *data, void *object)
     free(object);
 }
 
-VkResult render_pass_add(struct device *device, VkResult result, const void *info, uint32_t feeds,
+VkResult render_pass_add(struct device *device, VkResult result, const void *info,
                          const VkAllocationCallbacks *allocator, VkRenderPass *pass)
 {
     if (result != VK_SUCCESS)
         return result;
     struct reading reading = {calloc(1, sizeof *reading.pass), info};
     bool is_first_version = *(const VkStructureType *)info == VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO;
-    if (reading.pass && arena_try(&reading.pass->arena, is_first_version ? read_first_version : read_second_version,
-                                  &reading, NULL) == SPVSAN_OK) {
-        reading.pass->feeds = feeds;
-        if (handle_put(&device->render_passes, HANDLE_KEY(*pass), reading.pass))
-            return result;
-    }
+    if (reading.pass)
+        read_dependencies(reading.pass, is_first_version ? info : NULL, is_first_version ? NULL : info);
+    if (reading.pass &&
+        arena_try(&reading.pass->arena, is_first_version ? read_first_version : read_second_version, &reading, NULL) ==
+            SPVSAN_OK &&
+        handle_put(&device->render_passes, HANDLE_KEY(*pass), reading.pass))
+        return result;
     release(NULL, reading.pass);
     device->next.DestroyRenderPass(device->handle, *pass, allocator);
     *pass = VK_NULL_HANDLE;

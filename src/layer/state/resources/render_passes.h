@@ -10,16 +10,29 @@ struct subpass {
     VkAttachmentReference *references;
 };
 
+enum pass_place {
+    PASS_ENTRY,
+    PASS_INSIDE,
+    PASS_EXIT
+};
+
+/* Each has a bit for each place where there is a dependency that does so. */
+struct pass_dependencies {
+    uint8_t orders;
+    uint8_t shows_writes;
+    uint8_t feeds_arguments; /* It lets indirect arguments change. */
+};
+
 struct render_pass {
     struct arena arena;
-    uint32_t feeds; /* From indirect_feeds(). */
+    struct pass_dependencies dependencies;
     uint32_t attachment_count, subpass_count;
     VkAttachmentDescription *attachments;
     struct subpass *subpasses;
 };
 
 /* After the driver's call, whose result it returns unless there is no memory. `info` is either version's. */
-VkResult render_pass_add(struct device *device, VkResult result, const void *info, uint32_t feeds,
+VkResult render_pass_add(struct device *device, VkResult result, const void *info,
                          const VkAllocationCallbacks *allocator, VkRenderPass *pass);
 void render_pass_remove(struct device *device, VkRenderPass pass);
 void render_passes_destroy(struct device *device);

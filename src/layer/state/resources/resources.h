@@ -43,6 +43,7 @@ struct resource {
             uint64_t size;
             uint64_t address; /* 0 until it is in the address table. */
             bool addressable;
+            bool wants_gap; /* After it, under address-neighbor. */
         } buffer;
         struct {
             VkImageCreateFlags flags;
