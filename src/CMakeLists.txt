@@ -19,7 +19,7 @@ add_library(spvsan_core STATIC ${CORE_SOURCES} ${MEMORY_CODE} ${GENERATED_DIR}/s
 target_include_directories(spvsan_core PUBLIC ${PROJECT_SOURCE_DIR}/include . ${GENERATED_DIR})
 target_include_directories(spvsan_core SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR} PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(spvsan_core PUBLIC _GNU_SOURCE SPVSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(spvsan_core PUBLIC Threads::Threads)
+target_link_libraries(spvsan_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(layer)
 add_subdirectory(cli)

@@ -30,7 +30,8 @@ void main()
 }
 """
 FAULT_LINE = 9
-MESSAGE = "read of 4 bytes at offset 16 is out of bounds for 'table' (set 1, binding 0), whose bound range is 16 bytes"
+MESSAGE = "read of 4 bytes at offset 16 (index 4, stride 4) is out of bounds for 'table' (set 1, binding 0), "
+MESSAGE += "whose bound range is 16 bytes"
 HEADLINE = f"lookup.comp:{FAULT_LINE}: error: {MESSAGE} [buffer-bounds]\n"
 
 

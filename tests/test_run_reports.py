@@ -18,12 +18,15 @@ class Text(GpuRunTest):
         process = self.check(subject())
         errors = re.sub(r"\b[0-9a-f]{16}\b", "HASH", re.sub(r"global id \([23],", "global id (N,", process.errors))
         self.assertEqual(
-            re.sub(r"\d+ sites", "N sites", errors),
+            re.sub(r"process .*", "process P", re.sub(r"\d+ sites", "N sites", errors)),
             HEADLINE + "     9 |     return table.numbers[i];\n"
             "       |            ^~~~~\n"
+            "  called by   main() at lookup.comp:14: "
+            "results[gl_GlobalInvocationID.x] = look_up(inputs[gl_GlobalInvocationID.x]);\n"
             "  in          look_up(), compute shader HASH\n"
             "  count       2 invocations, such as global id (N, 0, 0)\n"
             "  command     vkCmdDispatch #2 of 'frame' in subject, under 'Lighting' > 'Probes'\n"
+            "  when        frame 0, submit 0 of process P\n"
             "  pipeline    'lookup pipeline'\n"
             "  resource    'number table'\n"
             "  rule        VUID-vkCmdDispatch-storageBuffers-06936\n"
@@ -33,7 +36,8 @@ class Text(GpuRunTest):
             "    lookup.comp:9: 2 invocations\n"
             "  checked     1 shader, N sites, 2 commands\n"
             "  checks off  shared-race, shared-uninitialized, undefined-value, non-finite, local-uninitialized, "
-            "subgroup-lane, derivative-divergence\n",
+            "subgroup-lane, derivative-divergence, memory-race, memory-uninitialized, image-layout, "
+            "address-neighbor, memory-poisoned\n",
         )
         self.assertNotIn("buffer-bounds", process.text)
 
@@ -59,7 +63,7 @@ class Text(GpuRunTest):
             "     9 |     return table.numbers[i];\n       |            ^~~~~\n", self.check(subject()).errors
         )
         (self.folder / "lookup.comp").unlink()
-        self.assertRegex(self.check(subject()).errors, r"lookup.comp:9: error: .*\n  instruction %\w+ = OpLoad")
+        self.assertRegex(self.check(subject()).errors, r"lookup.comp:9: error: (.*\n)+ +> %\w+ = OpLoad")
 
     def test_members_are_named_as_in_the_source(self):
         anonymous = LOOKUP.replace("} table;", "};").replace("table.", "")
@@ -82,7 +86,7 @@ class Text(GpuRunTest):
         self.compile("lookup.comp", LOOKUP, "-g0")
         first, second = (self.check(subject(), *options).errors for options in ([], ["--strict"]))
         self.assertRegex(first, r"^shader [0-9a-f]{16}, word \d+: error: .* for set 1, binding 0, whose")
-        self.assertRegex(first, r"instruction %\w+ = OpLoad(.|\n)*-g \(glslang.*-Zi \(DXC\).*-g2 \(Slang\)")
+        self.assertRegex(first, r"> %\w+ = OpLoad(.|\n)*-g \(glslang.*-Zi \(DXC\).*-g2 \(Slang\)")
         self.assertEqual(first.partition(":")[0], second.partition(":")[0])
 
     def on_terminal(self, *options, **variables):
@@ -207,6 +211,10 @@ class Files(GpuRunTest):
         self.assertIn(report.pop("invocation"), ([2, 0, 0], [3, 0, 0]))
         self.assertRegex(report.pop("instruction"), r"^%\w+ = OpLoad %uint %\w+$")
         self.assertRegex(report.pop("shader"), r"^[0-9a-f]{16}$")
+        self.assertEqual([call["function"] for call in report.pop("stack")], ["look_up", "main"])
+        self.assertEqual([report.pop(key) for key in ("arguments", "frame", "submit")], [subject(), 0, 0])
+        self.assertGreater(report.pop("pid"), 1)
+        self.assertTrue(report.pop("varies"))
         opcode_load, offset = 61, report.pop("word") * 4
         self.assertEqual(self.read("lookup.comp.spv")[offset], opcode_load)
         self.assertEqual(
@@ -292,7 +300,7 @@ class Choices(GpuRunTest):
             self.files_reported("--write-suppressions", "known")
         self.assertRegex(
             self.read("known").decode(),
-            r"^# kept\nbuffer-bounds file=lookup.comp line=9\nbuffer-bounds shader=[0-9a-f]{16} word=\d+\n$",
+            r"^# kept\nbuffer-bounds file=lookup.comp function=look_up caller=main source=.return table.*\nbuffer-bounds shader=[0-9a-f]{16} word=\d+\n$",
         )
         self.assertEqual(self.files_reported("--suppressions", "known", status=0), [])
         self.assertNotIn("unused", self.errors)

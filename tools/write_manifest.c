@@ -38,10 +38,11 @@ static void write_type(struct json *json, enum setting_type type)
     static const struct {
         const char *name, *default_value;
     } types[] = {
-        [SETTING_IS_SWITCH] = {"BOOL", "false"},     [SETTING_IS_NUMBER] = {"INT"},
-        [SETTING_IS_WHEN] = {"ENUM", "\"auto\""},    [SETTING_IS_KINDS] = {"FLAGS", "[]"},
-        [SETTING_IS_PATTERNS] = {"STRING", "\"\""},  [SETTING_IS_INPUT] = {"LOAD_FILE", "\"\""},
-        [SETTING_IS_OUTPUT] = {"SAVE_FILE", "\"\""}, [SETTING_IS_FOLDER] = {"SAVE_FOLDER", "\"\""},
+        [SETTING_IS_SWITCH] = {"BOOL", "false"},       [SETTING_IS_NUMBER] = {"INT"},
+        [SETTING_IS_WHEN] = {"ENUM", "\"auto\""},      [SETTING_IS_KINDS] = {"FLAGS", "[]"},
+        [SETTING_IS_COMMAND] = {"STRING", "\"\""},     [SETTING_IS_PATTERNS] = {"STRING", "\"\""},
+        [SETTING_IS_INPUT] = {"LOAD_FILE", "\"\""},    [SETTING_IS_OUTPUT] = {"SAVE_FILE", "\"\""},
+        [SETTING_IS_FOLDER] = {"SAVE_FOLDER", "\"\""},
     };
     json_string(json, "type", types[type].name);
     if (type == SETTING_IS_WHEN || type == SETTING_IS_KINDS)

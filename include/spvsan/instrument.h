@@ -137,6 +137,7 @@ typedef struct spvsan_instrument_params {
      * takes. The position counts with SPVSAN_PIPELINE_RASTERIZES. */
     uint8_t consumed_outputs[SPVSAN_MAX_LOCATIONS];
     bool has_command_details; /* Each command record comes after a spvsan_command_details. */
+    bool logs_positions;      /* Each faulting invocation that is counted goes into the context's `positions`. */
     bool tracks_memory;       /* For the layer alone. Without it, SPVSAN_KINDS_MEMORY find nothing. */
 } spvsan_instrument_params;
 

@@ -93,6 +93,8 @@ typedef struct spvsan_context {
     uint32_t last_hang_ms; /* This and `hangs` start as zeros, and are the shaders' to write. */
     uint64_t long_loops;   /* Address of SPVSAN_LONG_LOOP_COUNT spvsan_long_loop, zero at first; or 0. */
     spvsan_hang hangs[SPVSAN_HANG_COUNT];
+    uint64_t positions; /* Address of a spvsan_positions, zero at first; read only with `logs_positions`. */
+    uint64_t padding;
 } spvsan_context;
 
 /* ---- Shadow memory ----
@@ -233,8 +235,8 @@ enum {
 typedef struct spvsan_log_bucket {
     uint32_t shader; /* The key plus a hash of the shader's id. If the record has no id, this is the id itself. */
     uint32_t key;
-    uint32_t count; /* Faulting invocations. */
-    uint32_t reserved;
+    uint32_t count;    /* Faulting invocations. */
+    uint32_t reserved; /* A bit for a hash of each one's operands. */
 } spvsan_log_bucket;
 
 #define SPVSAN_RECORD_SEAL 0x5EA1ED01u
@@ -256,6 +258,20 @@ typedef struct spvsan_log_record {
     uint32_t descriptor_count;
     uint32_t shader; /* Its id, or 0. */
 } spvsan_log_record;
+
+enum {
+    SPVSAN_POSITION_COUNT = 1 << 18
+};
+
+/* The invocations that were counted. The last row takes all for which there is no room. */
+typedef struct spvsan_positions {
+    uint32_t count;
+    uint32_t padding[3];
+    struct {
+        uint32_t invocation[3];
+        uint32_t bucket; /* Plus one. */
+    } rows[SPVSAN_POSITION_COUNT];
+} spvsan_positions;
 
 /* ---- The printf log ----
  *

@@ -22,6 +22,7 @@ typedef struct spvsan_log_entry {
     uint32_t added;     /* The part of `count` that is new since the entry was last returned. */
     bool is_new;        /* Returned for the first time. */
     void *user;         /* NULL at first; kept for the caller. */
+    bool varies;        /* It has also happened with other operands than the record's. */
 } spvsan_log_entry;
 
 /* `log` is the mapped or copied log with this many buckets, and must outlive the reader. It is never written, it may
@@ -109,6 +110,16 @@ typedef struct spvsan_report_context {
     uint64_t buffer_address;
     uint64_t buffer_size;
     const spvsan_place *related; /* One place to add to the report's own. */
+
+    bool has_submit; /* Then these count the presents and submits before the faulting one. */
+    uint64_t frame, submit;
+    uint32_t process_id;
+    const char *arguments;      /* The process's command line, with a line feed after each word. */
+    const char *push_constants; /* As words in hexadecimal. */
+    const char *host_stack;     /* The calls that recorded the command, innermost first, with a line feed after each. */
+    const char *positions;      /* Of faulting pixels or workgroups, as "x,y x,y". */
+    uint64_t command_buffer_handle, pipeline_handle, resource_handle;
+    uint32_t resource_type; /* A VkObjectType. */
 } spvsan_report_context;
 
 /* A string that is unknown is NULL, and a number 0. Only `message` is always there. */
@@ -134,6 +145,11 @@ typedef struct spvsan_report {
     uint32_t stack_count;
     const spvsan_place *related;
     uint32_t related_count;
+    uint64_t call_path; /* Tells apart the ways to one instruction; 0 if it is in no called function. */
+    bool varies;        /* As in spvsan_log_entry. */
+    /* The lines around it, each with a line feed: of the source, from `excerpt_line` on, or if that is 0, of the module. */
+    const char *excerpt;
+    uint32_t excerpt_line;
 } spvsan_report;
 
 /* `context` may be NULL. On success the caller owns *report; on failure it is NULL. A record that is no fault of this

@@ -155,7 +155,7 @@ static bool prepare_setting(struct run *run, enum setting setting, const char *v
 
 static bool outputs_are_distinct(char *const *values)
 {
-    static const enum setting replaced[] = {SETTING_REPORT, SETTING_SARIF};
+    static const enum setting replaced[] = {SETTING_REPORT, SETTING_SARIF, SETTING_HTML};
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {
         const char *path = values[replaced[i]];
         for (enum setting other = 0; path && other < SETTING_COUNT; other++) {

@@ -16,7 +16,7 @@ enum {
 static void show(struct run *run, struct collected *item)
 {
     if (!item->announced && !item->suppressed)
-        print_report(&run->settings, item->report);
+        print_report(&run->results, item->report);
     item->announced |= !item->suppressed;
 }
 
@@ -25,7 +25,7 @@ static void take_printed_line(struct run *run, const struct event *event, spvsan
     if (event->flags & EVENT_SUPPRESSED)
         suppressions_match(&run->results.suppressions, report);
     if (event->flags & EVENT_TO_SHOW)
-        print_report(&run->settings, report);
+        print_report(&run->results, report);
     if (event->flags & EVENT_SUPPRESSED || event->line_hash || !run->settings.values[SETTING_REPORT]) {
         spvsan_report_destroy(report);
         return;

@@ -12,6 +12,7 @@
 #include "instrument/emit/memory.h"
 #include "instrument/emit/small_types.h"
 #include "instrument/entry.h"
+#include "instrument/log/call_paths.h"
 #include "instrument/optimize/early_tests.h"
 #include "instrument/optimize/fast_path.h"
 #include "instrument/quirks/guard_padding.h"
@@ -127,7 +128,10 @@ static void *keep(struct arena *arena, const void *items, size_t count, size_t s
 static void keep_results(const struct pass *pass, spvsan_shader *shader)
 {
     const struct ir_module *module = pass->module;
-    const struct fault_sites *all = pass_fault_sites(pass);
+    struct fault_sites *all = pass_fault_sites(pass);
+    size_t call_count;
+    for (const struct site *calls = call_paths_table(pass, &call_count); call_count;)
+        arena_push(pass->arena, &all->sites, calls[--call_count]);
     spvsan_shader_info *info = &shader->info;
     info->id = pass->params.shader_id;
     info->site_count = all->instruction_count;

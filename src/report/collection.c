@@ -1,6 +1,7 @@
 #include "report/collection.h"
 
 #include "base/hash.h"
+#include "base/macros.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ static uint64_t hash_string(const char *string, uint64_t seed)
 uint64_t report_key(const spvsan_report *report)
 {
     const uint32_t place[] = {report->fault.kind, report->fault.word_offset};
-    uint64_t key = hash_bytes(place, sizeof place, report->shader_hash);
+    uint64_t key = hash_bytes(place, sizeof place, report->shader_hash + report->call_path);
     if (report->shader_hash)
         return key;
     if (report->fault.kind != SPVSAN_KIND_UNCHECKED) /* The element tells commands of one name apart. */
@@ -30,6 +31,10 @@ static bool tells_more(const spvsan_fault *fault, const spvsan_fault *other)
 static void merge(struct collected *item, spvsan_report *report)
 {
     uint64_t count = item->report->count + report->count;
+    bool differs = report->fault.has & item->report->fault.has & SPVSAN_HAS_INDEX &&
+                   report->fault.index != item->report->fault.index;
+    bool varies = item->report->varies || report->varies || differs;
+    item->sent &= varies == item->report->varies;
     if (tells_more(&report->fault, &item->report->fault)) {
         item->announced &= report->fault.severity == item->report->fault.severity;
         item->sent = false;
@@ -39,6 +44,7 @@ static void merge(struct collected *item, spvsan_report *report)
         spvsan_report_destroy(report);
     }
     item->report->count = count;
+    item->report->varies = varies;
 }
 
 struct collected *collection_add(struct collection *collection, spvsan_report *report)
@@ -71,4 +77,17 @@ void collection_free(struct collection *collection)
     }
     array_free(&collection->items);
     map_free(&collection->by_key);
+}
+
+uint64_t report_fingerprint(const spvsan_report *report)
+{
+    if (!report->source_line)
+        return report_key(report);
+    uint64_t hash = hash_string(report->variable, hash_string(spvsan_kind_name(report->fault.kind), 0));
+    for (uint32_t i = 0; i < MAX(report->stack_count, 1); i++) {
+        const char *line = i ? report->stack[i].source_line : report->source_line;
+        hash = hash_string(line ? line + strspn(line, " \t") : NULL,
+                           hash_string(i ? report->stack[i].function : report->function, hash));
+    }
+    return hash;
 }

@@ -34,3 +34,6 @@ uint64_t report_key(const spvsan_report *report);
 struct collected *collection_add(struct collection *collection, spvsan_report *report);
 
 void collection_free(struct collection *collection);
+
+/* A hash of its kind and of its lines as they are written, so that edits elsewhere leave it alone. */
+uint64_t report_fingerprint(const spvsan_report *report);

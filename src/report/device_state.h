@@ -92,7 +92,9 @@ struct note {
     uint32_t number;
     uint32_t label;
     uint32_t offset; /* Of its record, in the memory of its chunk. */
-    uint32_t table_count;
+    uint16_t table_count;
+    uint16_t push_size; /* Bytes of push constants that follow its tables. */
+    const struct backtrace *stack;
     uint32_t shaders[COMMAND_SHADERS]; /* The ids of the first few; then zeros. */
 };
 

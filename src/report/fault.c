@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+/* SPIR-V takes every index into an array as signed. */
 static int64_t index_in(const struct site_hit *hit, enum site_operand operand)
 {
     uint32_t bits = hit->operands[operand];
-    bool is_signed = hit->site.flags & SITE_SIGNED_INDEX || hit->site.rule == RULE_TEXEL;
+    bool is_signed = hit->site.flags & SITE_SIGNED_INDEX || hit->site.rule == RULE_TEXEL ||
+                     (hit->site.rule == RULE_BUFFER && hit->site.scale > 1);
     return is_signed ? (int64_t)(int32_t)bits : (int64_t)bits;
 }
 

@@ -19,6 +19,7 @@ enum style {
 struct page {
     struct text *text;
     bool color;
+    bool omits_hint; /* It has been given. */
 };
 
 /* What the arguments hold may be the user's, so control characters are escaped. */
@@ -34,6 +35,9 @@ bool format_place(const struct page *page, enum style style, const spvsan_report
 /* Such as "vkCmdDraw #3 of 'frame', under 'Shadows' > 'Cascade 1'". */
 void format_command(const struct page *page, const spvsan_report_context *context);
 void format_text(const struct page *page, const spvsan_report *report);
+/* Its first line alone, and the rows that follow its source. */
+void format_headline(const struct page *page, const spvsan_report *report);
+void format_details(const struct page *page, const spvsan_report *report);
 
 void format_json_object(struct json *json, const char *key, const spvsan_report *report);
 void format_json_line(struct text *text, const spvsan_report *report);

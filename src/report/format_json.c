@@ -3,6 +3,7 @@
 #include "report/wording.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     FORMAT_VERSION = 1,
@@ -99,9 +100,33 @@ static void write_operands(struct json *json, const spvsan_fault *fault)
         write_invocation(json, fault);
 }
 
+static void write_list(struct json *json, const char *key, const char *items, const char *separator)
+{
+    if (!items)
+        return;
+    struct text item = {0};
+    json_begin_array(json, key);
+    for (size_t length; *items; items += length + (items[length] != '\0')) {
+        text_clear(&item);
+        text_add_bytes(&item, items, length = strcspn(items, separator));
+        json_string(json, NULL, text_string(&item));
+    }
+    json_end_array(json);
+    json->text->failed |= item.failed;
+    text_free(&item);
+}
+
 static void write_context(struct json *json, const spvsan_report_context *context)
 {
     json_optional_string(json, "program", context->program);
+    write_nonzero(json, "pid", context->process_id);
+    write_list(json, "arguments", context->arguments, "\n");
+    if (context->has_submit) {
+        json_uint(json, "frame", context->frame);
+        json_uint(json, "submit", context->submit);
+    }
+    write_list(json, "push_constants", context->push_constants, " ");
+    write_list(json, "host_stack", context->host_stack, "\n");
     json_optional_string(json, "command", context->command);
     write_nonzero(json, "command_number", context->command_number);
     json_optional_string(json, "command_buffer", context->command_buffer);
@@ -132,6 +157,8 @@ void format_json_object(struct json *json, const char *key, const spvsan_report 
     write_places(json, "related", report->related, report->related_count);
     write_operands(json, &report->fault);
     json_uint(json, "count", report->count);
+    if (report->varies)
+        json_bool(json, "varies", true);
     write_context(json, &report->context);
     json_optional_string(json, "vuid", report->vuid);
     json_uint(json, "version", FORMAT_VERSION);

@@ -37,8 +37,10 @@ void format_command(const struct page *page, const spvsan_report_context *contex
         page_printf(page, STYLE_PLAIN, " of '%s'", context->command_buffer);
     if (context->program)
         page_printf(page, STYLE_PLAIN, " in %s", context->program);
-    for (uint32_t i = 0; i < context->label_count; i++)
-        page_printf(page, STYLE_PLAIN, "%s'%s'", i ? " > " : ", under ", context->labels[i]);
+    for (uint32_t i = 0, shown = 0; i < context->label_count; i++) {
+        if (*context->labels[i])
+            page_printf(page, STYLE_PLAIN, "%s'%s'", shown++ ? " > " : ", under ", context->labels[i]);
+    }
 }
 
 /* ---- The source line ---- */
@@ -179,11 +181,50 @@ static void format_related(const struct page *page, const spvsan_place *place)
     page_end_line(page);
 }
 
-static void format_details(const struct page *page, const spvsan_report *report)
+/* A row for each line. */
+static void format_list(const struct page *page, const char *heading, const char *lines)
+{
+    for (; lines && *lines; heading = "") {
+        int length = (int)strcspn(lines, "\n");
+        page_begin_row(page, heading);
+        page_printf(page, STYLE_PLAIN, "%.*s", length, lines);
+        page_end_line(page);
+        lines += length + (lines[length] != '\0');
+    }
+}
+
+static void format_caller(const struct page *page, const char *heading, const spvsan_place *place)
+{
+    page_begin_row(page, heading);
+    page_printf(page, STYLE_PLAIN, "%s%s", place->function ? place->function : "a function",
+                place->function ? "()" : "");
+    if (place->line)
+        page_printf(page, STYLE_PLAIN, " at %s:%" PRIu32, place->file ? place->file : "line", place->line);
+    if (place->source_line)
+        page_printf(page, STYLE_FAINT, ": %.*s", SOURCE_WINDOW, place->source_line + strspn(place->source_line, " \t"));
+    page_end_line(page);
+}
+
+static void format_moment(const struct page *page, const spvsan_report_context *context)
+{
+    page_begin_row(page, "when");
+    page_printf(page, STYLE_PLAIN, "frame %" PRIu64 ", submit %" PRIu64 " of process %" PRIu32, context->frame,
+                context->submit, context->process_id);
+    const char *word = context->arguments;
+    for (const char *first = word; word && *word && word - first < SOURCE_WINDOW;
+         word += strcspn(word, "\n"), word += *word != '\0')
+        page_printf(page, STYLE_FAINT, "%s%.*s", word == first ? ": " : " ",
+                    (int)MIN(strcspn(word, "\n"), SOURCE_WINDOW), word);
+    page_end_line(page);
+}
+
+void format_details(const struct page *page, const spvsan_report *report)
 {
     const spvsan_report_context *context = &report->context;
-    if (!report->source_line)
-        format_row(page, "instruction", "", report->instruction);
+    if (!report->source_line && report->excerpt)
+        format_list(page, "code", report->excerpt);
+    for (uint32_t i = 1; i < report->stack_count; i++)
+        format_caller(page, i == 1 ? "called by" : "", &report->stack[i]);
     for (uint32_t i = 0; i < report->related_count; i++)
         format_related(page, &report->related[i]);
     if (report->shader_hash)
@@ -195,15 +236,23 @@ static void format_details(const struct page *page, const spvsan_report *report)
         format_command(page, context);
         page_end_line(page);
     }
+    if (context->has_submit)
+        format_moment(page, context);
+    format_list(page, "recorded by", context->host_stack);
+    format_row(page, "pushed", "", context->push_constants);
     format_row(page, "pipeline", "'", context->pipeline);
     format_row(page, "resource", "'", context->resource);
     format_row(page, "rule", "", report->vuid);
     format_row(page, "note", "", report->note);
-    if (report->instruction && !report->line)
-        format_row(page, "hint", "", "For source lines, compile with -g (glslang, glslc), -Zi (DXC) or -g2 (Slang).");
+    if (report->varies)
+        format_row(page, "again", "", "It has also happened with other values.");
+    if (report->instruction && !report->line && !page->omits_hint)
+        format_list(page, "hint",
+                    "For source lines, compile with -g (glslang, glslc), -Zi (DXC) or -g2 (Slang).\nwgpu gives them "
+                    "with InstanceFlags::DEBUG. Dawn gives only names, with its toggle disable_symbol_renaming.");
 }
 
-void format_text(const struct page *page, const spvsan_report *report)
+void format_headline(const struct page *page, const spvsan_report *report)
 {
     static const enum style styles[] = {STYLE_ERROR, STYLE_WARNING, STYLE_INFO};
     const spvsan_fault *fault = &report->fault;
@@ -219,6 +268,13 @@ void format_text(const struct page *page, const spvsan_report *report)
     page_printf(page, STYLE_BOLD, "%s", report->message);
     page_printf(page, STYLE_PLAIN, " [%s]", spvsan_kind_name(fault->kind));
     page_end_line(page);
+}
+
+void format_text(const struct page *page, const spvsan_report *report)
+{
+    format_headline(page, report);
+    if (report->fault.kind == SPVSAN_KIND_PRINTF)
+        return;
     if (report->source_line)
         format_source(page, report);
     format_details(page, report);

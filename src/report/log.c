@@ -119,6 +119,8 @@ spvsan_log_entry *spvsan_log_next(spvsan_log_reader *reader)
             entry->is_new = entry->count == 0;
             entry->added = count - entry->count;
             entry->count = count;
+            uint32_t hashes = load(&reader->buckets[entry->record.bucket].reserved);
+            entry->varies = entry->record.key >> SPVSAN_KEY_OPERANDS_SHIFT && hashes & (hashes - 1);
             return entry;
         }
     }

@@ -88,6 +88,9 @@ static void explain_buffer(const struct evidence *evidence, struct text *text)
         text_add(text, " at an offset that is negative or 4 GiB or more");
     else if (fault->has & SPVSAN_HAS_INDEX)
         text_printf(text, " at offset %" PRId64, fault->index);
+    if (fault->has & SPVSAN_HAS_INDEX && evidence->hit->site.scale > 1)
+        text_printf(text, " (index %" PRId32 ", stride %" PRIu32 ")", (int32_t)evidence->hit->operands[OPERAND_INDEX],
+                    evidence->hit->site.scale);
     text_add(text, " is out of bounds for ");
     add_subject(text, evidence, true);
     if (fault->has & SPVSAN_HAS_LIMIT) {

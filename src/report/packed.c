@@ -20,6 +20,12 @@ static const size_t string_offsets[] = {
     offsetof(spvsan_report, context.pipeline),
     offsetof(spvsan_report, context.shader_name),
     offsetof(spvsan_report, context.resource),
+    offsetof(spvsan_report, context.arguments),
+    offsetof(spvsan_report, context.push_constants),
+    offsetof(spvsan_report, context.host_stack),
+    offsetof(spvsan_report, context.positions),
+    offsetof(spvsan_report, excerpt),
+
 };
 
 static const size_t place_offsets[] = {

@@ -3,34 +3,19 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/platform.h"
+#include "report/draft.h"
 #include "report/indirect.h"
-#include "report/lines.h"
 #include "report/message.h"
 #include "report/packed.h"
-#include "report/wording.h"
 #include "sites/kinds.h"
 #include "spirv/disassemble.h"
-#include "spirv/grammar.h"
 #include "spirv/types.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
-    SOURCE_FILE_LIMIT = 64 << 20,
     SPARE_BYTES = 1 << 20,
-};
-
-struct draft {
-    spvsan_report report;
-    ir_id variable;
-
-    struct cached_module *module; /* NULL if there is none. */
-    struct evidence evidence;
-    struct explanation explanation;
-    void *source_file;
-    spvsan_place related[2];
-    struct text birth;
 };
 
 /* The name of the member of a struct variable that a pointer leads into, or NULL. */
@@ -48,11 +33,25 @@ static const char *member_name(const struct ir_module *module, ir_id variable, c
     return NULL;
 }
 
+/* glslang copies a constant array to a variable of its own before indexing it. The line has its name, if that is sure. */
+static const char *name_table(const struct ir_module *module, const char *line)
+{
+    const char *assignment = line ? strstr(line, " = ") : NULL;
+    const char *end = line ? strchr(assignment ? assignment : line, '[') : NULL, *start = end;
+    while (start && start > line && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    if (start == end || strchr(end + 1, '['))
+        return NULL;
+    return memcpy(arena_new(module->arena, char, end - start + 1), start, (size_t)(end - start));
+}
+
 /* The source knows a block with no instance name only by its members. A fault inside a variable, as opposed to one
  * of its descriptor or range, is also best named by the member. */
 static const char *name_variable(struct draft *draft, const struct ir_module *module, const struct ir_inst *inst)
 {
     const char *name = source_variable_name(draft->evidence.source, draft->variable);
+    if (name && strcmp(name, "indexable") == 0)
+        return name_table(module, draft->report.source_line);
     const struct ir_inst *definition = ir_find(module, draft->variable);
     if (!definition || definition->op != SpvOpVariable || inst->count == 0)
         return name;
@@ -111,51 +110,6 @@ static struct cached_module *find_module(struct module_cache *cache, uint64_t ha
     return cached;
 }
 
-static spvsan_place place_at(struct source_map *source, uint32_t offset)
-{
-    struct source_position position = source_locate(source, offset);
-    return (spvsan_place){NULL,          position.function, position.file,
-                          position.line, position.column,   source_line_text(source, offset)};
-}
-
-/* Such as "OpFDiv of 0 and 0". */
-static void describe_birth(struct text *text, const struct ir_module *module, const struct ir_inst *inst,
-                           const struct site_hit *hit)
-{
-    const char *name =
-        ir_is_extended(module, inst, "GLSL.std.450") ? grammar_extended_name("GLSL.std.450", inst->operands[1]) : NULL;
-    text_printf(text, "the NaN was made by %s", name ? name : ir_opcode_name(inst->op));
-    const enum site_operand operands[] = {OPERAND_ELEMENT, OPERAND_LIMIT};
-    for (size_t i = 0;
-         i < COUNT_OF(operands) && hit_knows(hit, operands[i]) && hit->operands[operands[i]] << 1 <= 0xFF000000; i++) {
-        text_add(text, i ? " and " : " of ");
-        add_float(text, hit->operands[operands[i]]);
-    }
-}
-
-static void find_related(struct draft *draft, const struct ir_module *module, struct source_map *source)
-{
-    const struct site_hit *hit = draft->evidence.hit;
-    uint32_t flags = hit ? hit->site.flags : 0;
-    const char *role = flags & SITE_DETAIL_IS_USE            ? "use"
-                       : flags & SITE_DETAIL_IS_BIRTH        ? "birth"
-                       : flags & SITE_DETAIL_IS_OTHER_ACCESS ? "other-access"
-                                                             : NULL;
-    const struct ir_inst *inst =
-        role && hit_knows(hit, OPERAND_DETAIL) ? source_instruction_at(source, hit->operands[OPERAND_DETAIL]) : NULL;
-    if (!inst)
-        return;
-    spvsan_place *place = &draft->related[draft->report.related_count++];
-    *place = place_at(source, inst->offset);
-    place->role = role;
-    if (flags & SITE_DETAIL_IS_BIRTH)
-        describe_birth(&draft->birth, module, inst, hit);
-    place->detail = draft->birth.length ? text_string(&draft->birth)
-                    : place->line       ? NULL
-                                        : ir_disassemble(module, inst, IR_IDS_FRIENDLY);
-    draft->report.related = draft->related;
-}
-
 static void locate(struct arena *arena, void *data)
 {
     (void)arena;
@@ -177,20 +131,7 @@ static void locate(struct arena *arena, void *data)
     report->source_line = source_line_text(source, offset);
     report->instruction = ir_disassemble(module, inst, IR_IDS_FRIENDLY);
     report->variable = draft->variable ? name_variable(draft, module, inst) : NULL;
-    find_related(draft, module, source);
-}
-
-static void read_line_from_disk(struct draft *draft)
-{
-    spvsan_report *report = &draft->report;
-    size_t size = 0;
-    if (report->source_line || !report->file || !report->line || !platform_is_regular_file(report->file) ||
-        platform_read_file(report->file, SOURCE_FILE_LIMIT, &draft->source_file, &size) != 0)
-        return;
-    struct lines lines = {draft->source_file};
-    do {
-        report->source_line = lines_next(&lines);
-    } while (report->source_line && lines.number < report->line);
+    draft_find_places(draft, inst);
 }
 
 static void explain_draft(struct arena *arena, void *data)
@@ -206,7 +147,8 @@ static bool fill(struct draft *draft)
     struct arena *arena = draft->module ? &draft->module->arena : NULL;
     if (arena && draft->module->module && arena_try(arena, locate, draft, NULL) == SPVSAN_ERROR_MEMORY)
         return false;
-    read_line_from_disk(draft);
+    draft_read_source(draft);
+    draft->report.excerpt = text_string(&draft->excerpt);
     if (draft->evidence.hit && arena_try(arena, explain_draft, draft, NULL) == SPVSAN_ERROR_MEMORY)
         return false;
     const struct explanation *explanation = &draft->explanation;
@@ -231,6 +173,7 @@ static spvsan_status finish(struct draft *draft, const spvsan_report_context *co
     text_free(&draft->explanation.note);
     text_free(&draft->explanation.vuid);
     text_free(&draft->birth);
+    text_free(&draft->excerpt);
     free(draft->source_file);
     return *report ? SPVSAN_OK : SPVSAN_ERROR_MEMORY;
 }
@@ -264,7 +207,7 @@ spvsan_status report_of_entry(struct module_cache *cache, const spvsan_shader *s
         return SPVSAN_ERROR_MALFORMED;
     struct site_hit hit;
     struct draft draft = {
-        .report = {.count = entry->count, .shader_hash = shader->info.hash},
+        .report = {.count = entry->count, .shader_hash = shader->info.hash, .varies = entry->varies},
         .evidence = {&hit, &entry->record, &draft.report, shader},
     };
     if (!fault_read(shader, &entry->record, &hit, &draft.report.fault))

@@ -13,6 +13,7 @@ void results_free(struct results *results)
     array_free(&results->remarks);
     map_free(&results->remarks_by_text);
     map_free(&results->lines_in_file);
+    map_free(&results->printed);
 }
 
 struct collected *results_add(struct results *results, spvsan_report *report, bool suppressed)
@@ -75,16 +76,29 @@ void results_write_files(struct results *results)
         check_written(results, suppressions, suppressions_extend_file(suppressions, &results->reports));
     if (sarif)
         check_written(results, sarif, sarif_write(sarif, results));
+    const char *html = results->settings->values[SETTING_HTML];
+    if (html)
+        check_written(results, html, html_write(html, results));
+}
+
+bool results_have_faults(const struct results *results)
+{
+    spvsan_severity mildest = results->settings->fail_on_warning ? SPVSAN_SEVERITY_WARNING : SPVSAN_SEVERITY_ERROR;
+    array_foreach(item, &results->reports.items) {
+        if (!(*item)->suppressed && (*item)->report->fault.severity <= mildest)
+            return true;
+    }
+    return false;
 }
 
 bool results_fail_the_run(const struct results *results)
 {
     const struct tally *tally = results->tally;
-    bool failed = tally->lost_error;
+    bool failed = tally->lost_error || results_have_faults(results);
     bool unchecked = tally->commands == 0 || tally->lost_reports > 0 || tally->unfinished_commands > 0;
     array_foreach(item, &results->reports.items) {
         const spvsan_fault *fault = &(*item)->report->fault;
-        failed |= !(*item)->suppressed && fault->severity == SPVSAN_SEVERITY_ERROR;
+
         unchecked |= !(*item)->suppressed && fault->kind == SPVSAN_KIND_UNCHECKED;
     }
     array_foreach(remark, &results->remarks)

@@ -23,10 +23,12 @@ struct results {
     const struct settings *settings;
     struct tally *tally;
     struct collection reports;
-    const struct collection *for_sarif; /* In place of `reports`, if not NULL. */
+    const struct collection *of_process; /* In place of `reports`, if not NULL. */
     struct suppressions suppressions;
     ARRAY(struct remark) remarks;
     struct map remarks_by_text;
+    struct map printed; /* What the reports on the terminal have had in common. */
+    bool has_hinted;
     struct map lines_in_file; /* By a line's hash: the item that it was an early version of. */
 };
 
@@ -45,12 +47,15 @@ void results_note_line(struct results *results, struct collected *item, uint64_t
 void results_write_files(struct results *results);
 
 /* Whether the exit status should be 1. */
+bool results_have_faults(const struct results *results);
 bool results_fail_the_run(const struct results *results);
 
 /* ---- On standard error ---- */
 
-void print_report(const struct settings *settings, const spvsan_report *report);
+/* One that has its line, or its resource and kind, in common with an earlier one is cut short. */
+void print_report(struct results *results, const spvsan_report *report);
 void print_remark(const struct settings *settings, enum remark_type type, const char *text);
+void format_summary(const struct page *page, const struct results *results);
 void print_summary(const struct results *results);
 
 /* ---- The files. These return 0 or an errno value. ---- */
@@ -60,3 +65,5 @@ int report_file_append(const char *path, const spvsan_report *report, uint64_t *
 /* Brings this run's lines up to date. Those of other runs that share the file stay as they are. */
 int report_file_finish(const char *path, struct results *results);
 int sarif_write(const char *path, const struct results *results);
+
+int html_write(const char *path, const struct results *results);

@@ -96,6 +96,41 @@ static void write_locations(struct json *json, const spvsan_report *report)
     json_end_array(json);
 }
 
+static void write_place(struct json *json, const char *key, const spvsan_report *report, const spvsan_place *place)
+{
+    json_begin_object(json, key);
+    write_physical_location(json, &(spvsan_report){.shader_hash = report->shader_hash,
+                                                   .file = place->file,
+                                                   .line = place->line,
+                                                   .column = place->column,
+                                                   .source_line = place->source_line});
+    if (place->role || place->function)
+        write_message(json, place->role ? place->role : place->function,
+                      place->detail ? place->detail : place->command);
+    json_end_object(json);
+}
+
+static void write_other_places(struct json *json, const spvsan_report *report)
+{
+    json_begin_array(json, "relatedLocations");
+    for (uint32_t i = 0; i < report->related_count; i++)
+        write_place(json, NULL, report, &report->related[i]);
+    json_end_array(json);
+    if (report->stack_count < 2)
+        return;
+    json_begin_array(json, "stacks");
+    json_begin_object(json, NULL);
+    json_begin_array(json, "frames");
+    for (uint32_t i = 0; i < report->stack_count; i++) {
+        json_begin_object(json, NULL);
+        write_place(json, "location", report, &report->stack[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    json_end_array(json);
+}
+
 static void write_result(struct json *json, const struct collected *item)
 {
     const spvsan_report *report = item->report;
@@ -107,12 +142,15 @@ static void write_result(struct json *json, const struct collected *item)
     write_message(json, report->message, report->note);
     if (report->shader_hash)
         write_locations(json, report);
+    write_other_places(json, report);
     json_uint(json, "occurrenceCount", MAX(report->count, 1));
 
     char key[HASH_TEXT_SIZE];
     snprintf(key, sizeof key, HASH_FORMAT, item->key);
     json_begin_object(json, "partialFingerprints");
     json_string(json, "shaderInstructionKind/v1", key);
+    snprintf(key, sizeof key, HASH_FORMAT, report_fingerprint(report));
+    json_string(json, "sourceStackKind/v1", key);
     json_end_object(json);
     format_json_object(json, "properties", report);
     json_end_object(json);
@@ -171,7 +209,7 @@ int sarif_write(const char *path, const struct results *results)
     write_invocation(&json, results);
     json_string(&json, "columnKind", "unicodeCodePoints");
     json_begin_array(&json, "results");
-    const struct collection *reports = results->for_sarif ? results->for_sarif : &results->reports;
+    const struct collection *reports = results->of_process ? results->of_process : &results->reports;
     array_foreach(item, &reports->items) {
         if (!(*item)->suppressed && (*item)->report->fault.kind != SPVSAN_KIND_PRINTF)
             write_result(&json, *item);

@@ -47,6 +47,12 @@ static void resolve(struct settings *settings)
     settings->legalize = is_one_of(values[SETTING_LEGALIZE], true_words);
     settings->stop_on_error = is_one_of(values[SETTING_STOP_ON_ERROR], true_words);
     settings->fail_on_unchecked = is_one_of(values[SETTING_FAIL_ON_UNCHECKED], true_words);
+    settings->fail_on_warning = is_one_of(values[SETTING_FAIL_ON_WARNING], true_words);
+    settings->fail_process = is_one_of(values[SETTING_FAIL_PROCESS], true_words);
+    settings->backtrace = is_one_of(values[SETTING_BACKTRACE], true_words);
+    settings->breaks = is_one_of(values[SETTING_BREAK], true_words);
+    settings->break_frame = number_of(values[SETTING_BREAK_AT]);
+    settings->break_number = values[SETTING_BREAK_AT] ? number_of(strchr(values[SETTING_BREAK_AT], ':') + 1) : 0;
     settings->unoptimized = is_one_of(values[SETTING_UNOPTIMIZED], true_words);
     settings->gpu_form = is_one_of(values[SETTING_GPU_FORM], true_words);
     settings->loop_limit_ms = number_of(values[SETTING_LOOP_LIMIT]);
@@ -95,6 +101,11 @@ static spvsan_status validate(enum setting_type type, const char *value, spvsan_
         return error_set(error, SPVSAN_ERROR_ARGUMENT, "expected true or false, not '%.63s'", value);
     if (type == SETTING_IS_WHEN && !is_one_of(value, when_words))
         return error_set(error, SPVSAN_ERROR_ARGUMENT, "expected auto, always or never, not '%.63s'", value);
+    const char *colon = value + strspn(value, "0123456789");
+    if (type == SETTING_IS_COMMAND &&
+        (colon == value || *colon != ':' || !number_of(colon + 1) || colon[1 + strspn(colon + 1, "0123456789")]))
+        return error_set(error, SPVSAN_ERROR_ARGUMENT,
+                         "expected a frame and a command's number, such as 0:3, not '%.63s'", value);
     if (type == SETTING_IS_NUMBER) {
         unsigned long long number = strtoull(value, NULL, 10);
         if (value[strspn(value, "0123456789")] || number > MAX_LOOP_LIMIT_MS)

@@ -12,6 +12,7 @@
 #define SETTINGS(X)                                                                                                    \
     X(REPORT, "report", OUTPUT, "FILE", "Write the reports as JSON Lines")                                             \
     X(SARIF, "sarif", OUTPUT, "FILE", "Write the reports as SARIF 2.1.0")                                              \
+    X(HTML, "html", OUTPUT, "FILE", "Write the reports as one web page")                                               \
     X(SUPPRESSIONS, "suppressions", INPUT, "FILE", "Leave out the reports that this file lists")                       \
     X(WRITE_SUPPRESSIONS, "write-suppressions", OUTPUT, "FILE", "Add a suppression for each report to this file")      \
     X(ENABLE, "enable", KINDS, "KIND,...", "Turn these checks on, or all")                                             \
@@ -24,6 +25,11 @@
     X(SKIP_SHADERS, "skip-shaders", PATTERNS, "NAME,...", "Do not check the shaders with these names or hashes")       \
     X(STOP_ON_ERROR, "stop-on-error", SWITCH, NULL, "End the program at the first error")                              \
     X(FAIL_ON_UNCHECKED, "fail-on-unchecked", SWITCH, NULL, "Exit with 1 if anything ran unchecked, or nothing ran")   \
+    X(FAIL_ON_WARNING, "fail-on-warning", SWITCH, NULL, "Let a warning fail the run, as an error does")                \
+    X(FAIL_PROCESS, "fail-process", SWITCH, NULL, "Make a process that had an error exit with 1 itself")               \
+    X(BACKTRACE, "backtrace", SWITCH, NULL, "Say which calls recorded a command, or destroyed a resource")             \
+    X(BREAK, "break", SWITCH, NULL, "Trap into the debugger at the first error")                                       \
+    X(BREAK_AT, "break-at", COMMAND, "FRAME:NUMBER", "Trap when a command with this number is recorded in this frame") \
     X(DUMP_SHADERS, "dump-shaders", FOLDER, "DIR", "Save each module before and after instrumenting")                  \
     X(UNOPTIMIZED, "unoptimized", SWITCH, NULL, "Leave out no check, and share none")                                  \
     X(GPU_FORM, "gpu-form", SWITCH, NULL, "Give a CPU driver the code that a GPU gets")                                \
@@ -39,6 +45,7 @@ enum setting {
 enum setting_type {
     SETTING_IS_SWITCH,
     SETTING_IS_NUMBER,
+    SETTING_IS_COMMAND,
     SETTING_IS_WHEN,
     SETTING_IS_KINDS,
     SETTING_IS_PATTERNS,
@@ -70,6 +77,11 @@ struct settings {
     bool legalize;
     bool stop_on_error;
     bool fail_on_unchecked;
+    bool fail_on_warning;
+    bool fail_process;
+    bool backtrace;
+    bool breaks;
+    uint32_t break_frame, break_number; /* The number is 0 for none. */
     bool unoptimized;
     bool gpu_form;
     uint32_t loop_limit_ms;

@@ -1,6 +1,7 @@
 /* What goes to standard error: reports and remarks as they come, and the closing summary. */
 #include "report/results.h"
 
+#include "base/hash.h"
 #include "base/platform.h"
 #include "report/wording.h"
 #include "sites/kinds.h"
@@ -22,11 +23,39 @@ static void print_and_free(struct text *text)
     text_free(text);
 }
 
-void print_report(const struct settings *settings, const spvsan_report *report)
+static uint64_t hash_place(const char *name, uint32_t number, uint64_t seed)
 {
+    return hash_bytes(&number, sizeof number, name ? hash_bytes(name, strlen(name), seed) : seed);
+}
+
+static bool was_printed(struct results *results, uint64_t key)
+{
+    bool was = map_get(&results->printed, key);
+    map_put(&results->printed, key, results);
+    return was;
+}
+
+void print_report(struct results *results, const spvsan_report *report)
+{
+    const spvsan_fault *fault = &report->fault;
+    uint64_t sort = (uint64_t)fault->severity << 32 | fault->kind, line = hash_place(report->variable, 0, sort);
+    for (uint32_t i = 0; i < report->stack_count; i++)
+        line = hash_place(report->stack[i].file, report->stack[i].line, line);
+    uint64_t resource =
+        hash_place(report->variable, fault->binding, hash_place(NULL, fault->set, report->shader_hash + sort));
+    bool is_fault = fault->kind != SPVSAN_KIND_PRINTF && fault->kind != SPVSAN_KIND_UNCHECKED && report->line;
+    if (is_fault && was_printed(results, line))
+        return;
+
     struct text text = TEXT_ON_STACK(USUAL_TEXT);
-    format_text(&(struct page){&text, settings_want_color(settings)}, report);
-    text_add(&text, report->fault.kind == SPVSAN_KIND_PRINTF ? "" : "\n");
+    const struct page page = {&text, settings_want_color(results->settings), results->has_hinted};
+    if (is_fault && fault->has & SPVSAN_HAS_BINDING && was_printed(results, resource + report->call_path)) {
+        format_headline(&page, report);
+    } else {
+        format_text(&page, report);
+        text_add(&text, fault->kind == SPVSAN_KIND_PRINTF ? "" : "\n");
+        results->has_hinted |= report->instruction && !report->line && fault->kind != SPVSAN_KIND_PRINTF;
+    }
     print_and_free(&text);
 }
 
@@ -184,21 +213,25 @@ static void format_remarks(const struct page *page, const struct results *result
     }
 }
 
+void format_summary(const struct page *page, const struct results *results)
+{
+    struct totals totals = count_reports(&results->reports);
+    format_verdict(page, results->tally, &totals);
+    for (spvsan_kind kind = 0; kind < SPVSAN_KIND_COUNT; kind++) {
+        if (totals.by_kind[kind] && kind != SPVSAN_KIND_PRINTF)
+            format_kind(page, &results->reports, kind, totals.by_kind[kind]);
+    }
+    if (results->tally->instances > 0) {
+        format_coverage(page, results->tally);
+        format_count_row(page, "suppressed", totals.suppressed, "report", "");
+        format_unused_suppressions(page, results);
+    }
+    format_remarks(page, results);
+}
+
 void print_summary(const struct results *results)
 {
     struct text text = TEXT_ON_STACK(USUAL_TEXT);
-    struct page page = {&text, settings_want_color(results->settings)};
-    struct totals totals = count_reports(&results->reports);
-    format_verdict(&page, results->tally, &totals);
-    for (spvsan_kind kind = 0; kind < SPVSAN_KIND_COUNT; kind++) {
-        if (totals.by_kind[kind] && kind != SPVSAN_KIND_PRINTF)
-            format_kind(&page, &results->reports, kind, totals.by_kind[kind]);
-    }
-    if (results->tally->instances > 0) {
-        format_coverage(&page, results->tally);
-        format_count_row(&page, "suppressed", totals.suppressed, "report", "");
-        format_unused_suppressions(&page, results);
-    }
-    format_remarks(&page, results);
+    format_summary(&(struct page){&text, settings_want_color(results->settings)}, results);
     print_and_free(&text);
 }

@@ -19,8 +19,9 @@
 #define FORMAT_VERSION "1"
 
 static const char *const field_names[FIELD_COUNT] = {
-    [FIELD_FILE] = "file", [FIELD_LINE] = "line",       [FIELD_FUNCTION] = "function", [FIELD_SHADER] = "shader",
-    [FIELD_WORD] = "word", [FIELD_COMMAND] = "command", [FIELD_MESSAGE] = "message",
+    [FIELD_FILE] = "file",       [FIELD_LINE] = "line",     [FIELD_FUNCTION] = "function",
+    [FIELD_SHADER] = "shader",   [FIELD_WORD] = "word",     [FIELD_COMMAND] = "command",
+    [FIELD_MESSAGE] = "message", [FIELD_CALLER] = "caller", [FIELD_SOURCE] = "source",
 };
 
 /* ---- Reading ---- */
@@ -137,6 +138,35 @@ void suppressions_free(struct suppressions *suppressions)
 
 /* ---- Matching ---- */
 
+static bool has_caller(const char *pattern, const spvsan_report *report)
+{
+    for (uint32_t i = 1; i < report->stack_count; i++) {
+        if (pattern_matches(pattern, report->stack[i].function))
+            return true;
+    }
+    return false;
+}
+
+/* Without its indentation, and what follows its code. */
+static void add_code(struct text *text, const char *line)
+{
+    line += strspn(line, BLANKS);
+    const char *comment = strstr(line, "//");
+    size_t length = comment ? (size_t)(comment - line) : strlen(line);
+    while (length && strchr(BLANKS, line[length - 1]))
+        length--;
+    text_add_bytes(text, line, length);
+}
+
+static bool has_source(const char *pattern, const spvsan_report *report)
+{
+    struct text code = {0};
+    add_code(&code, report->source_line ? report->source_line : "");
+    bool matches = code.length && pattern_matches(pattern, text_string(&code));
+    text_free(&code);
+    return matches;
+}
+
 static bool condition_holds(enum suppression_field field, const char *value, const spvsan_report *report)
 {
     switch (field) {
@@ -153,6 +183,10 @@ static bool condition_holds(enum suppression_field field, const char *value, con
         return strtoul(value, NULL, 10) == report->fault.word_offset;
     case FIELD_COMMAND:
         return pattern_matches(value, report->context.command);
+    case FIELD_CALLER:
+        return has_caller(value, report);
+    case FIELD_SOURCE:
+        return has_source(value, report);
     default:
         return pattern_matches(value, report->message);
     }
@@ -204,16 +238,20 @@ void add_suppression(struct text *text, const struct suppression *entry)
     }
 }
 
-/* As narrow as the report allows, and by what survives rebuilding the shader in another folder. */
+/* As narrow as the report allows, and by what survives edits to other lines, and building in another folder. */
 static void add_suppression_of(struct text *text, const spvsan_report *report)
 {
     struct suppression entry = {SPVSAN_KIND_BIT(report->fault.kind)};
+    struct text code = {0};
     char number[16];
     char hash[HASH_TEXT_SIZE];
     if (report->file && report->line) {
         const char *relative = platform_path_below_here(report->file);
         entry.fields[FIELD_FILE] = relative ? relative : report->file;
-        entry.fields[FIELD_LINE] = number;
+        add_code(&code, report->source_line ? report->source_line : "");
+        entry.fields[code.length ? FIELD_SOURCE : FIELD_LINE] = code.length ? text_string(&code) : number;
+        entry.fields[FIELD_FUNCTION] = code.length ? report->function : NULL;
+        entry.fields[FIELD_CALLER] = report->stack_count > 1 ? report->stack[1].function : NULL;
         snprintf(number, sizeof number, "%" PRIu32, report->line);
     } else if (report->shader_hash) {
         entry.fields[FIELD_SHADER] = hash;
@@ -226,6 +264,7 @@ static void add_suppression_of(struct text *text, const spvsan_report *report)
         entry.fields[FIELD_MESSAGE] = report->message;
     }
     add_suppression(text, &entry);
+    text_free(&code);
 }
 
 /* False if the set had it already. */

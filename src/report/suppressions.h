@@ -19,6 +19,8 @@ enum suppression_field {
     FIELD_WORD,
     FIELD_COMMAND,
     FIELD_MESSAGE,
+    FIELD_CALLER,
+    FIELD_SOURCE,
     FIELD_COUNT
 };
 

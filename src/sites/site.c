@@ -60,3 +60,8 @@ uint32_t race_access_in(const spvsan_shader *shader, uint32_t cell)
     }
     return 0;
 }
+
+const struct site *site_caller(const spvsan_shader *shader, const struct site *site)
+{
+    return site->path && site->path <= shader->site_count ? &shader->sites[shader->site_count - site->path] : NULL;
+}

@@ -97,6 +97,9 @@ struct site {
     uint32_t scale;
     uint32_t bias;
     uint32_t size;
+    /* The call that led here, counted back from the end of the shader's sites; 0 if there is none, or it is unknown. Such an
+ * entry has no instruction. Its `bias` is the call's word offset, and its `path` the call before. */
+    uint32_t path;
     const char *message; /* Under RULE_MESSAGE. */
     const char *vuid;    /* NULL where it depends on the command, or there is none. */
 };
@@ -135,3 +138,6 @@ bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *reco
 
 /* The word offset of the access that the low word of a cell names, if it can be this shader's; else 0. */
 uint32_t race_access_in(const spvsan_shader *shader, uint32_t cell);
+
+/* The entry for the call that led to a site or another call; NULL if there is none. */
+const struct site *site_caller(const spvsan_shader *shader, const struct site *site);

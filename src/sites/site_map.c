@@ -93,7 +93,9 @@ static struct site transfer_site(struct codec *codec, struct site site)
     site.variable = transfer(codec, site.variable);
     site.set = transfer(codec, site.set);
     site.binding = transfer(codec, site.binding);
-    site.kind = (uint8_t)transfer(codec, site.kind);
+    uint32_t kind_and_path = transfer(codec, site.kind | site.path << 8);
+    site.kind = (uint8_t)kind_and_path;
+    site.path = kind_and_path >> 8;
     site.rule = (uint8_t)transfer(codec, site.rule);
     site.flags = (uint16_t)transfer(codec, site.flags);
     site.constant_operands = (uint8_t)transfer(codec, site.constant_operands);

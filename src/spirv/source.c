@@ -23,6 +23,7 @@ struct source_map {
     ARRAY(struct located) instructions; /* In rising order of offset. */
     /* By id. A string has its text, a debug source its file, a scope its function, anything else its own name. */
     struct map names;
+    struct map files; /* By scope. */
     struct source_lines lines;
 };
 
@@ -31,6 +32,7 @@ struct walk {
     struct source_map *map;
     struct source_position core_line;
     struct source_position debug_line;
+    ir_id inlined_at;
     const char *scope;
     const char *function;
     ir_id debug_set;
@@ -95,6 +97,12 @@ static void add_source_file(struct source_map *map, const char *file, const char
     add_source(map, file ? file : "", text);
 }
 
+static void set_file(struct source_map *map, ir_id scope, ir_id source)
+{
+    if (name_of(map, source))
+        map_put(&map->files, scope, (void *)name_of(map, source));
+}
+
 static void read_debug_info(struct walk *walk, const struct ir_inst *inst)
 {
     struct source_map *map = walk->map;
@@ -109,12 +117,15 @@ static void read_debug_info(struct walk *walk, const struct ir_inst *inst)
         break;
     case DEBUG_INFO(DebugFunction):
         set_name(map, inst->id, plain_function_name(map, first));
+        set_file(map, inst->id, argument(inst, 2));
         break;
     case DEBUG_INFO(DebugLexicalBlock):
         set_name(map, inst->id, name_of(map, argument(inst, 3)));
+        set_file(map, inst->id, argument(inst, 0));
         break;
     case DEBUG_INFO(DebugLexicalBlockDiscriminator):
         set_name(map, inst->id, name_of(map, argument(inst, 2)));
+        set_file(map, inst->id, argument(inst, 0));
         break;
     case DEBUG_INFO(DebugTypeComposite):
     case DEBUG_INFO(DebugLocalVariable):
@@ -131,6 +142,7 @@ static void read_debug_info(struct walk *walk, const struct ir_inst *inst)
         break;
     case DEBUG_INFO(DebugScope):
         walk->scope = first;
+        walk->inlined_at = argument(inst, 1);
         break;
     case DEBUG_INFO(DebugNoScope):
         walk->scope = NULL;
@@ -194,6 +206,7 @@ static void locate(struct walk *walk, const struct ir_inst *inst)
     if (!position.line)
         position = (struct source_position){0};
     position.function = walk->scope ? walk->scope : walk->function;
+    position.inlined_at = walk->scope ? walk->inlined_at : 0;
     arena_push(walk->map->module->arena, &walk->map->instructions, (struct located){inst, position});
 
     /* Lines and scopes end with their block. */
@@ -209,7 +222,7 @@ struct source_map *source_map_build(const struct ir_module *module)
 {
     struct source_map *map = arena_new(module->arena, struct source_map, 1);
     map->module = module;
-    map->names.arena = map->lines.by_position.arena = module->arena;
+    map->names.arena = map->files.arena = map->lines.by_position.arena = module->arena;
     map->lines.budget = module->word_count * SOURCE_BUDGET_PER_WORD;
     array_foreach(entry, &module->entry_points)
         set_name(map, entry->function->begin->id, entry->name);
@@ -265,10 +278,24 @@ spvsan_location source_describe(const struct source_map *map, uint32_t word_offs
     };
 }
 
+struct source_position source_inliner(const struct source_map *map, struct source_position position)
+{
+    const struct ir_inst *call = ir_find(map->module, position.inlined_at);
+    if (!call || call->op != SpvOpExtInst || operand_or_none(call, 1) != DEBUG_INFO(DebugInlinedAt))
+        return (struct source_position){0};
+    return (struct source_position){map_get(&map->files, argument(call, 1)), number_of(map, argument(call, 0)), 0,
+                                    name_of(map, argument(call, 1)), argument(call, 2)};
+}
+
+const char *source_text_at(struct source_map *map, const char *file, uint32_t line)
+{
+    return line ? source_lines_find(&map->lines, file ? file : "", line) : NULL;
+}
+
 const char *source_line_text(struct source_map *map, uint32_t word_offset)
 {
     struct source_position position = source_locate(map, word_offset);
-    return position.line ? source_lines_find(&map->lines, position.file ? position.file : "", position.line) : NULL;
+    return source_text_at(map, position.file, position.line);
 }
 
 static const char *block_name(const struct ir_module *module, const struct ir_inst *variable)

@@ -15,6 +15,7 @@ struct source_position {
     uint32_t column;  /* From 1; 0 if unknown. */
     /* As the source spells it, and for inlined code the function that it was written in. NULL if unknown. */
     const char *function;
+    ir_id inlined_at; /* For source_inliner(); 0 if the code was written where it is. */
 };
 
 /* Takes linear time. Build it before changing the module: it describes the instructions as they were read. */
@@ -25,11 +26,16 @@ const struct ir_inst *source_instruction_at(const struct source_map *map, uint32
 
 struct source_position source_locate(const struct source_map *map, uint32_t word_offset);
 
+/* The call that was replaced by the code at a position with `inlined_at`. */
+struct source_position source_inliner(const struct source_map *map, struct source_position position);
+
 /* The position with the instruction's text. Fails the attempt if no instruction starts there. */
 spvsan_location source_describe(const struct source_map *map, uint32_t word_offset);
 
 /* The instruction's line without its line end, if the module embeds that source; otherwise NULL. */
 const char *source_line_text(struct source_map *map, uint32_t word_offset);
+
+const char *source_text_at(struct source_map *map, const char *file, uint32_t line);
 
 /* What a reader of the source would call a variable: its own name, or for an anonymous block the block's. NULL if
  * the module has neither. */

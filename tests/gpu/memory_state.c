@@ -53,7 +53,7 @@ CASE(short_fill, UNWRITTEN, .builds = "plain debug",
     barrier(commands(g));
     SET_INPUTS(g->faulty);
     run(g, PIPELINE(.sets = {set}), 1);
-    EXPECT_RESULTS(3);
+    EXPECT_RESULTS(3, TWIN(3, 0));
 }
 
 /* A large buffer's data may hold the pattern of new memory by chance. */

@@ -243,3 +243,24 @@ CASE(atomics_need_a_format, .needs = BINDLESS)
     run(g, PIPELINE(.sets = {set}), 1);
     EXPECT_RESULTS(TWIN(7, 0), TWIN(9, 0));
 }
+
+/* shader ending_is_told.comp
+layout(set = 1, binding = 0) uniform usampler2D texture_;
+layout(push_constant) uniform Push { uint added, unused; };
+void main()
+{
+    results[0] = texelFetch(texture_, ivec2(0), 0).x + added; // FAULT descriptor-destroyed related.0.role=destroyed "related.0.detail~in frame 0, by " related.0.detail~main push_constants.1=0x2a submit=1
+}
+*/
+CASE(ending_is_told, .options = "--backtrace", .needs = "descriptorBindingPartiallyBound")
+{
+    struct set *set = SET({0, COMBINED_IMAGE, 1, PARTIALLY_BOUND});
+    struct image *image = IMAGE(.value = 5);
+    write_image(g, set, 0, 0, image);
+    struct pipeline *pipeline = PIPELINE(.sets = {set}, .push_size = 8);
+    if (g->faulty)
+        DESTROY(image->view);
+    PUSH(pipeline, 1, 42);
+    run(g, pipeline, 1);
+    EXPECT_RESULTS(TWIN(6, 1));
+}

@@ -46,7 +46,7 @@ class Trial:
 
 
 class Program:
-    def __init__(self, seed, follows_values):
+    def __init__(self, seed, follows_values=False):
         self.dice = dice = random.Random(seed)
         self.seed = seed
         self.stage = dice.choice(["comp", "comp", "comp", "frag", "frag", "vert"])

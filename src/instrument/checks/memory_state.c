@@ -10,9 +10,10 @@
 struct reading {
     const struct tracked *use;
     ir_id matches[MAX_VALUE_LEAVES];
-    ir_id words;   /* From unwritten_words(). */
-    ir_id skipped; /* Bytes of the first word. */
-    ir_id store;   /* The call that notes an image atomic's store. */
+    ir_id words;         /* From unwritten_words(). */
+    ir_id skipped;       /* Bytes of the first word. */
+    ir_id result, value; /* The id that stands for what is read, and what that is so far. */
+    ir_id store;         /* The call that notes an image atomic's store. */
 };
 
 static ir_id looks_unwritten(struct pass *pass, struct ir_builder *b, const struct access *access, uint32_t leaf)
@@ -53,17 +54,43 @@ static void confirm(struct pass *pass, struct ir_builder *b, struct reading *rea
     reading->skipped = ir_iand_imm(b, reading->skipped, 3);
 }
 
+static ir_id zero_leaf_if(struct pass *pass, struct ir_builder *b, ir_id value, uint32_t leaf, ir_id when)
+{
+    struct ir_inst *whole = ir_type_of(b->module, value), *type = whole;
+    uint32_t words[2 + MAX_VALUE_LEAVES] = {0, value}, count = 2;
+    while (leaf_part_count(&pass->leaves, type) && count < COUNT_OF(words))
+        words[count++] = leaf_descend(&pass->leaves, &type, &leaf);
+    if (!ir_is_scalar_type(type) || ir_is_false(b->module, when))
+        return value;
+    ir_id old = count > 2 ? ir_emit_words(b, SpvOpCompositeExtract, type->id, words + 1, count - 1) : value;
+    words[0] = ir_select(b, when, ir_null(b->module, type->id), old);
+    return count > 2 ? ir_emit_words(b, SpvOpCompositeInsert, whole->id, words, count) : words[0];
+}
+
+/* A load gives zero in place of the pattern, as new memory mostly does, so a program that counts on that runs on. The
+ * leaves come last to first. */
 static struct birth test_buffer(struct pass *pass, struct ir_builder *b, const struct origin *origin, uint32_t leaf)
 {
     struct reading *reading = (struct reading *)origin->data;
-    if (!reading->words)
-        confirm(pass, b, reading);
     struct placed_type place = reading->use->access->place;
+    if (!reading->words) {
+        reading->result = origin->inst->op == SpvOpLoad && !ir_is_storage_only(b->module, place.type)
+                              ? ir_rename(b->module, origin->inst)
+                              : 0;
+        reading->value = origin->inst->id;
+        confirm(pass, b, reading);
+    }
     uint32_t offset = leaf_offset(&pass->leaves, &place, leaf);
-    if (offset > 31 * sizeof(uint32_t))
-        return (struct birth){ir_false(b)};
-    ir_id word = ir_ushr_imm(b, ir_iadd_imm(b, reading->skipped, offset), 2);
-    return (struct birth){ir_and(b, reading->matches[leaf], ir_has_bits(b, ir_ushr(b, reading->words, word), 1))};
+    struct birth birth = {ir_false(b), .overrides = true};
+    if (offset <= 31 * sizeof(uint32_t)) {
+        ir_id word = ir_ushr_imm(b, ir_iadd_imm(b, reading->skipped, offset), 2);
+        birth.when = ir_and(b, reading->matches[leaf], ir_has_bits(b, ir_ushr(b, reading->words, word), 1));
+    }
+    if (reading->result)
+        reading->value = zero_leaf_if(pass, b, reading->value, leaf, birth.when);
+    if (reading->result && leaf == 0)
+        ir_define(b, reading->result, ir_emit(b, SpvOpCopyObject, origin->inst->type, reading->value));
+    return birth;
 }
 
 static struct birth test_image(struct pass *pass, struct ir_builder *b, const struct origin *origin, uint32_t leaf)

@@ -26,6 +26,7 @@ uint64_t params_hash(const spvsan_instrument_params *params, uint64_t hash)
                           params->lacking,
                           params->has_command_details,
                           params->tracks_memory,
+                          params->logs_positions,
                           params->subgroup_size,
                           params->robust_loads,
                           params->runs_skipped_loads};

@@ -14,7 +14,7 @@ void report_fault(struct pass *pass, struct ir_builder *b, const struct fault *f
 {
     if (ir_is_false(pass->module, fault->when))
         return;
-    struct pending_fault pending = {*fault};
+    struct pending_fault pending = {*fault, .function = b->cursor->block ? b->cursor->block->function : NULL};
     ir_mark(b, (uint32_t)pass_fault_sites(pass)->pending.count);
     struct site *site = &pending.fault.site;
     site->instruction = fault->inst->offset;
@@ -77,14 +77,17 @@ static void add_sites(struct pass *pass, struct pending_fault *pending)
     pending->first_site = (uint32_t)all->sites.count;
     pending->set = pending->first_site / (group == GROUP_WIDE ? WIDE_BITS : 1) % OPERAND_SETS;
     const struct kind_list *list = pending->fault.kind_list;
-    for (uint32_t i = 0; i < (list ? list->count : 1); i++) {
-        struct site site = pending->fault.site;
-        site.kind = list ? list->kinds[i] : site.kind;
-        arena_push(pass->arena, &all->sites, site);
-    }
-    if (group == GROUP_WIDE) {
-        pad_sites(pass, 0, WIDE_BITS);
-        all->wide_end = (uint32_t)all->sites.count;
+    for (uint32_t path = 0; path < pending->paths.count; path++) {
+        for (uint32_t i = 0; i < (list ? list->count : 1); i++) {
+            struct site site = pending->fault.site;
+            site.kind = list ? list->kinds[i] : site.kind;
+            site.path = pending->paths.first ? pending->paths.first + path : 0;
+            arena_push(pass->arena, &all->sites, site);
+        }
+        if (group == GROUP_WIDE) {
+            pad_sites(pass, 0, WIDE_BITS);
+            all->wide_end = (uint32_t)all->sites.count;
+        }
     }
     if (group != GROUP_PLAIN)
         all->operands_end = (uint32_t)all->sites.count;
@@ -116,7 +119,7 @@ static void make_state(struct pass *pass)
     uint32_t set_counts[SPVSAN_RECORD_OPERANDS] = {0};
     array_foreach(pending, &all->pending) {
         for (int lane = 0; lane < __builtin_popcount(pending->fault.site.logged_operands); lane++)
-            set_counts[lane] = MAX(set_counts[lane], pending->set + 1);
+            set_counts[lane] = MAX(set_counts[lane], MIN(pending->set + pending->paths.count, OPERAND_SETS));
     }
     all->words = state_add_row(&all->state, (uint32_t)(all->sites.count + 31) / 32);
     for (size_t lane = 0; lane < SPVSAN_RECORD_OPERANDS; lane++)
@@ -124,9 +127,28 @@ static void make_state(struct pass *pass)
     state_declare(pass, &all->state);
 }
 
+/* A fault that is reported away from its instruction, as a birth is, knows its callers only if they cannot differ. */
+static void find_paths(struct pass *pass)
+{
+    uint32_t *counts = arena_new(pass->arena, uint32_t, pass->calls->count);
+    array_foreach(pending, &pass_fault_sites(pass)->pending) {
+        const struct ir_block *block = pending->fault.inst->block;
+        if (block && block->function->index < pass->calls->count)
+            counts[block->function->index] += pending->fault.kinds ? WIDE_BITS : 1;
+    }
+    call_paths_number(pass, counts);
+    array_foreach(pending, &pass_fault_sites(pass)->pending) {
+        const struct ir_block *block = pending->fault.inst->block;
+        pending->paths = block ? call_paths_of(pass, block->function) : (struct call_paths){1};
+        if (block && pending->paths.count > 1 && pending->function != block->function)
+            pending->paths = (struct call_paths){1};
+    }
+}
+
 void fault_sites_finish(struct pass *pass)
 {
     struct fault_sites *all = pass_fault_sites(pass);
+    find_paths(pass);
     number_sites(pass);
     make_state(pass);
     bool *is_counted = arena_new(pass->arena, bool, pass->module->word_count);

@@ -2,6 +2,7 @@
  * routine in flush.c writes that state to the log at every way out of the shader. */
 #pragma once
 
+#include "instrument/log/call_paths.h"
 #include "instrument/log/fault_state.h"
 #include "sites/site.h"
 
@@ -56,6 +57,8 @@ struct pending_fault {
     struct fault fault;
     uint32_t first_site;
     uint32_t set;
+    const struct ir_function *function; /* That holds its marker. */
+    struct call_paths paths;            /* It takes the next numbers and sets for those after the first. */
 };
 
 struct fault_sites {

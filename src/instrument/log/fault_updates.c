@@ -66,15 +66,16 @@ static void set_bits(struct batch *batch, struct ir_builder *b, const struct upd
     word->value = ir_ior(b, word->value, bits);
 }
 
-static void keep_operands(struct batch *batch, struct ir_builder *b, const struct pending_fault *pending)
+static void keep_operands(struct batch *batch, struct ir_builder *b, const struct pending_fault *pending, uint32_t set,
+                          ir_id when)
 {
     struct pass *pass = batch->pass;
     const struct fault *fault = &pending->fault;
     for (uint32_t i = 0, lane = 0; i < SPVSAN_RECORD_OPERANDS; i++) {
         if (!(fault->site.logged_operands & 1 << i))
             continue;
-        struct held *held = hold(batch, b, pass_fault_sites(pass)->lanes[lane++], pending->set);
-        held->value = ir_select(b, fault->when, fault->operands[i], held->value);
+        struct held *held = hold(batch, b, pass_fault_sites(pass)->lanes[lane++], set);
+        held->value = ir_select(b, when, fault->operands[i], held->value);
     }
 }
 
@@ -87,11 +88,36 @@ static void store_held(struct batch *batch, struct ir_builder *b)
     batch->loaded.count = 0;
 }
 
+/* Once the path is a constant, one word and one set are left. */
+static void apply_by_path(struct batch *batch, struct ir_builder *b, const struct pending_fault *pending)
+{
+    const struct fault *fault = &pending->fault;
+    uint32_t stride = fault->kinds ? WIDE_BITS : 1, last = pending->first_site + (pending->paths.count - 1) * stride;
+    ir_id path = ir_load(b, pending->paths.variable), zero = ir_imm(b, 0);
+    ir_id site = ir_iadd_imm(b, ir_imul_imm(b, path, stride), pending->first_site);
+    ir_id bits = ir_select(b, fault->when,
+                           ir_ishl(b, fault->kinds ? fault->kinds : ir_imm(b, 1), ir_iand_imm(b, site, 31)), zero);
+    for (uint32_t index = pending->first_site / 32; index <= last / 32; index++) {
+        struct held *word = hold(batch, b, pass_fault_sites(batch->pass)->words, index);
+        ir_id is_here =
+            pending->first_site / 32 == last / 32 ? ir_true(b) : ir_ieq_imm(b, ir_ushr_imm(b, site, 5), index);
+        word->value = ir_ior(b, word->value, ir_select(b, is_here, bits, zero));
+    }
+    for (uint32_t turn = 0; fault->site.logged_operands && turn < MIN(pending->paths.count, OPERAND_SETS); turn++) {
+        ir_id is_turn = ir_ieq_imm(b, ir_iand_imm(b, path, OPERAND_SETS - 1), turn);
+        keep_operands(batch, b, pending, (pending->set + turn) % OPERAND_SETS, ir_and(b, fault->when, is_turn));
+    }
+}
+
 static void apply(struct batch *batch, struct ir_builder *b, const struct update *update)
 {
+    if (update->pending->paths.variable) {
+        apply_by_path(batch, b, update->pending);
+        return;
+    }
     if (update->setting)
         set_bits(batch, b, update);
-    keep_operands(batch, b, update->pending);
+    keep_operands(batch, b, update->pending, update->pending->set, update->pending->fault.when);
 }
 
 static void update_at_each_site(struct batch *batch)
@@ -152,10 +178,11 @@ static void add_site(struct batch *batch, struct ir_inst *place)
     uint64_t key = (uint64_t)fault->when << 32 | update.pending->first_site / 32;
     struct setting *setting = map_get(&batch->settings, key);
     if (!setting || setting->batch != batch->number || setting->kinds != fault->kinds ||
-        batch->pass->params.unoptimized) {
+        batch->pass->params.unoptimized || update.pending->paths.variable) {
         setting = update.setting =
             arena_copy(arena, &(struct setting){batch->number, fault->kinds}, 1, sizeof *setting);
-        map_put(&batch->settings, key, setting);
+        if (!update.pending->paths.variable)
+            map_put(&batch->settings, key, setting);
     }
     setting->bits |= 1U << update.pending->first_site % 32;
     arena_push(arena, &batch->updates, update);

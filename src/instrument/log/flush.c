@@ -153,6 +153,8 @@ static struct writer open_log(struct pass *pass, struct ir_builder *b, const str
     writer.wide = overlay_sites(all, b, 0, all->wide_end);
     writer.narrow = overlay_sites(all, b, all->wide_end, all->operands_end);
     writer.log = log_writer_open(pass, b, ir_load(b, flush->invocation));
+    if (pass->params.logs_positions)
+        writer.log.positions = memory_field(pass, b, memory_context(pass, b), spvsan_context, positions, 2);
     for (uint32_t set = 0; set < SPVSAN_MAX_SETS; set++) {
         if (pass->info->tracked_sets >> set & 1)
             writer.tables[set] = memory_set_table(pass, b, set);

@@ -83,6 +83,29 @@ static ir_id tag_of(const struct pass *pass, struct ir_builder *b, ir_id key)
     return ir_iadd_imm(b, key, (uint32_t)hash_bytes(&pass->params.shader_id, sizeof pass->params.shader_id, 0));
 }
 
+static void note_operands(const struct log_writer *writer, struct ir_builder *b, const struct log_entry *entry,
+                          ir_id bucket, ir_id is_ours)
+{
+    ir_id hash = ir_imm(b, 0);
+    for (size_t i = 0; i < SPVSAN_RECORD_OPERANDS; i++)
+        hash = entry->operands[i] == ir_imm(b, 0) ? hash
+                                                  : ir_imul_imm(b, ir_iadd(b, hash, entry->operands[i]), 0x9E3779B1);
+    if (hash != ir_imm(b, 0))
+        memory_atomic(writer->pass, b, SpvOpAtomicOr, bucket, ir_imm(b, MEMORY_INDEX(spvsan_log_bucket, reserved, 1)),
+                      ir_ishl(b, ir_bits_if(b, is_ours, 1), ir_ushr_imm(b, hash, 27)));
+}
+
+static void note_position(const struct log_writer *writer, struct ir_builder *b, ir_id bucket, ir_id is_ours)
+{
+    struct ir_if counted = ir_push_if(b, is_ours);
+    ir_id number = memory_atomic(writer->pass, b, SpvOpAtomicIAdd, writer->positions, ir_imm(b, 0), ir_imm(b, 1));
+    ir_id row =
+        ir_emit(b, SpvOpCompositeInsert, ir_type_uvec(b->module, 4), ir_iadd_imm(b, bucket, 1), writer->invocation, 3);
+    memory_write(writer->pass, b, writer->positions,
+                 ir_iadd_imm(b, ir_umin_imm(b, number, SPVSAN_POSITION_COUNT - 1), 1), row);
+    ir_pop_if(b, &counted);
+}
+
 ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, const struct log_entry *entry,
                        ir_id probe)
 {
@@ -106,6 +129,10 @@ ir_id log_writer_probe(const struct log_writer *writer, struct ir_builder *b, co
     ir_id count = memory_address(pass, b, address, ir_imm(b, MEMORY_INDEX(spvsan_log_bucket, count, 1)), 1);
     memory_atomic(pass, b, SpvOpAtomicIAdd, ir_select(b, is_ours, count, overflowed), ir_imm(b, 0),
                   ir_bits_if(b, is_done, 1));
+
+    note_operands(writer, b, entry, address, is_ours);
+    if (writer->positions)
+        note_position(writer, b, bucket, is_ours);
 
     struct ir_if appends = ir_push_if(b, is_first);
     append_record(writer, b, entry, bucket);

@@ -11,6 +11,7 @@ struct log_writer {
     ir_id command;
     ir_id log;
     ir_id capacity;
+    ir_id positions; /* 0 unless they are logged. */
 };
 
 /* One fault on its way to the log. */

@@ -1,6 +1,9 @@
 #include "layer/checks/command_data.h"
 
+#include "base/platform_debug.h"
 #include "layer/checks/vertex_fetch.h"
+#include "layer/core/backtraces.h"
+#include "layer/output/reporter.h"
 #include "layer/state/commands/binding.h"
 #include "layer/state/commands/heaps.h"
 #include "layer/state/commands/push_constants.h"
@@ -46,6 +49,8 @@ static struct note *add_note(struct command_buffer *commands, const struct bind_
     *note = (struct note){name, point->pipeline, chunk->first_id + chunk->note_count++, commands->command_count,
                           commands->labels.current};
     memcpy(note->shaders, needs->shaders, sizeof note->shaders);
+    if (commands->device->takes_backtraces)
+        note->stack = backtrace_take(commands->device);
     return note;
 }
 
@@ -58,9 +63,10 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     struct record_arena *arena = &commands->records;
     size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
     size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
+    uint32_t push_size = MAX(needs->moved_push_bytes, needs->heaps ? 0 : commands->push.end);
     size_t run_size = device->tracking ? sizeof(struct command_run) : 0;
     size_t details_size = device->has_command_details ? run_size + sizeof(spvsan_command_details) : 0;
-    size_t size = details_size + record_size + ALIGN_UP(needs->moved_push_bytes, RECORD_ALIGNMENT);
+    size_t size = details_size + record_size + ALIGN_UP(push_size, RECORD_ALIGNMENT);
     if ((point->push_pending && !write_pushed_table(commands, point)) || !record_arena_reserve(device, arena, size))
         return 0;
 
@@ -86,13 +92,14 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
             (has_table(point, needs, set) ? point->sets[set].table : set_table_of(device, VK_NULL_HANDLE)).address;
     if (needs->heaps)
         memcpy(record + 1, commands->heaps.ranges, tail_size);
-    if (needs->moved_push_bytes)
+    if (push_size)
         memcpy((char *)record + record_size, needs->heaps ? commands->heaps.push_data : commands->push.blocks,
-               MIN(needs->moved_push_bytes, needs->heaps ? device->push_data_size : device->push_range.size));
+               MIN(push_size, needs->heaps ? device->push_data_size : device->push_range.size));
 
     struct note *note = add_note(commands, point, needs, name);
     note->offset = (uint32_t)offset;
-    note->table_count = needs->table_count;
+    note->table_count = (uint16_t)needs->table_count;
+    note->push_size = needs->heaps ? 0 : (uint16_t)commands->push.end;
     if (run_size)
         steps_add(commands, (struct step){STEP_COMMAND, .may_repeat = commands->may_repeat, *note,
                                           .run = memset((char *)record - details_size, 0, run_size)});
@@ -134,9 +141,18 @@ static void push_root(struct command_buffer *commands, enum point point, const s
                                   device->root_offset, sizeof root, &root);
 }
 
+static void break_if_asked(const struct command_buffer *commands)
+{
+    const struct settings *settings = reporter_settings(device_reporter(commands->device));
+    if (commands->command_count == settings->break_number && commands->device->frames == settings->break_frame)
+        platform_trap();
+}
+
 void command_prepare(struct command_buffer *commands, enum point point, const struct needs *needs, const char *name)
 {
     commands->command_count++;
+    if (commands->device->watches_recording)
+        break_if_asked(commands);
     commands->unchecked_count += needs->unchecked;
     commands->checked_count += !needs->unchecked;
     if (needs->unchecked && commands->device->tracking)

@@ -82,6 +82,7 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .specialized = true,
         .pipeline = source->pipeline | (device->features.signed_remainders ? SPVSAN_PIPELINE_SIGNED_REMAINDERS : 0),
         .has_command_details = device->has_command_details,
+        .logs_positions = device->positions.block,
         .tracks_memory = device->tracking,
         .limits = device->limits.shaders,
         .lacking = device->lacking,

@@ -93,8 +93,9 @@ struct device {
     uint32_t push_data_size; /* 0 without descriptor heaps. */
     spvsan_descriptor_shape descriptor_shapes[SPVSAN_CLASS_COUNT];
     /* What every command record leads to. They last as long as the device. */
-    struct gpu_allocation context; /* A spvsan_context, in write-combined memory. */
-    struct gpu_allocation log;     /* A struct fault_memory. */
+    struct gpu_allocation context;   /* A spvsan_context, in write-combined memory. */
+    struct gpu_allocation log;       /* A struct fault_memory. */
+    struct gpu_allocation positions; /* A spvsan_positions, if a page is to be written. */
     struct handle_table pipeline_layouts;
     struct handle_table render_passes;
     struct handle_table modules;
@@ -102,6 +103,10 @@ struct device {
     struct handle_table shader_objects;
     struct handle_table command_pools;
     struct handle_table queues;
+    struct handle_table backtraces;
+    _Atomic uint64_t frames, submits; /* So far. */
+    bool takes_backtraces;
+    bool watches_recording; /* For those, or for a breakpoint. */
 
     struct device_state state;
 

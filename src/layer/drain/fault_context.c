@@ -1,5 +1,8 @@
 #include "layer/drain/fault_context.h"
 
+#include "layer/core/backtraces.h"
+#include "layer/core/context.h"
+#include "layer/core/gpu_memory.h"
 #include "layer/core/names.h"
 #include "layer/output/reporter.h"
 #include "layer/state/commands/command_buffer.h"
@@ -12,7 +15,8 @@
 
 /* Owns the strings of a report's context. */
 struct strings {
-    struct text command_buffer, pipeline, shader, resource, detail;
+    struct text command_buffer, pipeline, shader, detail, pushed, stack, positions;
+    struct resource_facts resource;
     struct label_list labels;
     spvsan_place related;
     spvsan_report *other;
@@ -23,7 +27,10 @@ static void strings_free(struct strings *strings)
     text_free(&strings->command_buffer);
     text_free(&strings->pipeline);
     text_free(&strings->shader);
-    text_free(&strings->resource);
+    text_free(&strings->resource.name);
+    text_free(&strings->pushed);
+    text_free(&strings->stack);
+    text_free(&strings->positions);
     text_free(&strings->detail);
     spvsan_report_destroy(strings->other);
     label_list_free(&strings->labels);
@@ -44,6 +51,11 @@ static spvsan_report_context describe_command(const struct command_buffer *comma
         .label_count = (uint32_t)strings->labels.names.count,
         .pipeline = name_get(device, BLOCK_PIPELINE_NAME, note->pipeline, &strings->pipeline),
         .shader_object = !note->pipeline,
+        .has_submit = true,
+        .frame = commands->frame,
+        .submit = commands->submit,
+        .command_buffer_handle = (uintptr_t)commands->handle,
+        .pipeline_handle = note->pipeline,
     };
 }
 
@@ -95,6 +107,56 @@ static const spvsan_place *find_other_access(struct device *device, const spvsan
     return &strings->related;
 }
 
+static const char *describe_pushed(const struct chunk *chunk, const struct note *note, struct text *text)
+{
+    size_t start =
+        note->offset + ALIGN_UP(sizeof(spvsan_command_record) + note->table_count * sizeof(uint64_t), RECORD_ALIGNMENT);
+    const uint32_t *words = (const void *)((const char *)chunk->memory.mapped + start);
+    for (size_t i = 0; i < note->push_size / sizeof *words; i++)
+        text_printf(text, "%s0x%" PRIx32, i ? " " : "", words[i]);
+    return text->length ? text_string(text) : NULL;
+}
+
+static const spvsan_place *describe_ending(struct strings *strings)
+{
+    text_printf(&strings->detail, "in frame %" PRIu64 "%s", strings->resource.ending.frame,
+                strings->resource.ending.stack ? ", by " : "");
+    backtrace_describe(strings->resource.ending.stack, &strings->detail, " < ");
+    if (strings->resource.ending.stack && !strings->detail.failed)
+        strings->detail.bytes[strings->detail.length -= strlen(" < ")] = '\0';
+    strings->related = (spvsan_place){"destroyed", .detail = text_string(&strings->detail)};
+    return &strings->related;
+}
+
+bool positions_create(struct device *device)
+{
+    if (!reporter_writes_page(device_reporter(device)) ||
+        !gpu_allocate(device, GPU_READ_BACK, sizeof(spvsan_positions), &device->positions))
+        return true;
+    memset(device->positions.mapped, 0, sizeof(spvsan_positions));
+    context_of(device)->positions = device->positions.address;
+    return true;
+}
+
+static const char *list_positions(const struct device *device, const spvsan_shader *shader,
+                                  const spvsan_log_record *record, struct text *text)
+{
+    const spvsan_positions *all = device->positions.mapped;
+    const uint32_t *size = shader->info.workgroup_size;
+    bool has_pixels = record->stage == SPVSAN_STAGE_FRAGMENT,
+         has_groups = record->stage == SPVSAN_STAGE_COMPUTE && size[0] && size[1];
+    for (uint32_t i = 0; all && i < MIN(all->count, SPVSAN_POSITION_COUNT); i++) {
+        float pixel[2];
+        memcpy(pixel, all->rows[i].invocation, sizeof pixel);
+        if (all->rows[i].bucket == record->bucket + 1 && has_pixels)
+            text_printf(text, "%d,%d ", (int)pixel[0], (int)pixel[1]);
+        else if (all->rows[i].bucket == record->bucket + 1 && has_groups)
+            text_printf(text, "%" PRIu32 ",%" PRIu32 " ", all->rows[i].invocation[0] / size[0],
+                        all->rows[i].invocation[1] / size[1]);
+    }
+    return text_string(text);
+}
+
 void report_log_entry(struct device *device, spvsan_log_entry *entry)
 {
     const spvsan_shader *shader = shader_at_fault(device, entry->shader_id);
@@ -105,12 +167,15 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry)
     struct strings strings = {0};
     spvsan_report_context context = {0};
     uint64_t table = 0;
+    const struct backtrace *stack = NULL;
     mutex_lock(&device->records->lock);
     const struct chunk *chunk = records_find(device, entry->record.command);
     if (chunk) {
         const struct note *note = &chunk->notes[entry->record.command - chunk->first_id];
         context = describe_command(chunk->owner, note, &strings);
         table = table_in_record(chunk, note, fault.set);
+        context.push_constants = describe_pushed(chunk, note, &strings.pushed);
+        stack = note->stack;
     }
     mutex_unlock(&device->records->lock);
 
@@ -121,9 +186,17 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry)
     } else if (table && fault.has & SPVSAN_HAS_BINDING && fault.has & SPVSAN_HAS_ELEMENT) {
         descriptor_name(device, table, fault.binding, fault.element, &strings.resource);
     }
-    context.resource = strings.resource.length ? text_string(&strings.resource) : NULL;
+    context.resource = strings.resource.name.length ? text_string(&strings.resource.name) : NULL;
+    context.resource_type = strings.resource.type;
+    context.resource_handle = strings.resource.handle;
+    backtrace_describe(stack, &strings.stack, "\n");
+    context.host_stack = text_string(&strings.stack);
+    context.positions = shader ? list_positions(device, shader, &entry->record, &strings.positions) : NULL;
     context.shader_name = name_get(device, BLOCK_SHADER_NAME, entry->shader_id, &strings.shader);
-    context.related = find_other_access(device, shader, &entry->record, &strings);
+    bool is_use_after_free = fault.kind == SPVSAN_KIND_DESCRIPTOR_DESTROYED || fault.kind == SPVSAN_KIND_ADDRESS_FREED;
+    context.related = is_use_after_free && strings.resource.is_gone
+                          ? describe_ending(&strings)
+                          : find_other_access(device, shader, &entry->record, &strings);
     reporter_fault(device_reporter(device), shader, entry, &context);
     strings_free(&strings);
 }

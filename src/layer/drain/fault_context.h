@@ -11,3 +11,6 @@ void report_log_entry(struct device *device, spvsan_log_entry *entry);
 /* Hands it a printf line, with the id of its command. */
 void report_printed_line(struct device *device, const spvsan_finding *finding, uint32_t command,
                          const spvsan_shader *shader);
+
+/* Gives the device its `positions`, if they are wanted. */
+bool positions_create(struct device *device);

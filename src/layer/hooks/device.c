@@ -5,11 +5,13 @@
 #include "layer/checks/printf_ring.h"
 #include "layer/checks/shadow_memory.h"
 #include "layer/checks/subgroup_size.h"
+#include "layer/core/backtraces.h"
 #include "layer/core/context.h"
 #include "layer/core/features.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/core/loader.h"
 #include "layer/core/names.h"
+#include "layer/drain/fault_context.h"
 #include "layer/output/reporter.h"
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/commands/heaps.h"
@@ -44,6 +46,8 @@ static const struct {
     {submissions_create, submissions_destroy},
     {gpu_memory_create, gpu_memory_destroy},
     {context_create, NULL},
+    {positions_create, NULL},
+    {NULL, backtraces_destroy},
     {tracking_create, tracking_destroy},
     {resources_create, resources_destroy},
     {descriptors_create, descriptors_destroy},
@@ -169,6 +173,8 @@ static struct device *device_new(VkPhysicalDevice physical)
     device->can_import = reporter_inbox(device_reporter(device)); /* Only the command has a use for it. */
     const struct settings *settings = reporter_settings(device_reporter(device));
     device->subgroup_sizes.forced = settings->subgroup_size;
+    device->takes_backtraces = settings->backtrace;
+    device->watches_recording = settings->backtrace || settings->break_number;
     device->memory_kinds = settings->checks & SPVSAN_KINDS_MEMORY;
     device->has_command_details =
         device->memory_kinds || settings->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_LOCAL_UNINITIALIZED);

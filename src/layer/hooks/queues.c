@@ -52,7 +52,7 @@ static void order_submit(const struct submit *submit, VkFence fence, uint32_t co
 
 HOOK(QueueSubmit)
 {
-    struct submit submit = {device_of(handle), handle, fence};
+    struct submit submit = {device_of(handle), handle, fence, device_of(handle)->submits++};
     for (uint32_t i = 0; i < submitCount; i++) {
         for (uint32_t j = 0; j < pSubmits[i].commandBufferCount; j++)
             submit_add(&submit, pSubmits[i].pCommandBuffers[j]);
@@ -65,7 +65,7 @@ HOOK(QueueSubmit)
 
 HOOK(QueueSubmit2)
 {
-    struct submit submit = {device_of(handle), handle, fence};
+    struct submit submit = {device_of(handle), handle, fence, device_of(handle)->submits++};
     for (uint32_t i = 0; i < submitCount; i++) {
         for (uint32_t j = 0; j < pSubmits[i].commandBufferInfoCount; j++)
             submit_add(&submit, pSubmits[i].pCommandBufferInfos[j].commandBuffer);

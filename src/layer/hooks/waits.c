@@ -94,6 +94,7 @@ HOOK(GetQueryPoolResults)
 HOOK(QueuePresentKHR)
 {
     struct device *device = device_of(handle);
+    device->frames++;
     return observe(device, CALL_NEXT(device, QueuePresentKHR));
 }
 

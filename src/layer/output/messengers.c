@@ -87,11 +87,26 @@ static void send_report(struct messengers *messengers, const spvsan_report *repo
     for (uint32_t i = 0; labels && i < label_count; i++)
         labels[i] = (VkDebugUtilsLabelEXT){VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, NULL, report->context.labels[i]};
 
+    const spvsan_report_context *context = &report->context;
+    VkDebugUtilsObjectNameInfoEXT objects[] = {
+        {.objectType = VK_OBJECT_TYPE_COMMAND_BUFFER, context->command_buffer_handle, context->command_buffer},
+        {.objectType = VK_OBJECT_TYPE_PIPELINE, context->pipeline_handle, context->pipeline},
+        {.objectType = (VkObjectType)context->resource_type, context->resource_handle, context->resource},
+    };
+    uint32_t object_count = 0;
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        objects[i].sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT;
+        if (objects[i].objectHandle)
+            objects[object_count++] = objects[i];
+    }
+
     VkDebugUtilsMessengerCallbackDataEXT data = {
         .pMessageIdName = report->vuid ? report->vuid : spvsan_kind_name(report->fault.kind),
         .pMessage = text.failed ? report->message : text_string(&text),
         .cmdBufLabelCount = labels ? label_count : 0,
         .pCmdBufLabels = labels,
+        .objectCount = object_count,
+        .pObjects = objects,
     };
     send(messengers, severities[report->fault.severity], VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT, &data);
     free(labels);

@@ -1,11 +1,13 @@
 /* A reporter's life: from reading the settings to the closing summary. */
 #include "layer/output/reporter.h"
 
+#include "base/platform_debug.h"
 #include "layer/output/reporter_state.h"
 #include "layer/output/settings.h"
 #include "report/lines.h"
 #include "report/packed.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static struct {
@@ -19,6 +21,7 @@ static struct {
     struct mutex lock;
     struct collection reports;
     _Atomic bool summarized;
+    _Atomic bool must_fail;
     _Atomic bool idle; /* One had nothing to tell, and no command to say so. */
 } ended;
 
@@ -104,6 +107,7 @@ struct reporter *reporter_create(const VkInstanceCreateInfo *info)
         return NULL;
     }
     reporter->process_id = platform_process_id();
+    platform_add_arguments(&reporter->arguments);
     join_command(reporter);
     struct lines lines = {problems.bytes};
     for (char *line; problems.length && (line = lines_next(&lines));)
@@ -136,8 +140,8 @@ static void write_files(struct reporter *reporter)
 {
     struct results *results = &reporter->results;
     mutex_lock(&ended.lock);
-    if (reporter->settings.values[SETTING_SARIF]) {
-        results->for_sarif = &ended.reports;
+    if (reporter->settings.values[SETTING_SARIF] || reporter->settings.values[SETTING_HTML]) {
+        results->of_process = &ended.reports;
         array_foreach(item, &results->reports.items) {
             if (!(*item)->suppressed && !collection_add(&ended.reports, report_pack((*item)->report, NULL)))
                 reporter->tally->lost_reports++;
@@ -152,6 +156,8 @@ static void finish(struct reporter *reporter)
     const struct results *results = &reporter->results;
     size_t known_remarks = results->remarks.count;
     write_files(reporter);
+    if (reporter->settings.fail_process && results_have_faults(results))
+        ended.must_fail = true;
     if (!reporter->journal.header && !was_idle(reporter)) {
         print_summary(results);
         ended.summarized = true;
@@ -188,6 +194,10 @@ __attribute__((destructor)) static void finish_at_exit(void)
         settings_init(&settings);
         print_summary(&(struct results){&settings, &(struct tally){.instances = 1, .kinds = SPVSAN_KINDS_ALL}});
     }
+    if (ended.must_fail) {
+        fflush(NULL);
+        platform_exit(1);
+    }
 }
 
 void reporter_destroy(struct reporter *reporter)
@@ -208,6 +218,7 @@ void reporter_destroy(struct reporter *reporter)
     results_free(&reporter->results);
     journal_close(&reporter->journal);
     messengers_free(&reporter->messengers);
+    text_free(&reporter->arguments);
     settings_free(&reporter->settings);
     free(reporter);
 }
@@ -251,4 +262,10 @@ void reporter_count_unfinished(struct reporter *reporter, int64_t change)
 void reporter_count_dropped_lines(struct reporter *reporter, uint64_t count)
 {
     reporter->tally->dropped_lines += count;
+}
+
+bool reporter_writes_page(const struct reporter *reporter)
+{
+    return reporter->settings.values[SETTING_HTML] ||
+           (reporter->journal.header && reporter->journal.header->outputs >> SETTING_HTML & 1);
 }

@@ -35,6 +35,9 @@ void reporter_deliver(struct reporter *reporter);
 bool reporter_must_stop(const struct reporter *reporter);
 _Noreturn void reporter_stop(struct reporter *reporter);
 
+/* Whether it, or the command, will write an HTML file. */
+bool reporter_writes_page(const struct reporter *reporter);
+
 /* For device_state_create(). */
 uint64_t reporter_inbox(const struct reporter *reporter);
 

@@ -1,6 +1,7 @@
 /* Puts reports out: on standard error, in the report file, to the command and to the application's messengers. */
 #include "layer/output/reporter.h"
 
+#include "base/platform_debug.h"
 #include "layer/output/reporter_state.h"
 #include "report/packed.h"
 
@@ -74,7 +75,7 @@ static void announce(struct reporter *reporter, const spvsan_report *report, str
 {
     event->flags |= showing_flag(reporter);
     if (event->flags & EVENT_SHOWN)
-        print_report(&reporter->settings, report);
+        print_report(&reporter->results, report);
     int error = reporter->report_path ? report_file_append(reporter->report_path, report, &event->line_hash) : 0;
     /* The command tries again at the end, and complains then. */
     if (error && reporter->settings.values[SETTING_REPORT]) {
@@ -149,6 +150,8 @@ void reporter_deliver(struct reporter *reporter)
     if (thread_flag())
         return;
     messengers_deliver(&reporter->messengers);
+    if (reporter->must_trap && !atomic_exchange(&reporter->has_trapped, true))
+        platform_trap();
     if (reporter->must_stop)
         reporter_stop(reporter);
 }
@@ -160,8 +163,12 @@ static void flush_pending(struct reporter *reporter)
         if (reporter->must_stop || !put_out(reporter, *item))
             continue;
         messengers_post_report(&reporter->messengers, (*item)->report);
-        reporter->must_stop =
-            reporter->settings.stop_on_error && (*item)->report->fault.severity == SPVSAN_SEVERITY_ERROR;
+        if ((*item)->report->fault.severity != SPVSAN_SEVERITY_ERROR)
+            continue;
+        /* Ending the run would end the debugger too. */
+        bool traps = reporter->settings.breaks || (reporter->settings.stop_on_error && platform_is_debugged());
+        reporter->must_trap = traps;
+        reporter->must_stop = reporter->settings.stop_on_error && !traps;
     }
     reporter->pending.count = 0;
     reporter->has_pending = false;
@@ -191,10 +198,12 @@ static struct collected *gather(struct reporter *reporter, spvsan_report *report
     return item;
 }
 
-static spvsan_report_context with_program(const spvsan_report_context *context)
+static spvsan_report_context with_program(const struct reporter *reporter, const spvsan_report_context *context)
 {
     spvsan_report_context full = context ? *context : (spvsan_report_context){0};
     full.program = platform_process_name();
+    full.process_id = reporter->process_id;
+    full.arguments = text_string(&reporter->arguments);
     return full;
 }
 
@@ -206,7 +215,7 @@ static bool is_reported(const struct reporter *reporter, spvsan_kind kind)
 void reporter_fault(struct reporter *reporter, const spvsan_shader *shader, spvsan_log_entry *entry,
                     const spvsan_report_context *context)
 {
-    spvsan_report_context full = with_program(context);
+    spvsan_report_context full = with_program(reporter, context);
     spvsan_report *report = NULL;
     mutex_lock(&reporter->lock);
     spvsan_status status = report_of_entry(&reporter->modules, shader, entry, &full, &report);
@@ -226,6 +235,8 @@ void reporter_recount(struct reporter *reporter, const spvsan_log_entry *entry)
         return;
     mutex_lock(&reporter->lock);
     item->report->count += entry->added;
+    item->sent &= item->report->varies || !entry->varies;
+    item->report->varies |= entry->varies;
     mark_pending(reporter, item);
     mutex_unlock(&reporter->lock);
 }
@@ -267,7 +278,9 @@ void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, 
 {
     if (!is_reported(reporter, finding->fault.kind))
         return;
-    spvsan_report_context full = with_program(context);
+    spvsan_report_context full = with_program(reporter, context);
+    if (finding->fault.kind == SPVSAN_KIND_PRINTF) /* There may be millions. */
+        full.arguments = NULL;
     spvsan_report *report;
     mutex_lock(&reporter->lock);
     report_of_finding(&reporter->modules, finding, hash, &full, &report);

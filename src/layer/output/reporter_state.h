@@ -7,6 +7,8 @@
 #include "report/results.h"
 
 struct reporter {
+    struct text arguments; /* Of the process. */
+    atomic_bool must_trap, has_trapped;
     struct settings settings;
     struct messengers messengers;
     struct journal journal; /* Open only under the command. */

@@ -21,6 +21,7 @@ struct push_group {
 struct push_constants {
     /* Blocks of the device's size: what the driver has, as the application sees it, and then one for each group. */
     uint8_t *blocks;
+    uint32_t end;          /* Of all that has been pushed. */
     uint64_t pushed_words; /* Of the first 64, for any stage. */
     uint32_t group_count;
     struct push_group groups[STAGE_BITS];
@@ -140,6 +141,7 @@ struct command_buffer {
 
     /* As of its latest submission, and under the records' lock. */
     uint64_t serial;
+    uint64_t frame, submit;
     struct label_stack outer_labels;
     struct block *saved, *saved_labels;
 

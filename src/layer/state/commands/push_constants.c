@@ -85,6 +85,7 @@ void push_constants_set(struct command_buffer *commands, VkShaderStageFlags stag
 
     for (uint32_t word = offset / 4; commands->device->has_command_details && word < MIN(span.end / 4, 64); word++)
         push->pushed_words |= (uint64_t)1 << word;
+    push->end = MAX(push->end, span.end);
     regroup(commands, stages & KNOWN_STAGES);
     for (uint32_t i = 0; i < push->group_count; i++) {
         struct push_group *group = &push->groups[i];

@@ -53,6 +53,8 @@ static void note_submission(struct command_buffer *commands, uint32_t queue_slot
         if (!secondary || depth == MAX_NESTING)
             continue;
         secondary->serial = commands->serial;
+        secondary->frame = commands->frame;
+        secondary->submit = commands->submit;
         secondary->outer_labels.bytes.count = 0;
         label_stack_append(&secondary->outer_labels, &commands->outer_labels);
         label_history_apply(&commands->labels, execution->label, &secondary->outer_labels);
@@ -86,6 +88,8 @@ void submit_add(struct submit *submit, VkCommandBuffer handle)
 
     mutex_lock(&device->records->lock);
     commands->serial = submit->ticket.serial;
+    commands->frame = device->frames;
+    commands->submit = submit->number;
     commands->outer_labels.bytes.count = 0;
     struct queue_labels *labels = labels_of(device, submit->queue);
     if (labels) {

@@ -10,6 +10,7 @@ struct submit {
     struct device *device;
     VkQueue queue;
     VkFence fence;
+    uint64_t number;      /* Among the device's, from 0. */
     struct ticket ticket; /* Its serial is 0 while it has no checked shader. */
     uint64_t checked_count, unchecked_count;
 };

@@ -110,14 +110,14 @@ void addresses_remove(struct device *device, const spvsan_buffer *buffer)
     end_change(device, spvsan_address_table_remove(device->addresses->table, buffer, &error), &error);
 }
 
-spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct text *name)
+spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct resource_facts *facts)
 {
     spvsan_nearest_buffer nearest = {0};
     resources_lock(device);
     if (spvsan_address_table_nearest(device->addresses->table, address, &nearest)) {
         /* A destroyed buffer's tag may dangle. */
         const spvsan_buffer *buffer = &nearest.buffer;
-        resource_add_name(device, nearest.destroyed ? resource_gone_at(device, buffer) : buffer->tag, name);
+        resource_describe(device, nearest.destroyed ? resource_gone_at(device, buffer) : buffer->tag, facts);
     }
     resources_unlock(device);
     return nearest.buffer;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "layer/core/device.h"
+#include "layer/state/resources/resources.h"
 
 #include <spvsan/tables.h>
 
@@ -20,4 +21,4 @@ void addresses_give_up(struct device *device);
 
 /* The destroyed buffer that held an address, or else the nearest live one, of size 0 if there is none. Adds the
  * application's name for it, if it has one. */
-spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct text *name);
+spvsan_buffer addresses_nearest(struct device *device, uint64_t address, struct resource_facts *facts);

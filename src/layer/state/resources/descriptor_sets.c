@@ -227,7 +227,8 @@ static uint32_t link_to_name(struct descriptor_set *set, uint32_t binding, uint3
     return set_link_id(set, index, sampler ? LINK_SAMPLER : LINK_RESOURCE);
 }
 
-void descriptor_name(struct device *device, uint64_t table, uint32_t binding, uint32_t element, struct text *name)
+void descriptor_name(struct device *device, uint64_t table, uint32_t binding, uint32_t element,
+                     struct resource_facts *facts)
 {
     /* The lock also keeps the set from being freed. */
     resources_lock(device);
@@ -235,7 +236,7 @@ void descriptor_name(struct device *device, uint64_t table, uint32_t binding, ui
     handle_table_visit(&device->set_registry->sets, match_table, &search);
     uint32_t id = search.found ? link_to_name(search.found, binding, element)
                                : pushed_resource_id(device, table, binding, element);
-    resource_add_name(device, resource_around(device, id), name);
+    resource_describe(device, resource_around(device, id), facts);
     resources_unlock(device);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "layer/core/device.h"
+#include "layer/state/resources/resources.h"
 
 #include <spvsan/tables.h>
 
@@ -66,7 +67,8 @@ struct set_table set_table_unknown(struct device *device);
 
 /* Adds the application's name for what a descriptor holds or held, if it has one. `table` may be stale, or that of push
  * descriptors. Slow, so only for reports. */
-void descriptor_name(struct device *device, uint64_t table, uint32_t binding, uint32_t element, struct text *name);
+void descriptor_name(struct device *device, uint64_t table, uint32_t binding, uint32_t element,
+                     struct resource_facts *facts);
 
 /* ---- Push descriptors ---- */
 

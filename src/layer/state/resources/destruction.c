@@ -1,13 +1,15 @@
 #include "layer/state/resources/destruction.h"
 
+#include "layer/core/backtraces.h"
 #include "layer/state/resources/addresses.h"
 #include "layer/state/resources/descriptor_set.h"
 
-static void mark_gone(struct device *device, struct resource *resource)
+static void mark_gone(struct device *device, struct resource *resource, struct ending ending)
 {
     if (resource->gone)
         return;
     resource->gone = true;
+    resource->ending = ending;
     if (resource_has_address(resource))
         addresses_remove(device, &(spvsan_buffer){resource->buffer.address, resource->buffer.size, resource});
 
@@ -15,7 +17,7 @@ static void mark_gone(struct device *device, struct resource *resource)
     for (uint32_t id = resource_first_user(resource); id && id != resource->id; id = ring_link(rings, id)->next) {
         struct node *node = ring_node(rings, id);
         if (node->state & NODE_OF_RESOURCE)
-            mark_gone(device, ring_owner(rings, id));
+            mark_gone(device, ring_owner(rings, id), ending);
         else
             descriptor_mark_gone(ring_owner(rings, id), node, id % NODE_LINKS);
     }
@@ -30,7 +32,8 @@ static void destroy(struct device *device, struct resource *resource)
         ring_leave(&state->rings, ring_link(&state->rings, resource_first_user(resource)));
         destroy(device, image);
     }
-    mark_gone(device, resource);
+    mark_gone(device, resource,
+              (struct ending){device->frames, device->takes_backtraces ? backtrace_take(device) : NULL});
 
     /* It stays for a while if a report may yet name it. */
     if (resource->kind != RESOURCE_MEMORY && (resource_first_user(resource) || resource_has_address(resource))) {

@@ -166,13 +166,16 @@ const struct resource *resource_gone_at(struct device *device, const spvsan_buff
     return NULL;
 }
 
-void resource_add_name(struct device *device, const struct resource *resource, struct text *name)
+void resource_describe(struct device *device, const struct resource *resource, struct resource_facts *facts)
 {
+    if (resource)
+        *facts = (struct resource_facts){facts->name, object_types[resource->kind], resource->handle, resource->gone,
+                                         resource->ending};
     if (resource && !resource->name &&
         (resource->kind == RESOURCE_IMAGE_VIEW || resource->kind == RESOURCE_BUFFER_VIEW))
         resource = resource_around(device, resource->id + 1);
     if (resource && resource->name)
-        text_add(name, resource->name);
+        text_add(&facts->name, resource->name);
 }
 
 /* ---- The device ---- */

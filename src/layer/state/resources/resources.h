@@ -35,6 +35,21 @@ enum {
     NODE_ANY_GONE = 3 * NODE_GONE,
 };
 
+/* Of a resource that is gone. */
+struct ending {
+    uint64_t frame;
+    const struct backtrace *stack; /* Or NULL. */
+};
+
+/* What a report says of a resource. */
+struct resource_facts {
+    struct text name;
+    VkObjectType type;
+    uint64_t handle;
+    bool is_gone;
+    struct ending ending;
+};
+
 struct resource {
     enum resource_kind kind;
     uint64_t handle;
@@ -54,6 +69,7 @@ struct resource {
         bool unnormalized; /* Of a sampler. */
     };
 
+    struct ending ending;
     char *name;
     uint32_t creations; /* A driver may give equal objects one handle. */
     bool gone;          /* It, or something that it stands on, was destroyed. */
@@ -110,7 +126,7 @@ const struct resource *resource_around(struct device *device, uint32_t id);
 const struct resource *resource_gone_at(struct device *device, const spvsan_buffer *buffer);
 
 /* For a view with no name, adds that of its image or buffer. `resource` may be NULL. */
-void resource_add_name(struct device *device, const struct resource *resource, struct text *name);
+void resource_describe(struct device *device, const struct resource *resource, struct resource_facts *facts);
 
 /* Locks, adds and unlocks. The base's handle may be VK_NULL_HANDLE. */
 void resource_track(struct device *device, const struct resource *contents, enum resource_kind base_kind,
