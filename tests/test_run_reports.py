@@ -214,7 +214,6 @@ class Files(GpuRunTest):
         self.assertEqual([call["function"] for call in report.pop("stack")], ["look_up", "main"])
         self.assertEqual([report.pop(key) for key in ("arguments", "frame", "submit")], [subject(), 0, 0])
         self.assertGreater(report.pop("pid"), 1)
-        self.assertTrue(report.pop("varies"))
         opcode_load, offset = 61, report.pop("word") * 4
         self.assertEqual(self.read("lookup.comp.spv")[offset], opcode_load)
         self.assertEqual(
@@ -300,7 +299,8 @@ class Choices(GpuRunTest):
             self.files_reported("--write-suppressions", "known")
         self.assertRegex(
             self.read("known").decode(),
-            r"^# kept\nbuffer-bounds file=lookup.comp function=look_up caller=main source=.return table.*\nbuffer-bounds shader=[0-9a-f]{16} word=\d+\n$",
+            r"^# kept\nbuffer-bounds file=lookup.comp function=look_up caller=main source=.return table.*\n"
+            r"buffer-bounds shader=[0-9a-f]{16} word=\d+\n$",
         )
         self.assertEqual(self.files_reported("--suppressions", "known", status=0), [])
         self.assertNotIn("unused", self.errors)

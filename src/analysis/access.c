@@ -156,7 +156,8 @@ static bool moves_handle(const struct collector *collector, ir_id id, const stru
 {
     const struct pointer *pointer = pointer_of(collector->pointers, id);
     return ir_is_handle_type(value_type) || (pointer && pointer->storage == SpvStorageClassUniformConstant &&
-                                             (!ir_widest_scalar(collector->module, value_type) || collector->module->ids.items[value_type->id].traits & IR_HOLDS_OPAQUE));
+                                             (!ir_widest_scalar(collector->module, value_type) ||
+                                              collector->module->ids.items[value_type->id].traits & IR_HOLDS_OPAQUE));
 }
 
 static void add_memory_instruction(struct collector *collector, struct ir_inst *inst)

@@ -47,8 +47,8 @@ SpvScope shared_memory_order(struct barrier_walk *walk, const struct ir_inst *in
         return SpvScopeInvocation;
 
     uint32_t generator = walk->module->generator;
-    bool is_implied = walk->may_follow_fence ||
-                      (generator >> 16 == FIRST_GLSLANG_WITH_SEMANTICS >> 16 && generator < FIRST_GLSLANG_WITH_SEMANTICS);
+    bool is_implied = walk->may_follow_fence || (generator >> 16 == FIRST_GLSLANG_WITH_SEMANTICS >> 16 &&
+                                                 generator < FIRST_GLSLANG_WITH_SEMANTICS);
     /* One in a branch may have been passed by, so the fence before it still counts. */
     walk->may_follow_fence &= flow_of(walk->flow, inst->block)->guarded != NULL;
     SpvScope execution = execution_scope(walk->constants, inst);

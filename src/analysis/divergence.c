@@ -32,6 +32,13 @@ static void mark(struct divergence *all, bool *fact, bool holds)
 
 /* ---- Control ---- */
 
+static bool is_new_block(struct divergence *all, const struct ir_block *block, uint32_t visit)
+{
+    bool is_new = all->visits[block->index] != visit;
+    all->visits[block->index] = visit;
+    return is_new;
+}
+
 /* Whether every way on from a block passes `to` before it leaves the construct or the function. Lists the blocks between. */
 static bool walk_until(struct divergence *all, struct ir_block *from, const struct ir_block *to, block_list *between)
 {
@@ -46,9 +53,9 @@ static bool walk_until(struct divergence *all, struct ir_block *from, const stru
                           !flow_dominates(all->flow, flow_of(all->flow, to)->dominator, *each);
             if (leaves)
                 return false;
-            if (*each != to && all->visits[(*each)->index] != visit)
-                arena_push(all->module->arena, between, *each);
-            all->visits[(*each)->index] = visit;
+            if (!is_new_block(all, *each, visit) || *each == to)
+                continue;
+            arena_push(all->module->arena, between, *each);
         }
     }
     return true;

@@ -264,7 +264,8 @@ static void follow(struct slicer *slicer, struct ir_inst *inst)
 
 static struct slicer start_slice(const struct loops *loops, const struct loop *loop)
 {
-    struct slicer slicer = {loops, loop, loops->module, .budget = loop_budget(loops), .seen.arena = loops->module->arena};
+    struct slicer slicer = {loops, loop, loops->module, .budget = loop_budget(loops),
+                            .seen.arena = loops->module->arena};
     slicer.effects = loop_effects_of(loops, loop);
     if (slicer.effects->budget < 0)
         give_up(&slicer);

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-#include <sys/uio.h>
 
 enum {
     NS_PER_MS = 1000 * 1000,

@@ -83,7 +83,8 @@ void block_publish(struct block *block, enum block_kind kind)
     atomic_store_explicit(&block->kind, kind, memory_order_release);
 }
 
-struct block *block_add_copy(struct device_state *state, enum block_kind kind, uint64_t key, const void *bytes, size_t size)
+struct block *block_add_copy(struct device_state *state, enum block_kind kind, uint64_t key, const void *bytes,
+                             size_t size)
 {
     struct block *block = block_add(state, key, size);
     if (block) {

@@ -70,11 +70,9 @@ static void describe(struct text *text, const struct rule *rules, uint32_t rule,
 {
     uint32_t limit = values[3];
     if (rule == INDIRECT_COUNT)
-        text_printf(text, "the stored count is %" PRIu32 ", but maxDrawIndirectCount is %" PRIu32, values[0],
-                    limit);
+        text_printf(text, "the stored count is %" PRIu32 ", but maxDrawIndirectCount is %" PRIu32, values[0], limit);
     else if (rule == INDIRECT_ROOM)
-        text_printf(text, "the count is %" PRIu32 ", but the buffer has arguments for %" PRIu32, values[0],
-                    limit);
+        text_printf(text, "the count is %" PRIu32 ", but the buffer has arguments for %" PRIu32, values[0], limit);
     else if (rule == INDIRECT_INDICES)
         text_printf(text, "%" PRIu32 " indices are drawn from index %" PRIu32 ", but the index buffer has %" PRIu32,
                     values[0], values[2], limit);
@@ -92,7 +90,8 @@ bool is_indirect_record(const spvsan_log_record *record)
 {
     uint32_t form = (record->key - INDIRECT_FIRST_KEY) / INDIRECT_KEYS_PER_FORM;
     uint32_t rule = record->key % INDIRECT_KEYS_PER_FORM;
-    return form < FORM_COUNT && (rule < INDIRECT_COUNT ? forms[form].rules[rule].vuid != NULL : rule < INDIRECT_RULE_COUNT);
+    return form < FORM_COUNT &&
+           (rule < INDIRECT_COUNT ? forms[form].rules[rule].vuid != NULL : rule < INDIRECT_RULE_COUNT);
 }
 
 spvsan_finding indirect_finding(const spvsan_log_entry *entry, struct text *text)

@@ -91,7 +91,8 @@ void explain_mismatch(const struct evidence *evidence, struct explanation *expla
             text_printf(text, " has %s, but the shader needs %s", held->name, wanted->name);
         else
             text_printf(text, " does not have %s, which the shader needs", wanted->name);
-        const char *vuid = wanted->bit == SPVSAN_STATE_NOT_NORMALIZED ? unnormalized_vuid(evidence) : vuid_of(family, wanted, need);
+        const char *vuid =
+            wanted->bit == SPVSAN_STATE_NOT_NORMALIZED ? unnormalized_vuid(evidence) : vuid_of(family, wanted, need);
         add_vuid(&explanation->vuid, vuid, evidence->report->context.command);
         return;
     }

@@ -242,7 +242,8 @@ static void find_traits(struct ir_module *module, struct ir_inst *type)
             info->traits = width == 16 ? IR_HOLDS_FLOAT16 : 0;
     } else {
         ir_visit_ids(module, type, inherit_traits, module);
-        info->traits |= (type->op == SpvOpTypeVector ? IR_HOLDS_VECTOR : 0) | (is_plain_data(type) ? 0 : IR_HOLDS_OPAQUE);
+        info->traits |=
+            (type->op == SpvOpTypeVector ? IR_HOLDS_VECTOR : 0) | (is_plain_data(type) ? 0 : IR_HOLDS_OPAQUE);
     }
 }
 

@@ -234,8 +234,8 @@ void main()
 CASE(inline_block, .needs = "robustBufferAccess inlineUniformBlock", .breaks = "-07991")
 {
     struct set *set = SET({0, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, 64});
-    VkWriteDescriptorSetInlineUniformBlock data = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK, NULL, 64,
-                                                   make_counting_buffer(g, 64, 10)->words};
+    VkWriteDescriptorSetInlineUniformBlock data = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK, NULL,
+                                                   64, make_counting_buffer(g, 64, 10)->words};
     VkWriteDescriptorSet write = describe_write(set, 0, 0);
     write.pNext = &data;
     write.descriptorCount = 64;

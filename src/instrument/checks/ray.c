@@ -217,7 +217,7 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
                       VUID("maxShaderBindingTableRecordIndex-11888"));
     else
         check_at_most(&check, 127, "hit kind {2} is above {3}", VUID("OpReportIntersectionKHR-06998"));
-    if (inst->op == SpvOpRayQueryInitializeKHR)
+    if (check.form && inst->op == SpvOpRayQueryInitializeKHR)
         make_query_miss(&check);
     else
         guard_instruction(pass, inst, check.faulted, ir_false(b));

@@ -58,8 +58,8 @@ ir_id pass_add_private(struct pass *pass, ir_id type)
 
 static void note(struct pass *pass, spvsan_gap gap)
 {
-    const spvsan_gap *last = pass->gaps.count ? &pass->gaps.items[pass->gaps.count - 1] : NULL;
-    if (!last || last->word_offset != gap.word_offset || (last->blind_spot && !gap.blind_spot))
+    spvsan_gap last = pass->gaps.count ? pass->gaps.items[pass->gaps.count - 1] : (spvsan_gap){0};
+    if (!last.reason || last.word_offset != gap.word_offset || (last.blind_spot && !gap.blind_spot))
         arena_push(pass->arena, &pass->gaps, gap);
 }
 

@@ -76,7 +76,8 @@ static void spread(struct graph *graph, int direction)
     }
     while (waiting.count) {
         ir_id id = waiting.items[--waiting.count];
-        for (uint32_t next = graph->first[direction][id]; next; next = graph->edges.items[next - 1].next[direction]) {
+        for (uint32_t next = graph->edges.items ? graph->first[direction][id] : 0; next;
+             next = graph->edges.items[next - 1].next[direction]) {
             ir_id other = direction == FORWARD ? graph->edges.items[next - 1].to : graph->edges.items[next - 1].from;
             uint8_t added = *bits_of(all, id, direction) & passable(all, other) & ~*bits_of(all, other, direction);
             *bits_of(all, other, direction) |= added;

@@ -150,6 +150,9 @@ static struct gpu_block *add_block(struct device *device, enum gpu_use use, size
     }
     device->memory_problem = NULL;
     block->mapped = mapped;
+    if (SPVSAN_VALIDATE && mapped &&
+        !imported) /* lavapipe's new memory is zero, which would hide a reliance on that. */
+        memset(mapped, 0xCD, MIN(size, SMALLEST_BLOCK));
     block->address = buffer_address(device, block->buffer);
 
     state->heap_usage[block->heap] += size;

@@ -25,11 +25,11 @@ struct ticket {
 };
 
 /* Call these around the driver's submit. The first may fill in a missing fence. */
-struct ticket submission_begin(struct device *device, VkQueue queue, VkFence *fence);
+struct ticket submission_begin(struct device *device, VkQueue handle, VkFence *fence);
 void submission_end(struct device *device, struct ticket ticket, uint64_t command_count, VkResult result);
 /* Call it after a submit, while the queue is still the caller's. A program that exports every fence leaves the layer none
  * to ask, so now and then this submits one. */
-void submissions_catch_up(struct device *device, VkQueue queue);
+void submissions_catch_up(struct device *device, VkQueue handle);
 
 /* The commands that have been seen to finish since the last call. */
 uint64_t submissions_take_finished(struct device *device);
@@ -38,7 +38,7 @@ uint64_t submissions_take_finished(struct device *device);
 void submissions_poll(struct device *device);
 
 /* What was submitted up to a mark has finished, on one queue or, with VK_NULL_HANDLE, on all. */
-void submissions_idle(struct device *device, VkQueue queue, uint64_t mark);
+void submissions_idle(struct device *device, VkQueue handle, uint64_t mark);
 
 /* Call it before the application resets, replaces or destroys fences. */
 void submissions_forget_fences(struct device *device, uint32_t count, const VkFence *fences);

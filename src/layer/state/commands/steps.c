@@ -65,8 +65,9 @@ void steps_dependency(struct command_buffer *commands, const VkDependencyInfo *i
 
 static void add_transfer(struct command_buffer *commands, const char *name, bool writes, struct byte_span bytes)
 {
-    struct step *last = commands->steps.count ? &commands->steps.items[commands->steps.count - 1] : NULL;
-    if (last && last->kind == STEP_TRANSFER && last->note.command == name && last->has_writes == writes &&
+    struct step none = {STEP_BARRIER},
+                *last = commands->steps.count ? &commands->steps.items[commands->steps.count - 1] : &none;
+    if (last->kind == STEP_TRANSFER && last->note.command == name && last->has_writes == writes &&
         last->bytes.end == bytes.start)
         last->bytes.end = bytes.end;
     else if (bytes.start != bytes.end)

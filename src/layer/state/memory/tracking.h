@@ -33,10 +33,10 @@ struct byte_span tracked_span(struct device *device, VkBuffer buffer, VkDeviceSi
 
 /* ---- Images (tracked_images.c). The look-ups take no lock. ---- */
 
-void tracking_add_image(struct device *device, const VkImageCreateInfo *info, VkImage image);
-void tracking_remove_image(struct device *device, VkImage image);
-void tracking_add_view(struct device *device, const VkImageViewCreateInfo *info, VkImageView view);
-void tracking_remove_view(struct device *device, VkImageView view);
+void tracking_add_image(struct device *device, const VkImageCreateInfo *info, VkImage handle);
+void tracking_remove_image(struct device *device, VkImage handle);
+void tracking_add_view(struct device *device, const VkImageViewCreateInfo *info, VkImageView handle);
+void tracking_remove_view(struct device *device, VkImageView handle);
 void tracking_add_framebuffer(struct device *device, const VkFramebufferCreateInfo *info, VkFramebuffer framebuffer);
 void tracking_remove_framebuffer(struct device *device, VkFramebuffer framebuffer);
 
@@ -44,14 +44,14 @@ struct image_part {
     VkImage image; /* Null if it is not followed. */
     VkImageSubresourceRange range;
 };
-struct image_part tracked_view(struct device *device, VkImageView view);
+struct image_part tracked_view(struct device *device, VkImageView handle);
 /* NULL if it has none of its own. */
 const VkImageView *tracked_attachments(struct device *device, VkFramebuffer framebuffer);
 bool tracked_part_fits(struct device *device, struct image_part part, VkOffset3D offset, VkExtent3D extent);
 /* The addresses that stand for the texels of one level's layers. */
 struct byte_span tracked_texels(struct device *device, struct image_part part);
 /* As sites/tracking.h describes them. */
-uint64_t tracked_view_target(struct device *device, VkImageView view, VkImageLayout layout);
+uint64_t tracked_view_target(struct device *device, VkImageView handle, VkImageLayout layout);
 uint32_t layout_class(VkImageLayout layout);
 
 /* ---- The order of work (order.c) ---- */
@@ -79,7 +79,7 @@ struct step {
 typedef ARRAY(struct step) step_list;
 
 /* A submit calls these in the order of its work, between the first and the last. `submission` is its ticket's serial. */
-void order_begin(struct device *device, VkQueue queue, uint64_t submission);
+void order_begin(struct device *device, VkQueue handle, uint64_t submission);
 void order_wait(struct device *device, VkSemaphore semaphore, uint64_t value);
 void order_run(struct device *device, const step_list *steps);
 void order_signal(struct device *device, VkSemaphore semaphore, uint64_t value);
