@@ -47,7 +47,8 @@ static bool move_table(struct device *device, size_t size)
         return false;
     spvsan_address_table_move(state->table, memory.mapped, size);
     state->memory = memory;
-    atomic_store((_Atomic uint64_t *)&context_of(device)->addresses, memory.address);
+    /* A stronger order would be an exchange, which device memory need not support. */
+    atomic_store_explicit((_Atomic uint64_t *)&context_of(device)->addresses, memory.address, memory_order_release);
     if (old.mapped)
         state->retired.items[state->retired.count++] = (struct retired_table){old, submissions_mark(device)};
     return true;

@@ -1,3 +1,4 @@
+/* The life of the tracking state, and the GPU memory that it takes for shadows. */
 #include "layer/core/gpu_memory.h"
 #include "layer/core/submissions.h"
 #include "layer/output/reporter.h"
