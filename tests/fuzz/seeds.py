@@ -52,7 +52,16 @@ def make_modules(folder, every):
             (folder / name).write_text(shader.text)
             by_target[target, number // every % 2].append(name)
     for (target, optimized), names in by_target.items():
-        call(folder, "glslc", "-c", "-g", f"--target-env={target}", "-O" if optimized else "-O0", *names)
+        call(
+            folder,
+            "glslc",
+            f"-I{Path(__file__).resolve().parents[2]}/include",
+            "-c",
+            "-g",
+            f"--target-env={target}",
+            "-O" if optimized else "-O0",
+            *names,
+        )
         call(folder, "glslang", "--quiet", "-gVS", "--target-env", target, names[0], "-o", f"{names[0]}.debug.spv")
         for name in names:
             (folder / name).unlink()

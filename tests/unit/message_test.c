@@ -99,9 +99,9 @@ static void buffer_bounds(void **state)
         .bias = 16,
         .size = 12,
     };
-    spvsan_log_record record = {.key = WITH_OPERANDS, .operands = {1U << 31}, .descriptor = {SPVSAN_STATE_WRITTEN, 64}};
-    const char *message =
-        "read of 12 bytes at offset 68719476752 is out of bounds for set 1, binding 2, whose bound range is 64 bytes";
+    spvsan_log_record record = {.key = WITH_OPERANDS, .operands = {1U << 30}, .descriptor = {SPVSAN_STATE_WRITTEN, 64}};
+    const char *message = "read of 12 bytes at offset 34359738384 (index 1073741824, stride 32) is out of bounds for "
+                          "set 1, binding 2, whose bound range is 64 bytes";
     spvsan_report *report = report_of(site, record, &dispatch);
     assert_null(report->note);
     expect(report, message, "VUID-vkCmdDispatch-uniformBuffers-06935");
