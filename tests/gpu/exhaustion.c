@@ -25,15 +25,25 @@ void main()
     results[0] = floatBitsToUint(textureLod(picture, vec2(0.5), 0).x);
 }
 */
-SCENE(mismatch, "descriptor-mismatch", .needs = "")
+static void sample_through_a_copy(struct gpu *g)
 {
     struct set *source = SET({0, COMBINED_IMAGE}), *set = SET({0, COMBINED_IMAGE});
     write_image(g, source, 0, 0, IMAGE(0));
     VkCopyDescriptorSet copy = {
         VK_STRUCTURE_TYPE_COPY_DESCRIPTOR_SET, NULL, source->handle, 0, 0, set->handle, 0, 0, 1};
     vkUpdateDescriptorSets(g->device, 0, NULL, 1, &copy);
-    run(g, PIPELINE(.sets = {set}), 1);
+    run(g, PIPELINE("mismatch.comp", .sets = {set}), 1);
     EXPECT_RESULTS(0);
+}
+
+SCENE(mismatch, "descriptor-mismatch", .needs = "")
+{
+    sample_through_a_copy(g);
+}
+
+SCENE(mismatch_with_every_check, "descriptor-mismatch", .options = "--enable all")
+{
+    sample_through_a_copy(g);
 }
 
 /* shader descriptors.comp

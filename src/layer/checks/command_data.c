@@ -100,9 +100,12 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
     note->offset = (uint32_t)offset;
     note->table_count = (uint16_t)needs->table_count;
     note->push_size = needs->heaps ? 0 : (uint16_t)commands->push.end;
-    if (run_size)
-        steps_add(commands, (struct step){STEP_COMMAND, .may_repeat = commands->may_repeat, *note,
-                                          .run = memset((char *)record - details_size, 0, run_size)});
+    if (run_size) {
+        struct command_run *run = (void *)((char *)record - details_size);
+        order_init_run(device, run);
+        steps_add(commands, (struct step){STEP_COMMAND, .may_repeat = commands->may_repeat, *note, .run = run});
+    }
+
     return address;
 }
 

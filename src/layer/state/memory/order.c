@@ -228,6 +228,12 @@ static void compare(const struct clock *clock, struct recent *command, const str
     command->step.run->transfer_count = ++command->transfer_count;
 }
 
+void order_init_run(const struct device *device, struct command_run *run)
+{
+    *run =
+        (struct command_run){.ranges = device->tracking->blank.address, .blank_view = device->tracking->blank.address};
+}
+
 static void run_command(struct device *device, const struct step *step)
 {
     struct tracking *state = device->tracking;
@@ -245,7 +251,7 @@ static void run_command(struct device *device, const struct step *step)
     run->transfer_count = 0;
     run->flags = (is_order_open(order) ? SKIPS_IMAGES : 0) | (state->has_unseen_stores ? UNSEEN_STORES : 0);
     memcpy(run->visible, &clock, sizeof clock);
-    run->blank_view = state->blank.address;
+
     run->ranges = state->ranges.block ? state->ranges.address : state->blank.address;
     run->buffer_count = state->buffer_count;
     run->poisoned_count = state->poisoned_count;

@@ -90,6 +90,8 @@ void order_host_saw(struct device *device, uint64_t handle);
 void order_host_signals(struct device *device, VkSemaphore semaphore, uint64_t value);
 /* For a fence or a semaphore that is destroyed, or signalled by something other than a submit. */
 void order_forget(struct device *device, uint64_t handle);
+/* Makes a run that checks nothing, as it must if there is no memory to note its step. */
+void order_init_run(const struct device *device, struct command_run *run);
 void order_note_unseen_stores(struct device *device);
 /* False if that command or transfer is too long ago. */
 bool order_find_note(struct device *device, uint32_t serial, struct note *note);
