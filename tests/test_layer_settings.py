@@ -98,6 +98,8 @@ class LayerAlone(GpuRunTest):
         output = self.alone(subject("messengers")).text
         before, after = output.split("between the shaders")
         self.assertIn(f"errors: VUID-vkCmdDispatch-storageBuffers-06936: Probes: {HEADLINE}", before)
+        for object_type, name in (6, "frame"), (19, "lookup pipeline"), (9, "number table"):
+            self.assertIn(f"object of type {object_type}: {name}\n", before)
         self.assertNotIn("warnings:", output)
         self.assertNotIn("errors:", after)
 

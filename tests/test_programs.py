@@ -47,7 +47,7 @@ class Demo(ProgramTest):
         source = (EXAMPLE / "floor.frag").read_text().splitlines()
         line = next(number for number, text in enumerate(source, 1) if "texture(" in text)
         wanted = {"kind": "descriptor-index", "stage": "fragment", "line": line, "index": 4, "limit": 4}
-        wanted.update(set=0, binding=1, command="vkCmdDraw", labels=["frame 1", "floor"])
+        wanted.update(set=0, binding=1, command="vkCmdDraw", labels=["main pass", "floor"])
         self.assertEqual([{name: report.get(name) for name in wanted} for report in reports], [wanted])
         for text in (f"examples/bindless/floor.frag:{line}", source[line - 1].strip(), "floor tiles"):
             self.assertIn(text, process.stderr)

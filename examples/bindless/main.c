@@ -140,7 +140,7 @@ static struct buffer render(const struct gpu *gpu, const struct pipeline *pipeli
     struct buffer pixels =
         create_buffer(gpu, "readback", FRAME_SIDE * FRAME_SIDE * 4, VK_BUFFER_USAGE_TRANSFER_DST_BIT);
     VkBufferImageCopy region = whole_image_at(0, FRAME_SIDE);
-    begin_label(gpu, "frame 1");
+    begin_label(gpu, "main pass");
     draw_floor(gpu, pipeline, frame);
     transition(gpu, frame, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL);
     vkCmdCopyImageToBuffer(gpu->commands, frame.handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, pixels.handle, 1,

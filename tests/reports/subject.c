@@ -145,6 +145,10 @@ static VkBool32 print_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity, V
     (void)type;
     const char *label = data->cmdBufLabelCount ? data->pCmdBufLabels[data->cmdBufLabelCount - 1].pLabelName : "";
     printf("%s: %s: %s: %s\n", (const char *)name, data->pMessageIdName, label, data->pMessage);
+    for (uint32_t i = 0; i < data->objectCount; i++) {
+        const VkDebugUtilsObjectNameInfoEXT *object = &data->pObjects[i];
+        printf("object of type %d: %s\n", object->objectType, object->pObjectName ? object->pObjectName : "");
+    }
     return VK_FALSE;
 }
 
