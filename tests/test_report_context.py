@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import signal
+import unittest
 from html.parser import HTMLParser
 
 from running import HEADLINE, LOOKUP, GpuRunTest, shell, subject
@@ -77,6 +79,17 @@ class Wording(GpuRunTest):
         statement = "const uint primes[] = {2, 3};\n        results[9] = primes[i];"
         self.assertIn("into 'primes'", self.errors_of(statement))
 
+    def test_array_is_named_after_neither_a_copy_nor_its_element_type(self):
+        helper = (
+            "struct Light { uint power; };\nuint power_of(Light lights[2], uint i)\n{\n    return lights[i].power;\n}\n"
+        )
+        call = "Light all[] = {{1}, {2}};\n    results[9] = power_of(all, i);\n    return i < 4 ? table.numbers[i] : 0;"
+        source = LOOKUP.replace("uint look_up", helper + "uint look_up").replace("return table.numbers[i];", call)
+        name = self.compile("lookup.comp", source, "-g")
+        self.assertIn("into 'lights'", self.check(subject()).errors)
+        self.assemble(re.sub(r'OpName \S+ "param"', "", self.disassemble(name)), "vulkan1.2", name)
+        self.assertIn("into 'lights'", self.check(subject()).errors)
+
     def test_reports_that_share_a_line_or_a_resource_are_grouped(self):
         errors = self.errors_of(
             "results[9] = table.numbers[i] + table.numbers[i + 1];\nresults[8] = table.numbers[i + 2];"
@@ -133,3 +146,18 @@ class Host(GpuRunTest):
         for part in "1 error", "<img src=x>", "<script>a()", "uint look_up(uint i)", "called by":
             self.assertIn(part, "".join(text))
         self.assertEqual(dict(tags)["path"]["d"], "M0 0h1v1h-1z" * 2)
+
+    @unittest.skipUnless(shutil.which("chromium"), "needs chromium")
+    def test_page_in_a_browser(self):
+        markup = "</pre><script>document.body.remove()</script>"
+        self.compile("lookup.comp", LOOKUP.replace("numbers[i];", f"numbers[i]; // {markup}"), "-g")
+        self.check(subject(), "--html", "page.html")
+        options = [
+            "--headless",
+            "--no-sandbox",
+            "--disable-background-networking",
+            f"--user-data-dir={self.folder}/profile",
+        ]
+        page = self.call("chromium", *options, "--dump-dom", (self.folder / "page.html").as_uri()).text
+        for part in "&lt;script&gt;document.body.remove()", "<svg", "called by":
+            self.assertIn(part, page)

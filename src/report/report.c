@@ -33,7 +33,13 @@ static const char *member_name(const struct ir_module *module, ir_id variable, c
     return NULL;
 }
 
-/* glslang copies a constant array to a variable of its own before indexing it. The line has its name, if that is sure. */
+/* glslang copies constant arrays and arguments to variables of its own, and an optimizer may leave a variable unnamed. */
+static bool is_compilers_name(const char *name)
+{
+    return !name || strcmp(name, "indexable") == 0 || strcmp(name, "param") == 0;
+}
+
+/* The name of the array that a line indexes, if that is sure. */
 static const char *name_table(const struct ir_module *module, const char *line)
 {
     const char *assignment = line ? strstr(line, " = ") : NULL;
@@ -50,11 +56,12 @@ static const char *name_table(const struct ir_module *module, const char *line)
 static const char *name_variable(struct draft *draft, const struct ir_module *module, const struct ir_inst *inst)
 {
     const char *name = source_variable_name(draft->evidence.source, draft->variable);
-    if (name && strcmp(name, "indexable") == 0)
-        return name_table(module, draft->report.source_line);
     const struct ir_inst *definition = ir_find(module, draft->variable);
     if (!definition || definition->op != SpvOpVariable || inst->count == 0)
         return name;
+    if (definition->operands[0] == SpvStorageClassFunction && is_compilers_name(name) &&
+        ir_is_array_type(ir_pointee_type(module, draft->variable)))
+        return name_table(module, draft->report.source_line);
     const char *member = member_name(module, draft->variable, inst);
     member = member ? member : member_name(module, draft->variable, ir_find(module, inst->operands[0]));
     if (member && !ir_name(module, draft->variable, IR_WHOLE))

@@ -306,7 +306,10 @@ static const char *block_name(const struct ir_module *module, const struct ir_in
     const struct ir_inst *type = ir_pointee_type(module, variable->id);
     for (int depth = 0; type && ir_is_array_type(type) && depth < IR_MAX_NESTING; depth++)
         type = ir_find(module, operand_or_none(type, 0));
-    const char *name = type && type->op == SpvOpTypeStruct ? ir_name(module, type->id, IR_WHOLE) : NULL;
+    /* Any other struct is only the type of the elements, which many variables may share. */
+    bool is_block = type && (ir_decoration(module, type->id, IR_WHOLE, SpvDecorationBlock) ||
+                             ir_decoration(module, type->id, IR_WHOLE, SpvDecorationBufferBlock));
+    const char *name = is_block ? ir_name(module, type->id, IR_WHOLE) : NULL;
     return name ? without_prefix(name, "type.") : NULL;
 }
 
