@@ -11,7 +11,6 @@ set(SPVSAN_SANITIZE "" CACHE STRING "Build with sanitizers: address (which inclu
 
 include(GNUInstallDirs)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-find_package(Threads REQUIRED)
 find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.core.grammar.json HINTS $ENV{VULKAN_SDK}/include REQUIRED)
 find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h HINTS $ENV{VULKAN_SDK}/include REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -23,13 +22,32 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the shape of an installation, so the command finds its layer the same way in both.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# A generator expression keeps Visual Studio from adding a folder for the configuration.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers $<$<BOOL:${SPVSAN_WERROR}>:-Werror>)
+if(MSVC)
+    add_compile_options(/W2 /utf-8 $<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics> $<$<BOOL:${SPVSAN_WERROR}>:/WX>)
+    add_compile_definitions(_CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
+else()
+    add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                        -Wno-missing-field-initializers $<$<BOOL:${SPVSAN_WERROR}>:-Werror>)
+endif()
+if(WIN32)
+    # The layer lives in other people's processes, so it needs no DLL but the system's.
+    set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded$<$<CONFIG:Debug>:Debug>)
+    set(CMAKE_SHARED_LIBRARY_PREFIX "")
+    set(CMAKE_SHARED_MODULE_PREFIX "")
+    add_link_options($<$<BOOL:${MINGW}>:-static>)
+    set(SYSTEM_FOLDER windows)
+    set(SYSTEM_LIBRARIES advapi32)
+else()
+    find_package(Threads REQUIRED)
+    set(SYSTEM_FOLDER linux)
+    set(SYSTEM_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+endif()
 
 if(SPVSAN_SANITIZE STREQUAL "address")
     set(SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -54,20 +72,28 @@ add_subdirectory(src)
 include(cmake/library.cmake)
 include(cmake/install.cmake)
 
+# The toolchain's libraries are this machine's, so a cross build tests with those that toolchain/cross.sh prepares.
+if(SPVSAN_CROSS)
+    set(CROSS_PREFIX ${PROJECT_SOURCE_DIR}/.toolchain-${SPVSAN_CROSS})
+    set(TEST_LIBRARY_SEARCH NO_DEFAULT_PATH PATHS ${CROSS_PREFIX} PATH_SUFFIXES include lib usr/include usr/lib/aarch64-linux-gnu)
+endif()
+
 # Only the tests, the examples and the benchmark need this, and are left out without it.
-find_library(VULKAN_LIBRARY vulkan HINTS $ENV{VULKAN_SDK}/lib)
+find_library(VULKAN_LIBRARY NAMES vulkan vulkan-1 HINTS $ENV{VULKAN_SDK}/lib ${TEST_LIBRARY_SEARCH})
 if(VULKAN_LIBRARY)
     add_library(vulkan_loader INTERFACE)
     target_include_directories(vulkan_loader SYSTEM INTERFACE ${VULKAN_INCLUDE_DIR})
     target_link_libraries(vulkan_loader INTERFACE ${VULKAN_LIBRARY})
     # The loader's own dependencies may be newer than the system's, and are found beside it at run time.
-    target_link_options(vulkan_loader INTERFACE LINKER:--allow-shlib-undefined)
+    target_link_options(vulkan_loader INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
 endif()
 
 add_custom_target(test-programs)
-add_subdirectory(tests)
+if(NOT MSVC)
+    add_subdirectory(tests)
+endif()
 file(GLOB PROGRAM_LISTS CONFIGURE_DEPENDS examples/*/CMakeLists.txt bench/CMakeLists.txt)
-if(VULKAN_LIBRARY)
+if(VULKAN_LIBRARY AND NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
     foreach(list IN LISTS PROGRAM_LISTS)
         cmake_path(GET list PARENT_PATH folder)
         add_subdirectory(${folder} EXCLUDE_FROM_ALL)

@@ -12,7 +12,7 @@ toolchain = $(if $(filter file,$(origin $1)),toolchain/create.sh toolchain/$2.ym
 MAKEFLAGS += --no-print-directory
 build = cmake --build "$(BUILD)" --parallel $(JOBS) --target
 
-.PHONY: all configure test coverage demo bench install lint clean
+.PHONY: all configure windows arm64 test test-windows test-arm64 coverage demo bench install lint clean
 
 all: configure
 	@$(build) all
@@ -20,6 +20,17 @@ all: configure
 configure:
 	@$(call toolchain,VK_PREFIX,vulkan)
 	@cmake -B "$(BUILD)" --log-level=WARNING -DCMAKE_PREFIX_PATH="$(VK_PREFIX)" $(CMAKE_FLAGS)
+
+windows arm64:
+	@$(MAKE) BUILD="$(BUILD)-$@" CMAKE_FLAGS="$(CMAKE_FLAGS) --toolchain '$(CURDIR)/cmake/$@.cmake'"
+
+# The unit tests use the modules that they compiled in their native run.
+test-windows test-arm64: test-%:
+	@$(MAKE) test TESTS=unit/
+	@toolchain/cross.sh $* .toolchain-$*
+	@$(MAKE) $*
+	@cmake --build "$(BUILD)-$*" --parallel $(JOBS) --target test-programs
+	@python3 tests/run.py --build "$(BUILD)-$*" --shaders "$(BUILD)/tests/shaders" $(TESTS)
 
 test: all
 	@$(call toolchain,HEAPS_PREFIX,heaps)

@@ -13,13 +13,14 @@ add_custom_command(
     DEPENDS instrument/shadow/memory.comp sites/tracking.h)
 
 # Everything below the layer and the command. They, the public library and the unit tests all link this.
-file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS base/*.c spirv/*.c analysis/*.c sites/*.c legalize/*.c instrument/*.c inspect/*.c
-     tables/*.c report/*.c)
-add_library(spvsan_core STATIC ${CORE_SOURCES} ${MEMORY_CODE} ${GENERATED_DIR}/spirv/grammar_tables.c)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS spirv/*.c analysis/*.c sites/*.c legalize/*.c instrument/*.c
+     inspect/*.c tables/*.c report/*.c)
+file(GLOB BASE_SOURCES CONFIGURE_DEPENDS base/*.c base/${SYSTEM_FOLDER}/*.c)
+add_library(spvsan_core STATIC ${BASE_SOURCES} ${CORE_SOURCES} ${MEMORY_CODE} ${GENERATED_DIR}/spirv/grammar_tables.c)
 target_include_directories(spvsan_core PUBLIC ${PROJECT_SOURCE_DIR}/include . ${GENERATED_DIR})
 target_include_directories(spvsan_core SYSTEM PUBLIC ${SPIRV_INCLUDE_DIR} PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(spvsan_core PUBLIC _GNU_SOURCE SPVSAN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(spvsan_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(spvsan_core PUBLIC ${SYSTEM_LIBRARIES})
 
 add_subdirectory(layer)
 add_subdirectory(cli)

@@ -9,8 +9,8 @@ function(add_test_program target source folder)
     add_dependencies(test-programs ${target})
 endfunction()
 
-find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-find_library(CMOCKA_LIBRARY cmocka)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h ${TEST_LIBRARY_SEARCH})
+find_library(CMOCKA_LIBRARY cmocka ${TEST_LIBRARY_SEARCH})
 if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
     file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
     file(GLOB UNIT_HELPERS CONFIGURE_DEPENDS unit/*.c)
@@ -28,8 +28,15 @@ if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
     endforeach()
 endif()
 
+if(WIN32)
+    set(OTHER_SYSTEMS_TESTS fuzz)
+else()
+    set(OTHER_SYSTEMS_TESTS windows)
+endif()
+
 # A folder with a CMakeLists.txt of its own adds its targets to test-programs.
 file(GLOB TEST_LISTS CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER TEST_LISTS EXCLUDE REGEX "/(${OTHER_SYSTEMS_TESTS})/[^/]*$")
 foreach(list IN LISTS TEST_LISTS)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
@@ -42,5 +49,6 @@ if(SPVSAN_SANITIZE MATCHES "address|thread")
                     OUTPUT_VARIABLE SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 file(CONFIGURE OUTPUT config.json CONTENT [[
-{"prefix": "@TOOLCHAIN_PREFIX@", "sanitizer": "@SPVSAN_SANITIZE@", "sanitizer_runtime": "@SANITIZER_RUNTIME@"}
+{"prefix": "@TOOLCHAIN_PREFIX@", "sanitizer": "@SPVSAN_SANITIZE@", "sanitizer_runtime": "@SANITIZER_RUNTIME@",
+ "cross": "@SPVSAN_CROSS@", "cross_prefix": "@CROSS_PREFIX@"}
 ]] @ONLY)

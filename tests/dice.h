@@ -19,6 +19,13 @@ static inline uint32_t roll_word(struct dice *dice)
     return (uint32_t)(mixed >> 32);
 }
 
+/* Like rand_r(), which Windows lacks. */
+static inline int next_random(unsigned *seed)
+{
+    *seed = *seed * 1664525 + 1013904223;
+    return (int)(roll_word(&(struct dice){*seed}) >> 1);
+}
+
 /* From 0 to `sides` - 1. */
 static inline uint32_t roll(struct dice *dice, uint64_t sides)
 {

@@ -2,6 +2,7 @@
 """Runs the unit tests, the Python tests and the GPU cases. The last line counts those that passed and failed."""
 
 import argparse
+import contextlib
 import os
 import sys
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 from runner import gpu_cases, python_tests, unit_tests
 from runner.common import FAILED, PASSED, SKIPPED, TESTS, Result, Setup
 from runner.shaders import BUILDS
+from runner.wine import wine_running
 
 
 def parse_arguments():
@@ -25,6 +27,7 @@ def parse_arguments():
     add = parser.add_argument_group("GPU cases").add_argument
     add("--native", action="store_true", help="run only the clean twins, without spvsan")
     add("--clean", action="store_true", help="run only the clean twins")
+    add("--every", type=int, default=1, metavar="N", help="run only every Nth case of each file")
     add("--builds", nargs="+", choices=BUILDS, help="compile every case's shaders in these ways")
     add("--driver", default="lavapipe", help="'lavapipe', 'heaps' (the newer lavapipe), 'system' or a manifest file")
     add("--shaders", type=Path, metavar="DIR", help="where compiled shaders are kept")
@@ -53,8 +56,12 @@ def show(result, seconds):
 
 
 def main():
-    options = parse_arguments()
-    setup = Setup(options)
+    setup = Setup(parse_arguments())
+    with wine_running(setup) if setup.cross == "windows" else contextlib.nullcontext():
+        return run_tests(setup, setup.options)
+
+
+def run_tests(setup, options):
     jobs = [job for suite in (python_tests, unit_tests, gpu_cases) for job in suite.find_jobs(setup)]
     if not jobs:
         sys.exit(f"no test matches {options.names}: --list shows their names")

@@ -27,12 +27,13 @@ ORDER = {
     "layer": ["core", "output", "state", "checks", "drain", "hooks"],
     "layer/state": ["memory", "resources", "pipelines", "commands"],
 }
+SYSTEMS = ("linux", "windows")  # Each implements headers of the folder above it.
 INCLUDE = re.compile(r'^#include "(.*)"', re.M)
 
 
 def rank(path: PurePosixPath) -> list[int]:
     """The place of a file's folder at each level. Raises ValueError for a folder that ORDER lacks."""
-    parts = path.parent.parts
+    parts = tuple(part for part in path.parent.parts if part not in SYSTEMS)
     places = [ORDER.get("/".join(parts[:depth]) or ".", []).index(part) for depth, part in enumerate(parts)]
     return [*places, sys.maxsize]
 

@@ -21,6 +21,15 @@ LEVELS = {
     "VkCommandBuffer": "device",
 }
 NUMERIC_TYPES = {"SINT": "FORMAT_SIGNED", "UINT": "FORMAT_UNSIGNED"}
+# All that vulkan_win32.h needs of windows.h, so that the layer is the same code on every system.
+WINDOWS_TYPES = """
+typedef void *HANDLE, *HINSTANCE, *HMONITOR, *HWND;
+typedef struct SECURITY_ATTRIBUTES SECURITY_ATTRIBUTES;
+typedef const uint16_t *LPCWSTR;
+typedef uint32_t DWORD;
+#include <vulkan/vulkan_win32.h>
+
+"""
 BANNER = "/* Generated from the Vulkan registry by generate_vulkan.py. */\n"
 
 
@@ -41,12 +50,12 @@ def for_vulkan(element: Element, attribute: str = "api") -> bool:
 
 
 def portable_names(registry: Element) -> set[str]:
-    """The commands and types that vulkan.h declares with no window-system header."""
+    """The commands and types that need no header of a window system, and those of Windows."""
     features = [feature for feature in registry.findall("feature") if for_vulkan(feature)]
     features += [
         extension
         for extension in registry.findall("extensions/extension")
-        if for_vulkan(extension, "supported") and extension.get("platform") in (None, "provisional")
+        if for_vulkan(extension, "supported") and extension.get("platform") in (None, "provisional", "win32")
     ]
     return {
         item.get("name", "")
@@ -94,7 +103,7 @@ def hook_macros(command: Command) -> str:
 
 
 def header(commands: list[Command], hooks: list[Command]) -> str:
-    text = BANNER + "#pragma once\n\n#include <vulkan/vulkan.h>\n\n"
+    text = BANNER + "#pragma once\n\n#include <vulkan/vulkan.h>\n" + WINDOWS_TYPES
     for level in ("instance", "device"):
         members = "".join(f"    PFN_vk{each.name} {each.name};\n" for each in commands if each.level == level)
         text += f"struct {level}_dispatch {{\n{members}}};\n\n"

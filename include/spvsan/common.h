@@ -7,10 +7,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define SPVSAN_API extern "C" __attribute__((visibility("default")))
+#if defined(__GNUC__) && !defined(_WIN32)
+#define SPVSAN_VISIBLE __attribute__((visibility("default")))
 #else
-#define SPVSAN_API __attribute__((visibility("default")))
+#define SPVSAN_VISIBLE /* A DLL's exports are listed when it is linked. */
+#endif
+#ifdef __cplusplus
+#define SPVSAN_API extern "C" SPVSAN_VISIBLE
+#else
+#define SPVSAN_API SPVSAN_VISIBLE
 #endif
 
 typedef enum spvsan_status {

@@ -84,7 +84,7 @@ void interface_inputs_read(struct ir_module *module, const char *entry_point, sp
         uint64_t used = used_leaves[inst->id] & first_leaves(leaf_count(&leaves, ir_def(module, inst->type)));
         for (; used && variable->op == SpvOpVariable && is_own[variable->id]; used &= used - 1) {
             struct interface_slot slot =
-                interface_slot_of(&leaves, variable, stage, first + (uint32_t)__builtin_ctzll(used));
+                interface_slot_of(&leaves, variable, stage, first + (uint32_t)lowest_bit(used));
             if (slot.location < SPVSAN_MAX_LOCATIONS)
                 components[slot.location] |= 1 << slot.component;
         }

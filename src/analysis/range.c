@@ -114,7 +114,7 @@ static struct range signed_lesser(struct range a, struct range b)
 
 static uint32_t all_bits_up_to(uint32_t value)
 {
-    return value ? UINT32_MAX >> __builtin_clz(value) : 0;
+    return value ? UINT32_MAX >> (31 - highest_bit(value)) : 0;
 }
 
 static struct range of_binary(uint32_t op, struct range x, struct range y)

@@ -28,7 +28,7 @@ enum {
 struct arena_chunk {
     struct arena_chunk *next;
     bool is_page;
-    alignas(max_align_t) char bytes[];
+    alignas(ANY_TYPE_ALIGNMENT) char bytes[];
 };
 
 struct arena_attempt {
@@ -78,10 +78,10 @@ static char *add_chunk(struct arena *arena, size_t size)
 
 static void *take_poisoned(struct arena *arena, size_t count, size_t size)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+    /* The first test spares nearly every call the division. */
+    if ((count | size) >> 31 && size && count > SIZE_MAX / 2 / size)
         arena_fail(arena, SPVSAN_ERROR_MEMORY, "out of memory");
-    bytes = ALIGN_UP(MAX(bytes, 1) + RED_ZONE, alignof(uint64_t));
+    size_t bytes = ALIGN_UP(MAX(count * size, 1) + RED_ZONE, alignof(uint64_t));
     if (bytes > arena->left) {
         size_t chunk_size =
             MAX(arena->total, arena->expected) >= LARGE_WORK ? PAGE_CHUNK : MAX(arena->total, SMALLEST_CHUNK);

@@ -25,9 +25,9 @@ spvsan_status arena_try(struct arena *arena, void (*work)(struct arena *arena, v
 _Noreturn void arena_fail(struct arena *arena, spvsan_status status, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Zeroed. Only inside arena_try(). */
-void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+void *arena_alloc(struct arena *arena, size_t count, size_t size) NEVER_NULL;
 #define arena_new(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
-void *arena_copy(struct arena *arena, const void *source, size_t count, size_t size) __attribute__((returns_nonnull));
+void *arena_copy(struct arena *arena, const void *source, size_t count, size_t size) NEVER_NULL;
 
 /* Leaves the arena empty and usable. */
 void arena_free(struct arena *arena);

@@ -10,8 +10,8 @@ static size_t grown_capacity(size_t capacity, size_t wanted)
 bool array_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size)
 {
     size_t grown = grown_capacity(*capacity, wanted);
-    size_t bytes;
-    if (__builtin_mul_overflow(grown, item_size, &bytes))
+    size_t bytes = grown * item_size;
+    if (grown > SIZE_MAX / item_size)
         return false;
     void *items;
     memcpy(&items, items_address, sizeof items);

@@ -10,7 +10,7 @@ struct owner {
     struct arena arena;
     void (*fill)(struct arena *arena, const void *input, void *result);
     const void *input;
-    alignas(max_align_t) char result[];
+    alignas(ANY_TYPE_ALIGNMENT) char result[];
 };
 
 static void run_fill(struct arena *arena, void *data)

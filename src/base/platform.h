@@ -1,20 +1,26 @@
-/* The operating system: threads, time and files. A call that returns int gives 0 or an errno value. */
+/* The operating system: threads, time and files. A call that returns int gives 0 or an errno value, and all text is
+ * UTF-8. The folders `linux` and `windows` each implement the platform headers. */
 #pragma once
 
-#include <pthread.h>
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* ---- Threads ---- */
 
+enum {
+    PLATFORM_LOCK_WORDS = 6
+};
+
 /* Both start as all zeros and need no clean-up. None is recursive. */
 struct mutex {
-    pthread_mutex_t native;
+    uint64_t native[PLATFORM_LOCK_WORDS];
 };
 
 struct condition {
-    pthread_cond_t native;
+    uint64_t native[PLATFORM_LOCK_WORDS];
 };
 
 void mutex_lock(struct mutex *mutex);
@@ -25,7 +31,10 @@ void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32
 void condition_wake_all(struct condition *condition);
 
 struct thread {
-    pthread_t native;
+    uintptr_t native;
+    void *(*run)(void *data);
+    void *data;
+    _Atomic bool returned;
 };
 
 /* The new thread blocks every signal, so the application's handlers never run on it. */
@@ -66,7 +75,18 @@ const char *platform_getenv(const char *name);
 /* Flushes standard output and ends the process, running none of its exit handlers. */
 _Noreturn void platform_exit(int status);
 
+/* Has a function run as the process ends, before those registered earlier, such as a driver's. There is room for one.
+ * On Windows, other threads are gone by then, and the function is cut short at a mutex that one of them held. */
+void platform_at_exit(void (*function)(void));
+/* The same for one that runs after the program's own handlers. From here on, this code is never unloaded. */
+void platform_at_unload(void (*function)(void));
+
+/* Adds the path of vkconfig's vk_layer_settings.txt, or nothing. */
+void platform_add_settings_file(struct text *path);
+
 /* ---- Files ---- */
+
+#define PLATFORM_STANDARD_OUTPUT_PATH "/dev/stdout" /* On every system. */
 
 /* Reads a whole file, or standard input for a NULL path; EFBIG if it has over `limit` bytes. The caller frees *bytes,
  * which is aligned for any type and has a zero byte after its end. On failure it is NULL. */
@@ -75,6 +95,8 @@ int platform_read_file(const char *path, size_t limit, void **bytes, size_t *siz
 /* Gives a file new contents, or on failure leaves it as it was. Symbolic links are followed and permissions are kept.
  * What is not a regular file, such as a pipe, is simply written to; a NULL path is standard output. */
 int platform_replace_file(const char *path, const void *bytes, size_t size);
+
+int platform_remove_file(const char *path);
 
 /* Makes a folder and those above it. One that exists is no error. */
 int platform_make_folder(const char *path);
@@ -89,6 +111,8 @@ bool platform_exists(const char *path);
 bool platform_is_same_regular_file(const char *path, const char *other);
 /* The end of the path that leads there from the working folder. NULL for an absolute path to somewhere else. */
 const char *platform_path_below_here(const char *path);
+/* Whether two characters mean the same in a path, as letters of another case do on Windows. */
+bool platform_is_same_path_letter(uint32_t letter, uint32_t other);
 
 /* An open file, which child processes do not inherit. Writing to a closed pipe gives EPIPE, never a signal. */
 typedef int platform_file;
@@ -98,12 +122,13 @@ enum {
     PLATFORM_STANDARD_ERROR = 2,
 };
 
+/* On Windows, what goes to a standard error that the process lacks goes to its debugger. */
 int platform_write(platform_file file, const void *bytes, size_t size);
-/* With a standard stream closed, a new file would take its number and receive what is printed. This moves it. */
-platform_file platform_keep_clear_of_streams(platform_file file);
 /* Gives back the file's lock too. PLATFORM_NO_FILE is allowed. */
 void platform_close(platform_file file);
 bool platform_is_terminal(platform_file file);
+/* Whether it is a terminal that takes colour codes. Turns them on where that is needed. */
+bool platform_shows_color(platform_file file);
 /* The same for every handle of one file, in any process; 0 for a closed one. */
 uint64_t platform_file_identity(platform_file file);
 

@@ -18,5 +18,7 @@ void region_release(void *region, size_t size);
 
 /* For a file from inbox_receive(): whether its sender has released it, or has ended. */
 bool region_is_abandoned(platform_file file);
-/* A private view of all `size` bytes of it, for region_release(). NULL on failure. */
+/* A private copy of it, whose `size` is the sender's, for region_release(). NULL on failure. */
 void *region_open(platform_file file, size_t size);
+
+void region_close(platform_file file);

@@ -1,19 +1,17 @@
 #include "cli/command.h"
 
 #include "base/choices.h"
+#include "base/platform.h"
 #include "base/utf8.h"
 #include "sites/kinds.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    MAX_OPTIONS = 64,
-    FIRST_LONG_OPTION = 256, /* What getopt_long() returns for a command's first option; past every letter. */
     HELP_COLUMN = 30,
 };
 
@@ -23,7 +21,11 @@ static void PRINTF_LIKE(2, 0) print_line(const char *prefix, const char *format,
     struct text printable = {0};
     text_vprintf(&message, format, values);
     text_add_printable(&printable, text_string(&message));
-    fprintf(stderr, "%s%s\n", prefix, message.failed || printable.failed ? "out of memory" : text_string(&printable));
+    struct text line = TEXT_ON_STACK(256);
+    text_printf(&line, "%s%s\n", prefix,
+                message.failed || printable.failed ? "out of memory" : text_string(&printable));
+    platform_write(PLATFORM_STANDARD_ERROR, line.bytes, line.length);
+    text_free(&line);
     text_free(&message);
     text_free(&printable);
 }
@@ -127,76 +129,68 @@ static void print_help(const struct command *command)
     printf("\n%s", command->details);
 }
 
-/* getopt_long() accepts abbreviations, but a script that used one would break when an option is added. */
-static void require_known_option(const struct command *command, const char *word)
+/* Abbreviations are refused, since a script that used one would break when an option is added. */
+static _Noreturn void refuse_option(const struct command *command, const char *word)
 {
     const char *name = word + strspn(word, "-");
     struct nearest search = {name, strcspn(name, "=")};
     nearest_offer(&search, "help");
     for (size_t i = 0; i < command->option_count; i++)
         nearest_offer(&search, command->options[i].name);
-    if (name != word + 2 || search.distance || strncmp(name, search.best, search.length) != 0)
-        usage_error(command, "unknown option '%.*s'; did you mean '--%s'?", (int)strcspn(word, "="), word, search.best);
+    usage_error(command, "unknown option '%.*s'; did you mean '--%s'?", (int)strcspn(word, "="), word, search.best);
 }
 
-struct getopt_tables {
-    struct option names[MAX_OPTIONS + 2];
-    char letters[(2 * MAX_OPTIONS) + 4];
-};
-
-static void fill_getopt_tables(const struct command *command, struct getopt_tables *tables)
+/* `text` is what follows the dashes. Returns what follows the option's name in it, or NULL for another option. */
+static const char *after_name(const struct option_spec *spec, const char *text, bool is_long)
 {
-    *tables = (struct getopt_tables){.names = {{"help", no_argument, NULL, 'h'}}, .letters = "+:h"};
-    char *letter = tables->letters + strlen(tables->letters);
-    for (size_t i = 0; i < MIN(command->option_count, MAX_OPTIONS); i++) {
-        const struct option_spec *spec = &command->options[i];
-        int code = spec->letter ? spec->letter : FIRST_LONG_OPTION + (int)i;
-        tables->names[i + 1] = (struct option){spec->name, spec->value ? required_argument : no_argument, NULL, code};
-        if (spec->letter)
-            *letter++ = spec->letter;
-        if (spec->letter && spec->value)
-            *letter++ = ':';
+    size_t length = is_long ? strcspn(text, "=") : 1;
+    bool matches = is_long ? strncmp(text, spec->name, length) == 0 && !spec->name[length] : *text == spec->letter;
+    return matches ? text + length : NULL;
+}
+
+/* Reads --name, --name=VALUE or a run of letters, and takes a value from `rest` where one is missing. */
+static void read_options(struct arguments *arguments, const char *word, char ***rest)
+{
+    const struct command *command = arguments->command;
+    bool is_long = word[1] == '-';
+    for (const char *text = word + 1 + is_long; *text;) {
+        if (after_name(&(struct option_spec){"help", .letter = 'h'}, text, is_long)) {
+            print_help(command);
+            exit(EXIT_OK);
+        }
+        size_t id = 0;
+        while (id < command->option_count && !after_name(&command->options[id], text, is_long))
+            id++;
+        if (id == command->option_count)
+            refuse_option(command, word);
+        const struct option_spec *spec = &command->options[id];
+        struct option_use use = {id, spec->name};
+        text = after_name(spec, text, is_long);
+        if (spec->value ? !*text && !**rest : is_long && *text)
+            usage_error(command, "%.*s %s", (int)strcspn(word, "="), word,
+                        spec->value ? "needs a value" : "takes no value");
+        if (spec->value) {
+            use.value = *text ? text + is_long : *(*rest)++;
+            text = "";
+        }
+        require_memory(array_push(&arguments->options, use));
     }
 }
 
-/* Reads the option at argv[optind]. */
-static struct option_use read_option(const struct command *command, const struct getopt_tables *tables, int argc,
-                                     char **argv)
+int command_main(const struct command *command, char **argv)
 {
-    const char *word = argv[optind];
-    int code = getopt_long(argc, argv, tables->letters, tables->names, NULL);
-    if (word[1] == '-' || code == '?')
-        require_known_option(command, word);
-    if (code == '?' || code == ':')
-        usage_error(command, "%.*s %s", (int)strcspn(word, "="), word,
-                    code == ':' ? "needs a value" : "takes no value");
-    if (code == 'h') {
-        print_help(command);
-        exit(EXIT_OK);
-    }
-    size_t id = 0;
-    while (tables->names[id + 1].val != code)
-        id++;
-    return (struct option_use){id, command->options[id].name, optarg};
-}
-
-int command_main(const struct command *command, int argc, char **argv)
-{
-    struct getopt_tables tables;
-    fill_getopt_tables(command, &tables);
     /* Operands move to the front of argv, over words that have been read. */
     struct arguments arguments = {.command = command, .operands = argv};
     bool options_ended = false;
-    while (optind < argc) {
-        char *word = argv[optind];
+    for (char **rest = argv + 1; *rest;) {
+        char *word = *rest++;
         if (options_ended || word[0] != '-' || !word[1]) {
-            arguments.operands[arguments.operand_count++] = argv[optind++];
+            arguments.operands[arguments.operand_count++] = word;
             options_ended |= command->takes_program;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-            optind++;
         } else {
-            require_memory(array_push(&arguments.options, read_option(command, &tables, argc, argv)));
+            read_options(&arguments, word, &rest);
         }
     }
     arguments.operands[arguments.operand_count] = NULL;

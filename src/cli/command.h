@@ -42,7 +42,7 @@ struct command {
 };
 
 /* Parses argv, whose first element is the command's name, and runs the command or prints its help. */
-int command_main(const struct command *command, int argc, char **argv);
+int command_main(const struct command *command, char **argv);
 
 /* Prints one line that starts with "spvsan: " on standard error. Control characters in it are escaped. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -124,7 +124,7 @@ static int run(const struct arguments *arguments)
 {
     if (arguments->operand_count < 2)
         usage_error(arguments->command, "give a saved log and at least one site map");
-    bool color = platform_is_terminal(PLATFORM_STANDARD_OUTPUT) && !platform_getenv("NO_COLOR");
+    bool color = !platform_getenv("NO_COLOR") && platform_shows_color(PLATFORM_STANDARD_OUTPUT);
     spvsan_format format = color ? SPVSAN_FORMAT_COLOR_TEXT : SPVSAN_FORMAT_TEXT;
     array_foreach(option, &arguments->options)
         format = option->id == OPTION_JSON ? SPVSAN_FORMAT_JSON : format;

@@ -77,7 +77,7 @@ bool input_read_module(const char *path, struct input *input)
         return false;
     uint32_t first = input->size >= sizeof first ? *(const uint32_t *)input->bytes : 0;
     const char *identity =
-        first == SpvMagicNumber || first == __builtin_bswap32(SpvMagicNumber) ? NULL : mistaken_identity(input);
+        first == SpvMagicNumber || first == swap_bytes(SpvMagicNumber) ? NULL : mistaken_identity(input);
     if (identity)
         complain("%s: %s", input->name, identity);
     else if (input->size % sizeof first)

@@ -25,7 +25,7 @@ static void add_stages(struct json *json, uint32_t stages)
 {
     json_begin_array(json, "stages");
     for (; stages; stages &= stages - 1)
-        json_string(json, NULL, spvsan_stage_name(__builtin_ctz(stages)));
+        json_string(json, NULL, spvsan_stage_name(lowest_bit(stages)));
     json_end_array(json);
 }
 
@@ -120,7 +120,7 @@ static void add_site(struct json *json, const spvsan_site *site, spvsan_kinds ch
     json_optional_string(json, "variable", site->variable);
     json_begin_array(json, "kinds");
     for (spvsan_kinds kinds = site->kinds & checks; kinds; kinds &= kinds - 1)
-        json_string(json, NULL, spvsan_kind_name(__builtin_ctzll(kinds)));
+        json_string(json, NULL, spvsan_kind_name(lowest_bit(kinds)));
     json_end_array(json);
     json_end_object(json);
 }

@@ -14,9 +14,9 @@ static void add_position(struct table *table, const spvsan_location *location)
 
 static void add_stages(struct table *table, uint32_t stages)
 {
-    table_name(table, stages ? spvsan_stage_name(__builtin_ctz(stages)) : "unused");
+    table_name(table, stages ? spvsan_stage_name(lowest_bit(stages)) : "unused");
     while (stages &= stages - 1)
-        table_append(table, ",%s", spvsan_stage_name(__builtin_ctz(stages)));
+        table_append(table, ",%s", spvsan_stage_name(lowest_bit(stages)));
 }
 
 static void add_entry_points(struct text *text, const spvsan_reflection *module)
@@ -122,7 +122,7 @@ static void add_kinds(struct table *table, spvsan_kinds kinds)
     const char *separator = abridged ? "," : "";
     table_name(table, abridged ? "descriptor-*" : "");
     for (kinds &= abridged ? ~SPVSAN_KINDS_DESCRIPTOR : kinds; kinds; kinds &= kinds - 1) {
-        table_append(table, "%s%s", separator, spvsan_kind_name(__builtin_ctzll(kinds)));
+        table_append(table, "%s%s", separator, spvsan_kind_name(lowest_bit(kinds)));
         separator = ",";
     }
 }

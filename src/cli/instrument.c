@@ -51,7 +51,7 @@ static bool write_map_and_module(const struct job *job, const spvsan_shader *sha
     if (map_written && !written && existed)
         output_write(job->map, older.bytes, older.size);
     else if (map_written && !written && !is_stream && platform_is_regular_file(job->map))
-        remove(job->map);
+        platform_remove_file(job->map);
     free(map.bytes);
     free(older.bytes);
     return written;

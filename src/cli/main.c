@@ -1,4 +1,5 @@
 #include "base/choices.h"
+#include "base/platform_process.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -42,19 +43,19 @@ static int dispatch(int argc, char **argv)
     struct nearest search = {name, strlen(name)};
     for (const struct command *const *command = commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0)
-            return command_main(*command, argc, argv);
+            return command_main(*command, argv);
         nearest_offer(&search, (*command)->name);
     }
     nearest_offer(&search, "--help");
     nearest_offer(&search, "--version");
-    if (strchr(name, '/'))
+    if (strpbrk(name, "/\\"))
         usage_error(NULL, "unknown command '%s'; to check a program, use 'spvsan run -- PROGRAM'", name);
     usage_error(NULL, "unknown %s '%s'; did you mean '%s'?", name[0] == '-' ? "option" : "command", name, search.best);
 }
 
 int main(int argc, char **argv)
 {
-    setvbuf(stderr, NULL, _IOLBF, 0);
+    require_memory(platform_start_command(&argc, &argv));
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;

@@ -1,6 +1,7 @@
 /* spvsan run: runs a program with the layer on, and gathers the reports of all its processes. */
 #include "cli/run.h"
 
+#include "base/platform_loader.h"
 #include "cli/commands.h"
 #include "report/lines.h"
 #include "sites/kinds.h"
@@ -12,7 +13,6 @@
 enum {
     EXIT_NOT_RUNNABLE = 126,
     EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128,
 };
 
 static const struct option_spec options[] = {
@@ -60,7 +60,7 @@ static void apply_option(struct settings *settings, const struct arguments *argu
     } else if (setting == SETTING_SUPPRESSIONS && repeated) {
         usage_error(&run_command, "--%s can be given only once", option->name);
     } else if (type == SETTING_IS_OUTPUT && option->value && strcmp(option->value, "-") == 0) {
-        set_or_exit(settings, setting, "/dev/stdout");
+        set_or_exit(settings, setting, PLATFORM_STANDARD_OUTPUT_PATH);
     } else {
         set_or_exit(settings, setting, option->value ? option->value : "true");
     }
@@ -85,11 +85,9 @@ static void remark_on_ending(struct run *run)
 {
     const struct program *program = &run->program;
     struct text text = {0};
-    if (program->signal)
-        text_printf(&text, "the program was ended by signal %d (%s)", program->signal, program_signal_name(program));
-    else if (program->exit_status)
-        text_printf(&text, "the program exited with status %d", program->exit_status);
-    if (text.length && !run->results.tally->stopped)
+    text_add(&text, "the program ");
+    program_add_ending(&text, program);
+    if (program->exit_status && !run->results.tally->stopped)
         results_remark(&run->results, REMARK_NOTICE, text_string(&text));
     if (program->has_descendants)
         results_remark(&run->results, REMARK_NOTICE,
@@ -125,8 +123,6 @@ static int run_prepared(struct run *run, char **argv)
 
     if (run->results.tally->stopped)
         return EXIT_FAILURE;
-    if (run->program.signal)
-        return EXIT_SIGNAL_BASE + run->program.signal;
     if (run->program.exit_status)
         return run->program.exit_status;
     return results_fail_the_run(&run->results) ? EXIT_FAILURE : EXIT_OK;
@@ -139,6 +135,7 @@ static int run_main(const struct arguments *arguments)
     if (arguments->operand_count == 0)
         usage_error(&run_command, "name the program to run, as in 'spvsan run -- ./game'");
     int status = run_prepare(&run) ? run_prepared(&run, arguments->operands) : EXIT_BAD_INPUT;
+    loader_unregister();
     platform_close(run.suppressions_copy);
     results_free(&run.results);
     journal_close(&run.journal);
@@ -150,13 +147,14 @@ const struct command run_command = {
     .name = "run",
     .usage = "[OPTIONS] -- PROGRAM [ARGS...]",
     .summary = "Run a Vulkan program and report the faults of its shaders",
-    .details = "Reports and a closing summary go to standard error. Child processes are checked too.\n"
-               "The exit status is the program's own if that is not 0 (128 + N for signal N),\n"
-               "else 1 if there was an error, else 0.\n\n"
-               "Examples:\n"
-               "  spvsan run -- ./game --level 3\n"
-               "  spvsan run --enable shared-race --only-shaders 'reduce*.comp' -- ./solver\n"
-               "  spvsan run --sarif spvsan.sarif --suppressions spvsan.supp --fail-on-unchecked -- ctest\n",
+    .details =
+        "Reports and a closing summary go to standard error. Child processes are checked too.\n"
+        "The exit status is the program's own if that is not 0 (128 + N for signal N, or a Windows crash code),\n"
+        "else 1 if there was an error, else 0.\n\n"
+        "Examples:\n"
+        "  spvsan run -- ./game --level 3\n"
+        "  spvsan run --enable shared-race --only-shaders 'reduce*.comp' -- ./solver\n"
+        "  spvsan run --sarif spvsan.sarif --suppressions spvsan.supp --fail-on-unchecked -- ctest\n",
     .options = options,
     .option_count = COUNT_OF(options),
     .takes_program = true,

@@ -46,7 +46,7 @@ void devices_watch(struct run *run, bool last)
     struct devices *devices = &run->devices;
     for (platform_file file; devices->inbox != PLATFORM_NO_FILE && inbox_receive(devices->inbox, &file);) {
         if (!array_push(&devices->files, file))
-            platform_close(file);
+            region_close(file);
     }
     size_t kept = 0;
     array_foreach(file, &devices->files) {
@@ -55,7 +55,7 @@ void devices_watch(struct run *run, bool last)
             continue;
         }
         examine(run, *file);
-        platform_close(*file);
+        region_close(*file);
     }
     devices->files.count = kept;
     if (last) {

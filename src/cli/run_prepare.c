@@ -1,6 +1,7 @@
 /* Everything that can go wrong with a file or a setting is tried before the program starts. */
 #include "cli/run.h"
 
+#include "base/platform_loader.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 
 #define EXPLICIT_MANIFEST "/../share/vulkan/explicit_layer.d/VkLayer_spvsan.json"
 #define IMPLICIT_ROOT "/../share/spvsan"
-#define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
+#define IMPLICIT_FOLDER "/vulkan/implicit_layer.d"
 
 /* Complains of an error, and returns whether there was none. */
 static bool succeeded(int error, const char *action, const char *object)
@@ -47,17 +48,19 @@ static bool prepend_to_variable(const char *name, const char *item, const char *
 static bool add_implicit_layer(const char *folder)
 {
     const char *chosen = platform_getenv("VK_IMPLICIT_LAYER_PATH");
-    const char *data = platform_getenv("XDG_DATA_DIRS");
-    const char *name = chosen ? "VK_IMPLICIT_LAYER_PATH" : "XDG_DATA_DIRS";
-    struct text list = {0};
-    text_printf(&list, "%s:%s" IMPLICIT_ROOT "%s",
-                chosen ? chosen
-                : data ? data
-                       : DEFAULT_DATA_DIRS,
-                folder, chosen ? "/vulkan/implicit_layer.d" : "");
-    int error = list.failed ? ENOMEM : platform_setenv(name, text_string(&list));
-    text_free(&list);
-    return succeeded(error, "set", name);
+    struct text value = {0};
+    struct text manifest = {0};
+    text_printf(&value, "%s%s%s" IMPLICIT_ROOT "%s", chosen ? chosen : "", chosen ? loader_separator : "", folder,
+                chosen ? IMPLICIT_FOLDER : "");
+    text_printf(&manifest, "%s" IMPLICIT_ROOT IMPLICIT_FOLDER "/VkLayer_spvsan.json", folder);
+    int error = value.failed || manifest.failed ? ENOMEM
+                : chosen                        ? platform_setenv("VK_IMPLICIT_LAYER_PATH", text_string(&value))
+                                                : loader_add_implicit_root(text_string(&value));
+    error = error ? error : platform_setenv("SPVSAN_ENABLE_IMPLICIT_LAYER", "1");
+    error = error ? error : loader_register(text_string(&manifest), true);
+    text_free(&value);
+    text_free(&manifest);
+    return succeeded(error, "add", "the implicit layer");
 }
 
 static bool enable_layer(void)
@@ -68,20 +71,21 @@ static bool enable_layer(void)
     text_printf(&manifest, "%s" EXPLICIT_MANIFEST, text_string(&folder));
     const char *path = text_string(&manifest);
     enabled = enabled && succeeded(platform_exists(path) ? 0 : ENOENT, "find the layer's manifest", path);
-    if (enabled && strchr(path, ':')) {
-        complain("the Vulkan loader cannot use a path that has a ':' in it: %s", path);
+    if (enabled && strchr(path, *loader_separator)) {
+        complain("the Vulkan loader cannot use a path that has a '%s' in it: %s", loader_separator, path);
         enabled = false;
     }
     /* An implicit layer goes above every explicit one, so a user who has given it another place keeps that instead. */
     const char *layers = platform_getenv("VK_INSTANCE_LAYERS");
-    bool has_place =
-        layers && list_has(layers, LAYER_NAME, ':') && strncmp(layers, LAYER_NAME, strlen(LAYER_NAME)) != 0;
+    bool has_place = layers && list_has(layers, LAYER_NAME, *loader_separator) &&
+                     strncmp(layers, LAYER_NAME, strlen(LAYER_NAME)) != 0;
     /* The loader ignores VK_ADD_LAYER_PATH while VK_LAYER_PATH is set. */
     enabled = enabled && (has_place || add_implicit_layer(text_string(&folder))) &&
-              prepend_to_variable("VK_ADD_LAYER_PATH", path, ":") &&
-              (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path, ":")) &&
-              prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME, ":") &&
-              prepend_to_variable("VK_LOADER_LAYERS_ALLOW", LAYER_NAME, ",");
+              prepend_to_variable("VK_ADD_LAYER_PATH", path, loader_separator) &&
+              (!platform_has_env("VK_LAYER_PATH") || prepend_to_variable("VK_LAYER_PATH", path, loader_separator)) &&
+              prepend_to_variable("VK_INSTANCE_LAYERS", LAYER_NAME, loader_separator) &&
+              prepend_to_variable("VK_LOADER_LAYERS_ALLOW", LAYER_NAME, ",") &&
+              succeeded(loader_register(path, false), "register", path);
     text_free(&folder);
     text_free(&manifest);
     return enabled;

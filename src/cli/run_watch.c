@@ -121,7 +121,7 @@ static void wait_for_descendants(struct run *run)
     const struct program *program = &run->program;
     uint64_t last_seen = platform_time_ns();
     bool told = false;
-    while (program->has_descendants && !program->interrupted && !program->signal && !run->results.tally->stopped) {
+    while (program->has_descendants && !program->interrupted && !program->crashed && !run->results.tally->stopped) {
         bool uses_vulkan = shared_file_is_joined(run->journal.file);
         if (uses_vulkan)
             last_seen = platform_time_ns();

@@ -146,7 +146,7 @@ stage_rules stage_rules_against(const struct ir_module *module, const struct ir_
 
 const struct stage_rule *stage_rule_in(stage_rules set)
 {
-    return &rules[__builtin_ctz(set)];
+    return &rules[lowest_bit(set)];
 }
 
 bool stage_rules_surely_hold(const uint32_t *words, size_t word_count, spvsan_stage stage)

@@ -25,7 +25,7 @@ static bool tells_more(const spvsan_fault *fault, const spvsan_fault *other)
 {
     if (fault->severity != other->severity)
         return fault->severity < other->severity;
-    return __builtin_popcount(fault->has) > __builtin_popcount(other->has);
+    return count_bits(fault->has) > count_bits(other->has);
 }
 
 static void merge(struct collected *item, spvsan_report *report)

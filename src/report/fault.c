@@ -1,4 +1,5 @@
 #include "report/fault.h"
+#include "base/macros.h"
 
 #include <string.h>
 
@@ -51,10 +52,11 @@ static void read_by_rule(const struct site_hit *hit, const spvsan_log_record *re
         break;
     case RULE_BUFFER:
         read_index(hit, OPERAND_INDEX, fault);
-        if (fault->has & SPVSAN_HAS_INDEX && !hit_offset_overflowed(hit) &&
-            (__builtin_mul_overflow(fault->index, site->scale, &fault->index) ||
-             __builtin_add_overflow(fault->index, site->bias, &fault->index)))
-            fault->index = INT64_MAX;
+        if (fault->has & SPVSAN_HAS_INDEX && !hit_offset_overflowed(hit)) {
+            int64_t largest = (INT64_MAX - site->bias) / MAX(site->scale, 1);
+            fault->index =
+                fault->index > largest || fault->index < -largest ? INT64_MAX : fault->index * site->scale + site->bias;
+        }
         read_limit(hit, &record->descriptor.size, fault);
         read_size(site->size, fault);
         break;

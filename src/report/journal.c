@@ -60,7 +60,7 @@ int journal_create(struct journal *journal)
         return ENOMEM;
     journal->read_offset = sizeof header;
     char address[SHARED_PATH_SIZE + 20];
-    snprintf(address, sizeof address, "%" PRIx64 "%s", platform_file_identity(journal->file), path);
+    snprintf(address, sizeof address, "%" PRIx64 ":%s", platform_file_identity(journal->file), path);
     return platform_setenv(JOURNAL_VARIABLE, address);
 }
 
@@ -116,7 +116,7 @@ bool journal_join(struct journal *journal)
         return false;
     char *path = NULL;
     uint64_t identity = strtoull(address, &path, 16);
-    if (shared_file_join(path, identity, &journal->file) != 0 || !map_header(journal))
+    if (*path != ':' || shared_file_join(path + 1, identity, &journal->file) != 0 || !map_header(journal))
         return false;
     if (journal->header->format != format_of_this_build())
         journal_close(journal);
@@ -131,7 +131,7 @@ bool journal_send(struct journal *journal, const struct event *event, const void
     struct text bytes = {0};
     text_add_bytes(&bytes, (const char *)&frame, sizeof frame);
     text_add_bytes(&bytes, payload, event->size);
-    bool sent = !bytes.failed && platform_write(journal->file, bytes.bytes, bytes.length) == 0;
+    bool sent = !bytes.failed && shared_file_append(journal->file, bytes.bytes, bytes.length) == 0;
     text_free(&bytes);
     return sent;
 }

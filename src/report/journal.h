@@ -7,20 +7,19 @@
 #include "base/platform_process.h"
 #include "report/tally.h"
 
-#include <limits.h>
-
 #define JOURNAL_VARIABLE "SPVSAN_JOURNAL"
 
 enum {
-    JOURNAL_CLAIMS = 2048
+    JOURNAL_CLAIMS = 2048,
+    JOURNAL_PATH_SIZE = 4096,
 };
 
 struct journal_header {
     uint64_t format;
-    uint64_t error_stream; /* The identity of the command's standard error. */
-    uint64_t inbox;        /* Where to send the state of each device; 0 if there is no such place. */
-    uint32_t outputs;      /* Bit N: the command writes the file of setting N, so the layer must not. */
-    char report[PATH_MAX]; /* Where to add each report as it is found, if not empty. */
+    uint64_t error_stream;          /* The identity of the command's standard error. */
+    uint64_t inbox;                 /* Where to send the state of each device; 0 if there is no such place. */
+    uint32_t outputs;               /* Bit N: the command writes the file of setting N, so the layer must not. */
+    char report[JOURNAL_PATH_SIZE]; /* Where to add each report as it is found, if not empty. */
     struct tally tally;
     _Atomic uint64_t claims[JOURNAL_CLAIMS];
 };

@@ -1,6 +1,7 @@
 #include "report/packed.h"
 
 #include "base/macros.h"
+#include "base/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -111,7 +112,7 @@ spvsan_report *report_pack(const spvsan_report *draft, size_t *size)
             i < draft->stack_count ? draft->stack[i] : draft->related[i - draft->stack_count];
     char *next = first_string(report);
     for (size_t i = 0; i < string_count(draft); i++)
-        next = stpcpy(next, string_or_empty(draft, i)) + 1;
+        next = copy_string(next, string_or_empty(draft, i)) + 1;
     link_strings(report, total);
     if (size)
         *size = total;

@@ -1,27 +1,30 @@
 #include "report/pattern.h"
 
 #include "base/hash.h"
+#include "base/platform.h"
+#include "base/strings.h"
+#include "base/utf8.h"
 #include "report/lines.h"
 #include "report/wording.h"
 #include "spirv/source.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     SHORTEST_HASH = 8
 };
 
-static bool is_slash(char character)
+/* Steps over a character of each, and says whether they match. */
+static bool next_matches(const char **pattern, const char **string, bool is_path)
 {
-    return character == '/' || character == '\\';
+    uint32_t wanted = utf8_next(pattern), found = utf8_next(string);
+    return wanted == found || ((wanted == '/' || wanted == '\\') && (found == '/' || found == '\\')) ||
+           (is_path && platform_is_same_path_letter(wanted, found));
 }
 
-bool pattern_matches(const char *pattern, const char *string)
+static bool matches(const char *pattern, const char *string, bool is_path)
 {
-    if (!string)
-        return false;
     /* Only the latest star need ever take more. */
     const char *after_star = NULL;
     const char *star_end = NULL;
@@ -29,22 +32,25 @@ bool pattern_matches(const char *pattern, const char *string)
         if (*pattern == '*') {
             after_star = ++pattern;
             star_end = string;
-        } else if (*pattern == *string || (is_slash(*pattern) && is_slash(*string))) {
-            pattern++;
-            string++;
-        } else if (after_star) {
+        } else if (!*pattern || !next_matches(&pattern, &string, is_path)) {
+            if (!after_star)
+                return false;
             pattern = after_star;
-            string = ++star_end;
-        } else {
-            return false;
+            utf8_next(&star_end);
+            string = star_end;
         }
     }
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+bool pattern_matches(const char *pattern, const char *string)
+{
+    return string && matches(pattern, string, false);
+}
+
 bool pattern_matches_path(const char *pattern, const char *path)
 {
-    while (path && !pattern_matches(pattern, path)) {
+    while (path && !matches(pattern, path, true)) {
         path = strpbrk(path, "/\\");
         path = path ? path + 1 : NULL;
     }
@@ -55,8 +61,8 @@ bool pattern_matches_hash(const char *pattern, uint64_t hash)
 {
     char digits[HASH_TEXT_SIZE];
     snprintf(digits, sizeof digits, HASH_FORMAT, hash);
-    pattern += strncasecmp(pattern, "0x", 2) == 0 ? 2 : 0;
-    return hash && strlen(pattern) >= SHORTEST_HASH && strncasecmp(pattern, digits, strlen(pattern)) == 0;
+    pattern += starts_with_any_case(pattern, "0x") ? 2 : 0;
+    return hash && strlen(pattern) >= SHORTEST_HASH && starts_with_any_case(digits, pattern);
 }
 
 struct search {
@@ -74,7 +80,11 @@ static void search_shader(struct arena *arena, void *data)
     ARRAY(const char *) patterns = {0};
     char *rest = arena_copy(arena, search->patterns, strlen(search->patterns) + 1, 1);
     while (rest) {
-        const char *pattern = trim_blanks(strsep(&rest, ","));
+        char *comma = strchr(rest, ',');
+        if (comma)
+            *comma = '\0';
+        const char *pattern = trim_blanks(rest);
+        rest = comma ? comma + 1 : NULL;
         arena_push(arena, &patterns, pattern);
         search->matches |= pattern_matches_hash(pattern, hash) || pattern_matches_path(pattern, search->name) ||
                            pattern_matches(pattern, params->entry_point);

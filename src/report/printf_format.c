@@ -236,7 +236,9 @@ char *spvsan_printf_format(const spvsan_shader *shader, const spvsan_printf_line
 
     const char *whole = text_string(&formatter.text);
     size_t length = formatter.text.length;
-    char *result = formatter.text.failed ? NULL : strndup(whole, length - (length && whole[length - 1] == '\n'));
+    char *result = formatter.text.failed ? NULL : strdup(whole);
+    if (result && length && whole[length - 1] == '\n')
+        result[length - 1] = '\0';
     text_free(&formatter.text);
     return result;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/strings.h"
 #include "report/draft.h"
 #include "report/indirect.h"
 #include "report/message.h"
@@ -69,7 +70,7 @@ static const char *name_variable(struct draft *draft, const struct ir_module *mo
     if (!member || !name || draft->evidence.hit->site.rule != RULE_MESSAGE)
         return name;
     char *path = arena_new(module->arena, char, strlen(name) + strlen(member) + 2);
-    stpcpy(stpcpy(stpcpy(path, name), "."), member);
+    copy_string(copy_string(copy_string(path, name), "."), member);
     return path;
 }
 

@@ -42,8 +42,10 @@ static void write_uri(struct json *json, const char *file)
     static const char unreserved[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
     const char *relative = platform_path_below_here(file);
     struct text uri = {0};
-    text_add(&uri, relative ? "" : "file://");
-    for (const char *next = relative ? relative : file; *next; next++) {
+    bool has_drive = !relative && file[0] && file[1] == ':';
+    if (!relative)
+        text_printf(&uri, has_drive ? "file:///%.2s" : "file://", file);
+    for (const char *next = relative ? relative : file + 2 * has_drive; *next; next++) {
         if (*next == '\\')
             text_add(&uri, uri.length ? "/" : "");
         else

@@ -3,11 +3,11 @@
 #include "base/choices.h"
 #include "base/error.h"
 #include "base/platform.h"
+#include "base/strings.h"
 #include "sites/kinds.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const struct setting_spec setting_specs[SETTING_COUNT] = {
 #define X(id, name, type, value, help) {name, SETTING_IS_##type, help},
@@ -21,7 +21,7 @@ static const char *const when_words[] = {"auto", "always", "never", NULL};
 
 static bool is_one_of(const char *value, const char *const *words)
 {
-    while (value && *words && strcasecmp(value, *words) != 0)
+    while (value && *words && !equals_any_case(value, *words))
         words++;
     return value && *words;
 }
@@ -135,11 +135,9 @@ spvsan_status settings_set(struct settings *settings, enum setting setting, cons
 bool settings_want_color(const struct settings *settings)
 {
     const char *when = settings->values[SETTING_COLOR];
-    if (when && strcasecmp(when, "auto") != 0)
-        return strcasecmp(when, "always") == 0;
-    const char *terminal = platform_getenv("TERM");
-    return platform_is_terminal(PLATFORM_STANDARD_ERROR) && !platform_getenv("NO_COLOR") &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    if (when && !equals_any_case(when, "auto"))
+        return equals_any_case(when, "always");
+    return !platform_getenv("NO_COLOR") && platform_shows_color(PLATFORM_STANDARD_ERROR);
 }
 
 void add_setting_key(struct text *text, enum setting setting)

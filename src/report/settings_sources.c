@@ -2,12 +2,12 @@
 #include "report/settings.h"
 
 #include "base/platform.h"
+#include "base/strings.h"
 #include "report/lines.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define FILE_NAME "vk_layer_settings.txt"
 #define KEY_PREFIX "spvsan_sanitizer."
@@ -48,7 +48,7 @@ void settings_parse_file(struct settings *settings, char *contents, const char *
     for (char *line; (line = lines_next(&lines));) {
         cut_comment(line);
         line = trim_blanks(line);
-        if (strncasecmp(line, KEY_PREFIX, strlen(KEY_PREFIX)) != 0)
+        if (!starts_with_any_case(line, KEY_PREFIX))
             continue;
         text_clear(&origin);
         text_printf(&origin, "%s:%u", path, lines.number);
@@ -93,12 +93,12 @@ static void load_files(struct settings *settings, struct text *problems)
         load_file(settings, chosen, platform_is_regular_file(chosen) ? "" : "/" FILE_NAME, problems);
     else
         load_file(settings, "", FILE_NAME, problems);
-    const char *data = platform_getenv("XDG_DATA_HOME");
-    const char *home = platform_getenv("HOME");
-    if (data)
-        load_file(settings, data, "/vulkan/settings.d/" FILE_NAME, problems);
-    else if (home)
-        load_file(settings, home, "/.local/share/vulkan/settings.d/" FILE_NAME, problems);
+    struct text configured = {0};
+    platform_add_settings_file(&configured);
+    if (configured.length)
+        load_file(settings, text_string(&configured), "", problems);
+    problems->failed |= configured.failed;
+    text_free(&configured);
 }
 
 static void add_variable(struct text *text, const char *prefix, enum setting setting)

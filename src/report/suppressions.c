@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/platform.h"
+#include "base/strings.h"
 #include "base/utf8.h"
 #include "report/lines.h"
 #include "report/pattern.h"
@@ -13,7 +14,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #define BLANKS " \t"
 #define FORMAT_VERSION "1"
@@ -87,7 +87,7 @@ static spvsan_status parse_line(struct suppression *entry, char *line, spvsan_er
     char *word = next_word(&line, &unclosed);
     if (!word)
         return SPVSAN_OK;
-    if (strcasecmp(word, "version") == 0)
+    if (equals_any_case(word, "version"))
         return parse_version(next_word(&line, &unclosed), error);
 
     spvsan_status status = SPVSAN_OK;

@@ -39,7 +39,7 @@ bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *reco
         find_resource(shader, hit);
 
     if ((site->flags & SITE_KIND_FROM_STATE) && hit->has_descriptor && (state & site->need)) {
-        site->kind = (uint8_t)descriptor_kinds.kinds[__builtin_ctz(state)];
+        site->kind = (uint8_t)descriptor_kinds.kinds[lowest_bit(state)];
         if (site->rule != RULE_DESCRIPTOR)
             site->flags &= ~SITE_SIGNED_INDEX;
         site->rule = RULE_DESCRIPTOR;

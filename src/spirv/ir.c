@@ -80,7 +80,7 @@ bool ir_has_opcode(const struct ir_module *module, bool (*is_wanted)(uint32_t op
 {
     for (uint32_t i = 0; i < COUNT_OF(module->opcodes); i++) {
         for (uint64_t bits = module->opcodes[i]; bits; bits &= bits - 1) {
-            if (is_wanted(i * 64 + __builtin_ctzll(bits)))
+            if (is_wanted(i * 64 + lowest_bit(bits)))
                 return true;
         }
     }

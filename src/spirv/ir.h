@@ -212,8 +212,8 @@ static inline struct ir_inst *ir_type_of(const struct ir_module *module, ir_id v
     return ir_def_used_by(module, def, def->type);
 }
 
-struct ir_block *ir_block_of(const struct ir_module *module, ir_id label) __attribute__((returns_nonnull));
-struct ir_function *ir_function_of(const struct ir_module *module, ir_id id) __attribute__((returns_nonnull));
+struct ir_block *ir_block_of(const struct ir_module *module, ir_id label) NEVER_NULL;
+struct ir_function *ir_function_of(const struct ir_module *module, ir_id id) NEVER_NULL;
 /* The parameter after an OpFunction or another parameter, past any debug instructions; NULL if there is none. */
 struct ir_inst *ir_next_parameter(const struct ir_inst *previous);
 

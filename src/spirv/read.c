@@ -16,17 +16,17 @@ struct reader {
     struct ir_block *block;
 };
 
-static const uint32_t *swap_bytes(struct arena *arena, const uint32_t *words, size_t count)
+static const uint32_t *swap_words(struct arena *arena, const uint32_t *words, size_t count)
 {
     uint32_t *swapped = arena_new(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++)
-        swapped[i] = __builtin_bswap32(words[i]);
+        swapped[i] = swap_bytes(words[i]);
     return swapped;
 }
 
 static void read_header(struct ir_module *module, const uint32_t *words, size_t word_count)
 {
-    bool swapped = word_count && words[0] == __builtin_bswap32(SpvMagicNumber);
+    bool swapped = word_count && words[0] == swap_bytes(SpvMagicNumber);
     if (word_count && !swapped && words[0] != SpvMagicNumber)
         ir_malformed(module, NULL, "word 0 is 0x%08x, not SPIR-V's magic number", words[0]);
     if (word_count < IR_HEADER_WORDS)
@@ -34,7 +34,7 @@ static void read_header(struct ir_module *module, const uint32_t *words, size_t 
     if (word_count > IR_MAX_WORDS)
         ir_unsupported(module, NULL, "the module has %zu words; the limit is %d", word_count, IR_MAX_WORDS);
 
-    const uint32_t *native = swapped ? swap_bytes(module->arena, words, word_count) : words;
+    const uint32_t *native = swapped ? swap_words(module->arena, words, word_count) : words;
     module->words = native;
     module->word_count = word_count;
     module->version = native[1];

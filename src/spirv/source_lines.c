@@ -1,6 +1,7 @@
 #include "spirv/source_lines.h"
 
 #include "base/hash.h"
+#include "base/strings.h"
 
 #include <string.h>
 
@@ -96,7 +97,7 @@ static void index_pieces(struct source_lines *lines)
         char *text = arena_new(arena, char, size);
         char *tail = text;
         for (size_t i = first; i < end; i++)
-            tail = stpcpy(tail, pieces[i].text);
+            tail = copy_string(tail, pieces[i].text);
         index_text(&lines->by_position, file, text);
     }
 }

@@ -1,4 +1,5 @@
 /* Seeded writes, copies and destructions, with every descriptor then sampled and compared with a plain model. */
+#include "../dice.h"
 #include "harness.h"
 
 #include <stdlib.h>
@@ -28,7 +29,7 @@ struct world {
 
 static uint32_t below(struct world *w, uint32_t limit)
 {
-    return (uint32_t)rand_r(&w->seed) % limit;
+    return (uint32_t)next_random(&w->seed) % limit;
 }
 
 static uint32_t expected(const struct world *w, struct slot slot)

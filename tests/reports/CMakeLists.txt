@@ -4,6 +4,10 @@ if(NOT TARGET gpu_harness)
 endif()
 
 add_test_program(reports_subject subject.c . gpu_harness)
+if(WIN32)
+    target_compile_options(reports_subject PRIVATE -gdwarf-4) # The latest that Wine's DbgHelp reads.
+    return()
+endif()
 
 # Calls the layer's reporter with no Vulkan below it.
 add_test_program(reports_findings findings.c . spvsan_layer_objects)

@@ -88,12 +88,6 @@ CASE(sudden_exit)
     _exit(0);
 }
 
-CASE(killed)
-{
-    look_up(g, "lookup.comp");
-    raise(SIGKILL);
-}
-
 /* Learns that the work is done from its results alone, and ends as ENDING says. */
 CASE(polls_memory)
 {
@@ -109,6 +103,10 @@ CASE(polls_memory)
         abort();
     if (!strcmp(ending, "terminate"))
         raise(SIGTERM);
+    if (!strcmp(ending, "crash"))
+        *(volatile int *)(uintptr_t)strtol("0", NULL, 10) = 1;
+    if (!strcmp(ending, "exit"))
+        exit(0);
     if (!strcmp(ending, "exec"))
         execlp("true", "true", NULL);
     _exit(0);
@@ -121,12 +119,20 @@ CASE(then_wait)
     getchar();
 }
 
+#ifndef _WIN32
+CASE(killed)
+{
+    look_up(g, "lookup.comp");
+    raise(SIGKILL);
+}
+
 CASE(forks)
 {
     look_up(g, "lookup.comp");
     if (fork() == 0)
         exit(0);
 }
+#endif
 
 CASE(lost_device)
 {

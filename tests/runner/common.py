@@ -56,7 +56,9 @@ def execute(command, env, seconds, cwd=None):
                 os.killpg(process.pid, signal.SIGKILL)
             stdout, stderr = process.communicate()
             output = stdout, stderr + f"\nkilled after {seconds} seconds".encode()
-    return subprocess.CompletedProcess(command, process.returncode, *(part.decode(errors="replace") for part in output))
+    return subprocess.CompletedProcess(
+        command, process.returncode, *(part.decode(errors="replace").replace("\r\n", "\n") for part in output)
+    )
 
 
 def lavapipe_in(prefix):
@@ -74,9 +76,15 @@ class Setup:
         except FileNotFoundError:
             sys.exit(f"{self.build} is not a build folder: run `make test`, or name one with --build")
         self.prefix = Path(os.environ.get("VK_PREFIX") or config["prefix"])
-        self.spvsan = self.build / "bin/spvsan"
+        self.cross = config["cross"]
+        self.cross_prefix = Path(config["cross_prefix"])
+        self.suffix = ".exe" if self.cross == "windows" else ""
+        self.emulator = {"": [], "windows": ["wine"], "arm64": ["qemu-aarch64", "-L", self.cross_prefix]}[self.cross]
+        self.spvsan = self.build / f"bin/spvsan{self.suffix}"
         self.heaps_driver = lavapipe_in(os.environ.get("HEAPS_PREFIX") or TESTS.parent / ".toolchain-heaps")
         known = {"lavapipe": lavapipe_in(self.prefix), "heaps": self.heaps_driver, "system": None}
+        if self.cross == "arm64":
+            known["lavapipe"] = lavapipe_in(self.cross_prefix / "usr")
         self.driver = known.get(options.driver, options.driver)
         self.on_lavapipe = options.driver in ("lavapipe", "heaps")
         self.shaders = (options.shaders or self.build / "tests/shaders").resolve()
@@ -91,6 +99,8 @@ class Setup:
             PYTHONPATH=str(TESTS),
             SPVSAN=str(self.spvsan),
             TEST_BUILD=str(self.build),
+            TEST_CROSS=self.cross,
+            TEST_MODULES=str(self.shaders / "unit"),
             TEST_SANITIZER=config["sanitizer"],
             TEST_SANITIZER_RUNTIME=config["sanitizer_runtime"],
             VK_PREFIX=str(self.prefix),

@@ -47,7 +47,11 @@ class Twin:
             raise Skip(f"{setup.prefix} has no lavapipe: choose a driver with --driver")
 
         layers = setup.prefix / "share/vulkan/explicit_layer.d"
-        if (layers / "VkLayer_khronos_validation.json").exists() and not self.case["no_validation"]:
+        if (
+            (layers / "VkLayer_khronos_validation.json").exists()
+            and not self.case["no_validation"]
+            and setup.cross != "arm64"
+        ):
             ours = "" if self.native else "VK_LAYER_SPVSAN_sanitizer:"
             if setup.sanitizer:  # Its dlopen ignores the loader's own search path.
                 variables["LD_LIBRARY_PATH"] = str(setup.prefix / "lib")
@@ -63,9 +67,12 @@ class Twin:
             "faulty" if self.faulty else "clean",
             self.compiler.root / self.build,
         ]
+        if self.setup.cross != "windows" or self.native:  # qemu does not pass itself on to a child.
+            command = [*self.setup.emulator, *command]
         if not self.native:
             outputs = ["--report", "reports.jsonl", "--dump-shaders", "dump", *self.form]
             command = [self.setup.spvsan, "run", *outputs, *shlex.split(self.case["options"]), "--", *command]
+            command = [*self.setup.emulator, *command]
         variables = self.variables()
         # Twins share their shaders, and compiling those is most of what a case costs the driver.
         cache = {"MESA_SHADER_CACHE_DISABLE": "false", "MESA_SHADER_CACHE_DIR": str(self.setup.shaders / "driver")}
@@ -135,11 +142,13 @@ def run_case(setup, name, program, compiler, case, shaders):
         return [Result(name, SKIPPED, "runs only on lavapipe", expected=True)]
     if case["real_gpu_only"] and setup.on_lavapipe and not setup.options.prepare:
         return [Result(name, SKIPPED, "runs only on a real GPU", expected=True)]
+    if case["heaps_driver"] and setup.cross:
+        return [Result(name, SKIPPED, "needs the newer lavapipe", expected=True)]
     logs, twin = [], None
     try:
         builds = setup.options.builds or case["builds"].split() or ["plain"]
         runs = [(build, []) for build in builds]
-        if setup.on_lavapipe and not setup.options.native and not setup.sanitizer:
+        if setup.on_lavapipe and not setup.options.native and not setup.sanitizer and not setup.cross:
             runs.append((builds[0], ["--gpu-form"]))
         for build, form in runs:
             twin = None
@@ -153,7 +162,7 @@ def run_case(setup, name, program, compiler, case, shaders):
                     twin.run(Path(folder))
                 logs.append(twin.log)
     except Skip as reason:
-        return [Result(name, SKIPPED, str(reason), expected=not setup.on_lavapipe)]
+        return [Result(name, SKIPPED, str(reason), expected=bool(setup.cross) or not setup.on_lavapipe)]
     except (Failure, OSError, json.JSONDecodeError) as failure:
         which = f"{'faulty' if twin.faulty else 'clean'} twin, {twin.build} build:\n" if twin else ""
         return [Result(name, FAILED, f"{which}{failure}\n{twin.log if twin else ''}")]
@@ -162,16 +171,16 @@ def run_case(setup, name, program, compiler, case, shaders):
 
 def find_jobs(setup):
     for source in sorted(TESTS.glob("gpu/*.c")):
-        prefix, program = f"gpu/{source.stem}", setup.build / "tests/gpu" / source.stem
+        prefix, program = f"gpu/{source.stem}", setup.build / f"tests/gpu/{source.stem}{setup.suffix}"
         if not program.exists():
-            yield from [not_built(prefix)] if setup.selects(f"{prefix}.") else []
+            yield from [not_built(prefix)] if setup.selects(f"{prefix}.") and not setup.cross else []
             continue
-        listing = execute([program, "--list"], setup.env, 60)
+        listing = execute([*setup.emulator, program, "--list"], setup.env, 60)
         if listing.returncode:
             raise SystemExit(f"{program} --list failed:\n{listing.stderr}")
         cases = [json.loads(line) for line in listing.stdout.splitlines()]
         compiler = Compiler(setup, source)
-        for case in cases:
+        for case in cases[:: setup.options.every]:
             name = f"{prefix}.{case['name']}"
             others = {other["name"] for other in cases} - {case["name"]}
             shaders = [shader for shader in compiler.shaders if shader.partition(".")[0] not in others]

@@ -1,4 +1,7 @@
-"""The unittest files, tests/test_*.py. Each class runs in a process of its own, which is this module."""
+"""The unittest files, tests/test_*.py, or windows_test_*.py for that build.
+
+Each class runs in a process of its own, which is this module.
+"""
 
 import json
 import os
@@ -31,7 +34,7 @@ def run_in_child(setup, name, test_ids):
 def find_jobs(setup):
     os.environ.update(setup.env)  # Test modules read it as they are imported.
     classes = defaultdict(list)
-    for path in sorted(TESTS.glob("test_*.py")):
+    for path in sorted(TESTS.glob(f"{setup.cross}_test_*.py".lstrip("_"))):
         for test in flatten(unittest.TestLoader().loadTestsFromName(path.stem)):
             # A module that cannot be imported yields a stand-in; the child then meets the same error and reports it.
             test_id = test.id() if test.id().startswith(path.stem) else path.stem

@@ -10,7 +10,7 @@ TEST = re.compile(r"^\[ RUN +\] (\S+)\n(.*?)^\[ +(OK|FAILED|SKIPPED) +\] \1$", r
 
 
 def run_program(setup, name, program):
-    process = execute(["sh", "-c", 'exec "$0" 2>&1', program], setup.env, 300)
+    process = execute(["sh", "-c", 'exec "$@" 2>&1', "sh", *setup.emulator, program], setup.env, 300)
     results = [
         Result(f"{name}.{test}", OUTCOMES[outcome], output) for test, output, outcome in TEST.findall(process.stdout)
     ]
@@ -22,6 +22,6 @@ def run_program(setup, name, program):
 
 def find_jobs(setup):
     for source in sorted(TESTS.glob("unit/*_test.c")):
-        name, program = f"unit/{source.stem}", setup.build / "tests/unit" / source.stem
+        name, program = f"unit/{source.stem}", setup.build / f"tests/unit/{source.stem}{setup.suffix}"
         if setup.selects(name):
             yield Job(name, partial(run_program, setup, name, program)) if program.exists() else not_built(name)

@@ -1,3 +1,4 @@
+#include "../dice.h"
 #include "layer/core/handle_table.h"
 
 #include <setjmp.h>
@@ -34,10 +35,10 @@ static void agrees_with_a_plain_array(void **state)
     size_t present = 0;
     unsigned seed = 1;
     for (size_t step = 0; step < STEPS; step++) {
-        size_t index = rand_r(&seed) % KEYS;
+        size_t index = next_random(&seed) % KEYS;
         assert_ptr_equal(handle_get(&table, key_at(index)), model[index]);
         present -= model[index] != NULL;
-        if (rand_r(&seed) % 2) {
+        if (next_random(&seed) % 2) {
             assert_ptr_equal(handle_remove(&table, key_at(index)), model[index]);
             model[index] = NULL;
         } else {
@@ -80,7 +81,7 @@ static void lookups_survive_changes_to_other_keys(void **state)
 
     unsigned seed = 2;
     for (size_t step = 0; step < STEPS; step++) {
-        uint64_t odd_key = key_at((size_t)(rand_r(&seed) % (8 * KEYS)) | 1);
+        uint64_t odd_key = key_at((size_t)(next_random(&seed) % (8 * KEYS)) | 1);
         if (!handle_remove(&race.table, odd_key))
             assert_true(handle_put(&race.table, odd_key, objects));
     }

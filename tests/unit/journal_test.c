@@ -54,7 +54,7 @@ static void a_writer_that_was_killed_loses_only_its_own_event(void **state)
     send_text(&layer, long_text);
     char part[200];
     assert_int_equal(shared_file_read(command.file, sizeof *command.header, part, sizeof part), sizeof part);
-    assert_int_equal(platform_write(layer.file, part, sizeof part), 0);
+    assert_int_equal(shared_file_append(layer.file, part, sizeof part), 0);
     send_text(&layer, "after");
 
     expect_text(&command, false, long_text);
@@ -68,18 +68,14 @@ static void a_writer_that_was_killed_loses_only_its_own_event(void **state)
 static void a_path_that_now_leads_to_another_file_is_not_joined(void **state)
 {
     (void)state;
-    struct journal first = {0};
-    assert_int_equal(journal_create(&first), 0);
+    struct journal command = {0}, layer = {0};
+    assert_int_equal(journal_create(&command), 0);
     char *stale = strdup(platform_getenv(JOURNAL_VARIABLE));
-    journal_close(&first);
-    struct journal second = {0};
-    assert_int_equal(journal_create(&second), 0);
-    assert_string_equal(strchr(stale, '/'), strchr(platform_getenv(JOURNAL_VARIABLE), '/'));
-
+    stale[0] = stale[0] == '1' ? '2' : '1'; /* The file's identity comes before its path. */
     assert_int_equal(platform_setenv(JOURNAL_VARIABLE, stale), 0);
-    assert_false(journal_join(&first));
+    assert_false(journal_join(&layer));
     free(stale);
-    journal_close(&second);
+    journal_close(&command);
 }
 
 int main(void)

@@ -117,7 +117,7 @@ static void a_wrong_map_with_a_right_checksum_is_safe_to_use(void **state)
         spvsan_shader_destroy(loaded);
         bytes[i] ^= 0x81;
     }
-    assert_uint_in_range(refused, 10, hashed / 6);
+    assert_true(refused >= 10 && refused <= hashed / 6);
     free(bytes);
 }
 
@@ -149,7 +149,7 @@ static void damaged_modules_are_answered(void **state)
         accepted += legalize_and_inspect(module) != 0;
         *word = original;
     }
-    assert_uint_in_range(accepted, 400, 3900);
+    assert_true(accepted >= 400 && accepted <= 3900);
 }
 
 static void finding_changes_nothing_and_parses_only_a_suspect(void **state)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../dice.h"
 #include <cmocka.h>
 
 enum {
@@ -108,7 +109,7 @@ static void garbage_gives_each_bucket_at_most_once(void **state)
         bool seen[CAPACITY] = {0};
         for (int pass = 0; pass < 3; pass++) {
             for (size_t i = 0; i < sizeof *log; i++)
-                ((unsigned char *)log)[i] = (unsigned char)rand_r(&seed);
+                ((unsigned char *)log)[i] = (unsigned char)next_random(&seed);
             for (size_t i = 0; i < CAPACITY; i += 2) {
                 log->records[i].bucket %= 2 * CAPACITY;
                 seal(&log->records[i]);

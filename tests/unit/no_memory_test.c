@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <stdio.h>
 
 static struct {
     size_t count, first_failing, last_failing;
@@ -311,7 +312,7 @@ static void fail_each_allocation(void **state)
         refused += !digest;
     }
     allocations.last_failing = 0;
-    print_message("%zu allocations: %zu of %zu runs had no result\n", total, refused, 2 * total);
+    printf("%zu allocations: %zu of %zu runs had no result\n", total, refused, 2 * total);
     assert_true(refused > 0);
 }
 

@@ -108,6 +108,8 @@ static void numbers_come_out_as_the_c_library_has_them(void **state)
         char format[32];
         char wanted[1024];
         const char *flag = flags[next_random(&seed) % COUNT_OF(flags)];
+        flag = strchr("uoxX", conversion) && strpbrk(flag, "+ ") ? "" : flag; /* C libraries differ there. */
+        flag = strchr("aA", conversion) && strcmp(flag, "-0") == 0 ? "-" : flag;
         snprintf(format, sizeof format, "[%%%s%s%s%c]", flag, fields[next_random(&seed) % COUNT_OF(fields)],
                  is_integer ? "ll" : "", conversion);
         uint64_t bits = (uint64_t)integers[next_random(&seed) % COUNT_OF(integers)];
@@ -133,7 +135,7 @@ static void any_format_and_tag_give_bounded_text(void **state)
         for (uint32_t j = next_random(&seed) % sizeof format; j-- > 0;)
             format[j] = alphabet[next_random(&seed) % (sizeof alphabet - 1)];
         char *text = format_one(format, next_random(&seed) % 80, next_random(&seed) & 0x303);
-        assert_uint_in_range(strlen(text), 0, 2048);
+        assert_true(strlen(text) <= 2048);
         free(text);
     }
 }

@@ -1,4 +1,5 @@
 /* The suppression file's grammar, and what its entries match. */
+#include "../dice.h"
 #include "report/pattern.h"
 #include "report/suppressions.h"
 
@@ -86,8 +87,8 @@ static void a_written_entry_matches_whatever_the_name_holds(void **state)
     unsigned seed = 1;
     for (int round = 0; round < 2000; round++) {
         char name[8] = "";
-        for (int i = rand_r(&seed) % 7; i >= 0; i--)
-            name[i] = alphabet[(unsigned)rand_r(&seed) % strlen(alphabet)];
+        for (int i = next_random(&seed) % 7; i >= 0; i--)
+            name[i] = alphabet[(unsigned)next_random(&seed) % strlen(alphabet)];
         struct text line = {0};
         add_suppression(&line, &(struct suppression){SPVSAN_KINDS_ALL, {[FIELD_FILE] = name}});
         struct suppressions suppressions = {0};

@@ -1,5 +1,6 @@
 /* How far a tensor access reaches, against a walk over every element as SPV_NV_cooperative_matrix2 defines it. With
  * constant operands, the offset that the check tests ends up in the site table. */
+#include "../dice.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "sites/site.h"
@@ -46,7 +47,7 @@ struct tensor {
 
 static int below(unsigned *seed, int limit)
 {
-    return rand_r(seed) % limit;
+    return next_random(seed) % limit;
 }
 
 static struct tensor random_tensor(unsigned *seed)

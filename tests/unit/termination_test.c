@@ -1,5 +1,6 @@
 #include "toolchain.h"
 
+#include "../dice.h"
 #include "analysis/pointer_trace.h"
 #include "analysis/termination.h"
 #include "base/text.h"
@@ -182,12 +183,12 @@ static void test_proven_loops_end(void **state)
     struct text body = {0};
     unsigned seed = 8;
     for (struct random_loop *loop = loops; loop < loops + MAX_LOOPS; loop++) {
-        loop->is_signed = rand_r(&seed) % 2;
-        loop->start = values[rand_r(&seed) % COUNT_OF(values)];
-        loop->bound = values[rand_r(&seed) % COUNT_OF(values)];
-        loop->test = rand_r(&seed) % COUNT_OF(tests);
-        loop->update = rand_r(&seed) % COUNT_OF(updates);
-        loop->operand = 1 + rand_r(&seed) % 4;
+        loop->is_signed = next_random(&seed) % 2;
+        loop->start = values[next_random(&seed) % COUNT_OF(values)];
+        loop->bound = values[next_random(&seed) % COUNT_OF(values)];
+        loop->test = next_random(&seed) % COUNT_OF(tests);
+        loop->update = next_random(&seed) % COUNT_OF(updates);
+        loop->operand = 1 + next_random(&seed) % 4;
         text_printf(&body, "for (%sint8_t i = ", loop->is_signed ? "" : "u");
         add_number(&body, loop, loop->start, "stride");
         text_printf(&body, "; i %s ", tests[loop->test]);

@@ -1,36 +1,41 @@
 #include "toolchain.h"
 
+#include "base/hash.h"
 #include "base/platform.h"
 #include "base/text.h"
+#include "report/wording.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
+#include <inttypes.h>
 
+/* Modules are kept in the folder TEST_MODULES, where a cross build that cannot run the tools finds them. */
 static struct module_words run_tool(const char *input_name, const char *input, const char *command)
 {
-    char folder[] = "/tmp/spvsan-test-XXXXXX";
-    assert_non_null(mkdtemp(folder));
-    struct text text = {0};
-    text_printf(&text, "%s/%s", folder, input_name);
-    assert_int_equal(platform_replace_file(text_string(&text), input, strlen(input)), 0);
-
-    text_clear(&text);
-    text_printf(&text, "cd %s && %s", folder, command);
-    int status = system(text_string(&text));
-    text_clear(&text);
-    text_printf(&text, "%s/out.spv", folder);
+    const char *root = platform_getenv("TEST_MODULES");
+    struct text folder = {0}, module = {0}, text = {0};
+    text_printf(&folder, "%s/" HASH_FORMAT, root ? root : "unit-modules",
+                hash_bytes(input, strlen(input), hash_bytes(command, strlen(command), 0)));
+    text_printf(&module, "%s.spv", folder.bytes);
+    if (!platform_exists(module.bytes)) {
+        text_printf(&folder, "-%" PRIu32, platform_process_id());
+        assert_int_equal(platform_make_folder(folder.bytes), 0);
+        text_printf(&text, "%s/%s", folder.bytes, input_name);
+        assert_int_equal(platform_replace_file(text.bytes, input, strlen(input)), 0);
+        text_clear(&text);
+        text_printf(&text, "(cd '%s' && %s) && mv '%s/out.spv' '%s' && rm -r '%s'", folder.bytes, command, folder.bytes,
+                    module.bytes, folder.bytes);
+        assert_int_equal(system(text.bytes), 0);
+    }
     void *bytes;
     size_t size = 0;
-    int failure = platform_read_file(text_string(&text), 1 << 26, &bytes, &size);
-
-    text_clear(&text);
-    text_printf(&text, "rm -r %s", folder);
-    assert_int_equal(system(text_string(&text)), 0);
+    assert_int_equal(platform_read_file(module.bytes, 1 << 26, &bytes, &size), 0);
+    text_free(&folder);
+    text_free(&module);
     text_free(&text);
-    assert_true(status == 0 && failure == 0);
     return (struct module_words){bytes, size / sizeof(uint32_t)};
 }
 

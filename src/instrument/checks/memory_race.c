@@ -136,7 +136,7 @@ static void visit_buffer(struct pass *pass, struct ir_builder *b, struct visit *
     ir_id zero = ir_imm(b, 0), values[4] = {zero, zero, zero, zero};
     uint32_t start = 0, end = 0;
     for (used &= first_leaves(leaf_count(&pass->leaves, access->place.type)); used; used &= used - 1) {
-        uint32_t leaf = (uint32_t)__builtin_ctzll(used);
+        uint32_t leaf = (uint32_t)lowest_bit(used);
         struct placed_type place = access->place;
         uint32_t offset = leaf_offset(&pass->leaves, &place, leaf),
                  bytes = MAX(ir_widest_scalar(b->module, place.type), 1);
@@ -199,7 +199,7 @@ static void check_race(struct pass *pass, struct ir_builder *b, const struct tra
     bool has_stages = pass_stages(pass, access->inst) != STAGE_BIT(SPVSAN_STAGE_COMPUTE);
     uint32_t number =
         ++races->count < 1U << ((has_stages ? CELL_STAGE_SHIFT : 32) - CELL_SITE_SHIFT) ? races->count : 0;
-    number |= stage_bits((spvsan_stage)__builtin_ctz(pass_stages(pass, access->inst))) >> CELL_SITE_SHIFT;
+    number |= stage_bits((spvsan_stage)lowest_bit(pass_stages(pass, access->inst))) >> CELL_SITE_SHIFT;
     visit.identity = ir_ior(b, hoisted(pass, b, ir_type_uint(b->module), hash_invocation, 0), ir_load(b, races->phase));
     visit.identity = ir_ior_imm(b, visit.identity, number << CELL_SITE_SHIFT | (access->atomic ? CELL_ATOMIC : 0));
     visit.mode =

@@ -132,7 +132,7 @@ static void check_store(struct pass *pass, const struct access *access)
                         ir_decoration(pass->module, variable->id, IR_WHOLE, SpvDecorationLocation);
         for (uint32_t leaf = 0; leaf < MIN(leaf_count(&pass->leaves, access->place.type), MAX_VALUE_LEAVES); leaf++) {
             struct interface_slot slot =
-                interface_slot_of(&pass->leaves, variable, (spvsan_stage)__builtin_ctz(stages), first + leaf);
+                interface_slot_of(&pass->leaves, variable, (spvsan_stage)lowest_bit(stages), first + leaf);
             sink.leaves |= (uint64_t)(is_color || slot.built_in == SpvBuiltInPosition) << leaf;
         }
         sink.value = access->inst->operands[1];

@@ -21,7 +21,7 @@ static uint64_t consumed_leaves(struct pass *pass, const struct ir_inst *variabl
     uint64_t consumed = 0;
     for (uint32_t leaf = 0; leaf < MIN(count, MAX_VALUE_LEAVES); leaf++) {
         struct interface_slot slot =
-            interface_slot_of(&pass->leaves, variable, (spvsan_stage)__builtin_ctz(stages), first + leaf);
+            interface_slot_of(&pass->leaves, variable, (spvsan_stage)lowest_bit(stages), first + leaf);
         bool is_taken = slot.built_in == SpvBuiltInPosition
                             ? pass->params.pipeline & SPVSAN_PIPELINE_RASTERIZES
                             : slot.location < SPVSAN_MAX_LOCATIONS &&

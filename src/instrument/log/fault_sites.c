@@ -118,7 +118,7 @@ static void make_state(struct pass *pass)
     struct fault_sites *all = pass_fault_sites(pass);
     uint32_t set_counts[SPVSAN_RECORD_OPERANDS] = {0};
     array_foreach(pending, &all->pending) {
-        for (int lane = 0; lane < __builtin_popcount(pending->fault.site.logged_operands); lane++)
+        for (int lane = 0; lane < count_bits(pending->fault.site.logged_operands); lane++)
             set_counts[lane] = MAX(set_counts[lane], MIN(pending->set + pending->paths.count, OPERAND_SETS));
     }
     all->words = state_add_row(&all->state, (uint32_t)(all->sites.count + 31) / 32);

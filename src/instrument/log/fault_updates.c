@@ -152,7 +152,7 @@ static bool is_worth_a_branch(const struct batch *batch)
         return false;
     int selects = 0;
     array_foreach(update, &batch->updates)
-        selects += (update->setting != NULL) + __builtin_popcount(update->pending->fault.site.logged_operands);
+        selects += (update->setting != NULL) + count_bits(update->pending->fault.site.logged_operands);
     const struct ir_block *block = batch->updates.items[0].pending->fault.inst->block;
     bool repeats = block && flow_of(pass->flow, block)->loop;
     return selects >= (repeats ? BRANCH_COST_IN_LOOP : BRANCH_COST);

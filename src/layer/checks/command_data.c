@@ -115,7 +115,7 @@ static void bind_blank_sets(struct command_buffer *commands, enum point which, c
         VK_PIPELINE_BIND_POINT_GRAPHICS, VK_PIPELINE_BIND_POINT_COMPUTE, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR};
     struct bind_point *point = &commands->points[which];
     for (uint64_t sets = needs->robust_sets; sets; sets &= sets - 1) {
-        uint32_t set = (uint32_t)__builtin_ctzll(sets);
+        uint32_t set = (uint32_t)lowest_bit(sets);
         if ((set < point->set_count && point->sets[set].table.address) || !needs->layout ||
             set >= needs->layout->set_count || !needs->layout->sets[set].layout)
             continue;

@@ -23,7 +23,6 @@
 
 #include <stdlib.h>
 
-static atomic_flag exit_handler_registered = ATOMIC_FLAG_INIT;
 static _Atomic uint32_t latest_process; /* The one that last made a device. */
 
 static bool state_create(struct device *device)
@@ -225,8 +224,8 @@ HOOK(CreateDevice)
     if (!device->checked)
         reporter_unchecked(device_reporter(device), NULL, "the shaders of %s run unchecked: %s",
                            device->properties.deviceName, refusal.message);
-    else if (!atomic_flag_test_and_set(&exit_handler_registered) && atexit(finish_devices) != 0)
-        atomic_flag_clear(&exit_handler_registered);
+    else
+        platform_at_exit(finish_devices);
     return VK_SUCCESS;
 }
 

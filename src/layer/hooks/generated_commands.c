@@ -75,7 +75,7 @@ HOOK(CmdExecuteGeneratedCommandsEXT)
 {
     (void)isPreprocessed;
     struct command_buffer *commands = command_buffer_of(handle);
-    enum point point = __builtin_ctz(points_of_stages(pGeneratedCommandsInfo->shaderStages) | 1U << POINT_OTHER);
+    enum point point = lowest_bit(points_of_stages(pGeneratedCommandsInfo->shaderStages) | 1U << POINT_OTHER);
     struct needs needs = *command_needs(commands, point);
     /* Any member of an execution set may run. They share the layout of what is bound, and if that has the root's bytes
      * then none of them is checked. */

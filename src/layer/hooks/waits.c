@@ -149,6 +149,12 @@ HOOK(ImportSemaphoreFdKHR)
     return CALL_NEXT(device_of(handle), ImportSemaphoreFdKHR);
 }
 
+HOOK(ImportSemaphoreWin32HandleKHR)
+{
+    forget_signals(device_of(handle), pImportSemaphoreWin32HandleInfo->semaphore, VK_NULL_HANDLE);
+    return CALL_NEXT(device_of(handle), ImportSemaphoreWin32HandleKHR);
+}
+
 HOOK(DestroySemaphore)
 {
     forget_signals(device_of(handle), semaphore, VK_NULL_HANDLE);
@@ -185,4 +191,19 @@ HOOK(ImportFenceFdKHR)
     submissions_forget_fences(device, 1, &pImportFenceFdInfo->fence);
     forget_signals(device, VK_NULL_HANDLE, pImportFenceFdInfo->fence);
     return CALL_NEXT(device, ImportFenceFdKHR);
+}
+
+HOOK(GetFenceWin32HandleKHR)
+{
+    struct device *device = device_of(handle);
+    submissions_forget_fences(device, 1, &pGetWin32HandleInfo->fence);
+    return CALL_NEXT(device, GetFenceWin32HandleKHR);
+}
+
+HOOK(ImportFenceWin32HandleKHR)
+{
+    struct device *device = device_of(handle);
+    submissions_forget_fences(device, 1, &pImportFenceWin32HandleInfo->fence);
+    forget_signals(device, VK_NULL_HANDLE, pImportFenceWin32HandleInfo->fence);
+    return CALL_NEXT(device, ImportFenceWin32HandleKHR);
 }

@@ -25,6 +25,8 @@ static struct {
     _Atomic bool idle; /* One had nothing to tell, and no command to say so. */
 } ended;
 
+static void finish_at_exit(void);
+
 static void join_command(struct reporter *reporter)
 {
     reporter->tally = &reporter->own_tally;
@@ -122,6 +124,7 @@ struct reporter *reporter_create(const VkInstanceCreateInfo *info)
     alive.first = reporter;
     alive.owner = reporter->process_id;
     mutex_unlock(&alive.lock);
+    platform_at_unload(finish_at_exit);
     return reporter;
 }
 
@@ -181,7 +184,7 @@ void reporter_finish(struct reporter *reporter)
 }
 
 /* For a program that never destroys its instance. The lock is not for a forked child, which may find it taken. */
-__attribute__((destructor)) static void finish_at_exit(void)
+static void finish_at_exit(void)
 {
     if (alive.owner != platform_process_id())
         return;

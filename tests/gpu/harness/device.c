@@ -1,7 +1,9 @@
 /* Makes an instance and a device with exactly the features and extensions that a case names. */
 #include "internal.h"
 
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 #include <stdlib.h>
 
 const char **split_words(struct gpu *g, const char *text, uint32_t *count)
@@ -41,10 +43,12 @@ static void require_validation(void)
     const char *layers = getenv("VK_INSTANCE_LAYERS");
     if (!layers || !strstr(layers, "VK_LAYER_KHRONOS_validation"))
         return;
+#ifndef _WIN32 /* Under Wine that layer is below winevulkan, out of this program's sight. */
     void *library = dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD);
     if (!library)
         fail("the validation layer was asked for, but did not load");
     dlclose(library);
+#endif
 }
 
 static void create_instance(struct gpu *g)

@@ -131,7 +131,7 @@ static void run_twin(const struct test_case *test, bool faulty)
 
 int main(int argc, char **argv)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0); /* A case may end without cleaning up. */
+    setvbuf(stdout, NULL, _IONBF, 0); /* A case may end without cleaning up, and Windows has no line buffering. */
     if (argc == 2 && strcmp(argv[1], "--list") == 0) {
         for (size_t i = 0; i < case_count; i++)
             print_as_json(cases[i]);

@@ -131,7 +131,7 @@ void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayou
 {
     const struct pipeline_layout *layout = pipeline_layout_of(commands->device, handle);
     for (; points; points &= points - 1) {
-        struct bind_point *point = &commands->points[__builtin_ctz(points)];
+        struct bind_point *point = &commands->points[lowest_bit(points)];
         for (uint32_t i = 0; i < count && first + i < SPVSAN_MAX_SETS; i++) {
             /* With pipeline libraries a set may be left out, and drivers then keep what was bound. */
             if (sets[i])
@@ -149,7 +149,7 @@ void push_set(struct command_buffer *commands, unsigned points, const struct pus
         return;
     const struct set_layout *set_layout = layout->sets[push->set].layout;
     for (; points; points &= points - 1) {
-        struct bind_point *point = &commands->points[__builtin_ctz(points)];
+        struct bind_point *point = &commands->points[lowest_bit(points)];
         make_room(point, layout, push->set);
         if (push->update_template)
             push_descriptors_write_template(commands->device, &point->pushed, set_layout, push->update_template,

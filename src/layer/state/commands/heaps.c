@@ -127,7 +127,7 @@ void heaps_push_root(struct command_buffer *commands, uint64_t slots, uint64_t r
     heaps->disturbed = false;
     heaps->is_whole = true;
     for (uint64_t left = heaps->overwritten | slots; left; left &= left - 1) {
-        int slot = __builtin_ctzll(left);
+        int slot = lowest_bit(left);
         uint32_t offset = heap_slot_offset(commands->device, slot);
         push_data(commands, offset, slots >> slot & 1 ? (const void *)&root : heaps->push_data + offset,
                   HEAP_SLOT_SIZE);

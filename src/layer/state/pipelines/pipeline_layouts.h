@@ -12,7 +12,7 @@ enum {
 /* The lowest of some stages, as a bit number. */
 static inline unsigned first_stage(VkShaderStageFlags stages)
 {
-    return (unsigned)__builtin_ctz(stages);
+    return (unsigned)lowest_bit(stages);
 }
 
 struct push_span {

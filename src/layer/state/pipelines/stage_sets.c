@@ -45,7 +45,7 @@ void needs_report_conflict(struct device *device, const struct needs *needs)
         reporter_unchecked(device_reporter(device), NULL,
                            "shaders that were made apart run together, and one may read the 8 bytes of push data at "
                            "%u that the checks of another take",
-                           heap_slot_offset(device, __builtin_ctzll(needs->root_slots)));
+                           heap_slot_offset(device, lowest_bit(needs->root_slots)));
     else if (needs->root && needs->reads_root_bytes)
         reporter_unchecked(device_reporter(device), NULL,
                            "a shader that could not be rewritten runs with checked ones, so it cannot read push "

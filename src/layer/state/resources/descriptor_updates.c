@@ -144,8 +144,8 @@ void descriptors_prefetch(struct device *device, const VkWriteDescriptorSet *wri
     struct set_cursor at = set_cursor_at(set->layout, write->dstBinding, write->dstArrayElement);
     if (settle(set, &at)) {
         const struct set_binding *binding = &set->layout->bindings[at.entry];
-        __builtin_prefetch(&set->nodes[binding->first + at.element].links[LINK_RESOURCE]);
-        __builtin_prefetch(&set->nodes[binding->first + at.element].state);
+        PREFETCH(&set->nodes[binding->first + at.element].links[LINK_RESOURCE]);
+        PREFETCH(&set->nodes[binding->first + at.element].state);
     }
 }
 

@@ -1,3 +1,4 @@
+#include "base/linux/files.h"
 #include "base/platform_memory.h"
 
 #include <errno.h>
@@ -40,7 +41,7 @@ static struct sockaddr_un socket_name(uint64_t address)
 
 int inbox_create(platform_file *inbox, uint64_t *address)
 {
-    *inbox = platform_keep_clear_of_streams(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    *inbox = keep_clear_of_streams(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (*inbox < 0 || getrandom(address, sizeof *address, 0) < 0)
         return errno;
     *address |= 1;
@@ -62,7 +63,7 @@ bool inbox_receive(platform_file inbox, platform_file *file)
         snprintf(path, sizeof path, "/proc/self/fd/%d", received);
         struct stat status;
         bool is_ours = fstat(received, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid();
-        *file = is_ours ? platform_keep_clear_of_streams(open(path, O_RDONLY | O_CLOEXEC)) : PLATFORM_NO_FILE;
+        *file = is_ours ? keep_clear_of_streams(open(path, O_RDONLY | O_CLOEXEC)) : PLATFORM_NO_FILE;
         close(received);
         if (*file >= 0)
             return true;
@@ -138,4 +139,9 @@ void *region_open(platform_file file, size_t size)
         return NULL;
     void *region = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
     return region == MAP_FAILED ? NULL : region;
+}
+
+void region_close(platform_file file)
+{
+    platform_close(file);
 }

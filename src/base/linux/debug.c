@@ -1,5 +1,5 @@
-#include "base/platform_debug.h"
 #include "base/platform.h"
+#include "base/platform_debug.h"
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+#include "base/linux/files.h"
 #include "base/platform_process.h"
 
 #include <errno.h>
@@ -13,6 +14,17 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    EXIT_SIGNAL_BASE = 128
+};
+
+bool platform_start_command(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    return true;
+}
 
 int platform_add_executable_folder(struct text *text)
 {
@@ -47,7 +59,7 @@ bool platform_has_env(const char *name)
 
 int shared_file_create(const void *contents, size_t size, platform_file *file, char path[SHARED_PATH_SIZE])
 {
-    *file = platform_keep_clear_of_streams(memfd_create("spvsan", MFD_CLOEXEC));
+    *file = keep_clear_of_streams(memfd_create("spvsan", MFD_CLOEXEC));
     if (*file < 0)
         return errno;
     snprintf(path, SHARED_PATH_SIZE, "/proc/%d/fd/%d", getpid(), *file);
@@ -64,7 +76,7 @@ int shared_file_join(const char *path, uint64_t identity, platform_file *file)
     *file = PLATFORM_NO_FILE;
     if (!platform_is_regular_file(path))
         return ENOENT;
-    int opened = platform_keep_clear_of_streams(open(path, O_RDWR | O_APPEND | O_CLOEXEC));
+    int opened = keep_clear_of_streams(open(path, O_RDWR | O_APPEND | O_CLOEXEC));
     if (opened < 0)
         return errno;
     if (platform_file_identity(opened) != identity) {
@@ -75,6 +87,11 @@ int shared_file_join(const char *path, uint64_t identity, platform_file *file)
         continue;
     *file = opened;
     return 0;
+}
+
+int shared_file_append(platform_file file, const void *bytes, size_t size)
+{
+    return platform_write(file, bytes, size);
 }
 
 bool shared_file_is_joined(platform_file file)
@@ -178,8 +195,8 @@ void program_watch(struct program *program, uint32_t milliseconds)
         if (child != program->id || program->ended)
             continue;
         program->ended = true;
-        program->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-        program->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        program->crashed = WIFSIGNALED(status);
+        program->exit_status = program->crashed ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     }
     program->has_descendants = program->ended && child == 0;
 }
@@ -198,7 +215,11 @@ void program_terminate(const struct program *program)
         kill(program->id, SIGTERM);
 }
 
-const char *program_signal_name(const struct program *program)
+void program_add_ending(struct text *text, const struct program *program)
 {
-    return strsignal(program->signal);
+    int number = program->exit_status - EXIT_SIGNAL_BASE;
+    if (program->crashed)
+        text_printf(text, "was ended by signal %d (%s)", number, strsignal(number));
+    else
+        text_printf(text, "exited with status %d", program->exit_status);
 }

@@ -1,4 +1,4 @@
-#include "base/platform.h"
+#include "base/linux/files.h"
 
 #include "base/array.h"
 #include "base/hash.h"
@@ -183,6 +183,11 @@ int platform_replace_file(const char *path, const void *bytes, size_t size)
     return file < 0 ? errno : write_and_close(file, bytes, size);
 }
 
+int platform_remove_file(const char *path)
+{
+    return unlink(path) == 0 ? 0 : errno;
+}
+
 int platform_make_folder(const char *path)
 {
     char partial[PATH_MAX];
@@ -239,6 +244,11 @@ const char *platform_path_below_here(const char *path)
     return path + length + strspn(path + length, "/");
 }
 
+bool platform_is_same_path_letter(uint32_t letter, uint32_t other)
+{
+    return letter == other;
+}
+
 void platform_close(platform_file file)
 {
     if (file == PLATFORM_NO_FILE)
@@ -250,6 +260,12 @@ void platform_close(platform_file file)
 bool platform_is_terminal(platform_file file)
 {
     return isatty(file);
+}
+
+bool platform_shows_color(platform_file file)
+{
+    const char *terminal = platform_getenv("TERM");
+    return isatty(file) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 int platform_open_locked(const char *path, platform_file *file)
@@ -283,7 +299,7 @@ int platform_append_file(const char *path, const void *bytes, size_t size)
     return error;
 }
 
-platform_file platform_keep_clear_of_streams(platform_file file)
+platform_file keep_clear_of_streams(platform_file file)
 {
     if (file < 0 || file > STDERR_FILENO)
         return file;

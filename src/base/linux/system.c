@@ -3,7 +3,9 @@
 #include "base/macros.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,26 +18,29 @@ enum {
     NS_PER_SECOND = 1000 * NS_PER_MS,
 };
 
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(struct mutex) && sizeof(pthread_cond_t) <= sizeof(struct condition),
+               "the system's locks must fit");
+
 void mutex_lock(struct mutex *mutex)
 {
-    pthread_mutex_lock(&mutex->native);
+    pthread_mutex_lock((pthread_mutex_t *)mutex);
 }
 
 void mutex_unlock(struct mutex *mutex)
 {
-    pthread_mutex_unlock(&mutex->native);
+    pthread_mutex_unlock((pthread_mutex_t *)mutex);
 }
 
 void condition_wait_for(struct condition *condition, struct mutex *mutex, uint32_t milliseconds)
 {
     uint64_t end = platform_time_ns() + (uint64_t)milliseconds * NS_PER_MS;
     struct timespec deadline = {.tv_sec = (time_t)(end / NS_PER_SECOND), .tv_nsec = (long)(end % NS_PER_SECOND)};
-    pthread_cond_clockwait(&condition->native, &mutex->native, CLOCK_MONOTONIC, &deadline);
+    pthread_cond_clockwait((pthread_cond_t *)condition, (pthread_mutex_t *)mutex, CLOCK_MONOTONIC, &deadline);
 }
 
 void condition_wake_all(struct condition *condition)
 {
-    pthread_cond_broadcast(&condition->native);
+    pthread_cond_broadcast((pthread_cond_t *)condition);
 }
 
 int thread_start(struct thread *thread, void *(*run)(void *data), void *data)
@@ -139,4 +144,35 @@ _Noreturn void platform_exit(int status)
 {
     fflush(stdout);
     _exit(status);
+}
+
+void platform_at_exit(void (*function)(void))
+{
+    static atomic_flag is_registered = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_registered) && atexit(function) != 0)
+        atomic_flag_clear(&is_registered);
+}
+
+static void (*_Atomic last_function)(void);
+
+/* The layer is linked with `-z nodelete`. */
+void platform_at_unload(void (*function)(void))
+{
+    last_function = function;
+}
+
+__attribute__((destructor)) static void run_last_function(void)
+{
+    void (*function)(void) = last_function;
+    if (function)
+        function();
+}
+
+void platform_add_settings_file(struct text *path)
+{
+    const char *data = platform_getenv("XDG_DATA_HOME");
+    const char *home = platform_getenv("HOME");
+    if (data || home)
+        text_printf(path, "%s%s/vulkan/settings.d/vk_layer_settings.txt", data ? data : home,
+                    data ? "" : "/.local/share");
 }
