@@ -1,9 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type") # Before project(), which would choose Debug on Windows.
 project(spvsan VERSION 0.2.0 DESCRIPTION "A sanitizer for Vulkan shaders" LANGUAGES C)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
 option(SPVSAN_WERROR "Treat compiler warnings as errors" OFF)
 option(SPVSAN_VALIDATE "Validate the module after each pass, as every build with a sanitizer does" OFF)
 option(SPVSAN_FUZZ "Build the fuzz targets for libFuzzer, which needs clang" OFF)

@@ -48,7 +48,7 @@ demo bench: all
 install: all
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
-lint: all
+lint: all windows
 	@$(call toolchain,LINT_PREFIX,lint)
 	@$(build) test-programs
 	@PATH="$(LINT_PREFIX)/bin:$$PATH" JOBS=$(JOBS) tools/lint.sh "$(BUILD)"

@@ -4,7 +4,7 @@ function(add_test_program target source folder)
     cmake_path(GET source STEM name)
     add_executable(${target} EXCLUDE_FROM_ALL ${source})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
-    target_compile_options(${target} PRIVATE -O0 -g -UNDEBUG)
+    target_compile_options(${target} PRIVATE -O0 -gdwarf-4 -UNDEBUG) # The latest DWARF that Wine's DbgHelp reads.
     target_link_libraries(${target} PRIVATE ${ARGN} m)
     add_dependencies(test-programs ${target})
 endfunction()

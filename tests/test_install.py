@@ -88,6 +88,18 @@ class Install(CommandTest):
         self.assert_links(prefix)
         self.assert_catches_a_fault(prefix.rename(self.folder / "moved, with blanks"))
 
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs dpkg-dev")
+    def test_from_the_debian_package(self):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "DEB", "-B", "packed")
+        [package] = self.folder.glob("packed/spvsan_*.deb")
+        self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends").text, r"^libc6 [^,]*$")
+        self.call("dpkg-deb", "--extract", package, "root")
+        self.assert_catches_a_fault(self.folder / "root/usr")
+
+    def test_the_conda_recipe_has_this_version(self):
+        version = self.spvsan("--version").text.split()[1]
+        self.assertIn(f"version: {version}\n", (ROOT / "packaging/conda/recipe.yaml").read_text())
+
     @unittest.skipUnless((ROOT / ".git").exists(), "not applicable: this is no git checkout")
     def test_from_a_clone_that_is_then_deleted(self):
         self.call("git", "clone", "--depth=1", ROOT.as_uri(), "clone")

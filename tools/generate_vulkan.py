@@ -67,13 +67,13 @@ def portable_names(registry: Element) -> set[str]:
 
 
 def sole_extensions(registry: Element) -> dict[str, str]:
-    """For each command that just one extension provides, that extension's name as a C string."""
+    """For each command that just one extension or version provides, its name as a C string."""
     providers: dict[str, set[str]] = {}
     for provider in registry.findall("feature") + registry.findall("extensions/extension"):
+        name = re.sub(r"^VK_(BASE|COMPUTE|GRAPHICS)_VERSION", "VK_VERSION", provider.attrib["name"])
         for command in provider.findall("require/command"):
-            providers.setdefault(command.attrib["name"], set()).add(provider.attrib["name"])
-    extensions = {extension.attrib["name"] for extension in registry.findall("extensions/extension")}
-    return {name: f'"{min(by)}"' for name, by in providers.items() if len(by) == 1 and by <= extensions}
+            providers.setdefault(command.attrib["name"], set()).add(name)
+    return {name: f'"{min(by)}"' for name, by in providers.items() if len(by) == 1}
 
 
 def read_commands(registry: Element, portable: set[str]) -> list[Command]:

@@ -16,6 +16,10 @@ enum {
     /* It follows a heap's mapping above the guard, and moves that back inside only if nothing is in the way. */
     SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY = 1 << 4,
     SPVSAN_QUIRK_BALLOTS_HAVE_HELPERS = 1 << 5, /* Its ballots are known to count helper invocations. */
+    /* It runs every load at a constant offset, guarded or not, unless the device has robustBufferAccess. The host must
+     * enable that, and leave it out of the parameters. */
+    SPVSAN_QUIRK_NEEDS_ROBUST_DEVICE = 1 << 6,
+    SPVSAN_QUIRK_TRIPS_ON_DEBUG_INFO = 1 << 7, /* Its compiler crashes on inlining a function with debug information. */
     SPVSAN_QUIRKS_FOR_CORRECTNESS = (1 << 16) - 1,
 
     /* For speed. */

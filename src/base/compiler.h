@@ -56,3 +56,12 @@ static inline uint32_t swap_bytes(uint32_t word)
 {
     return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
 }
+
+/* ARM's atomics and C's fences order memory between processors alone. A device is in the outer shareable domain. */
+#if defined(__aarch64__)
+#define DEVICE_BARRIER() __asm__ volatile("dmb osh" ::: "memory")
+#elif defined(_M_ARM64)
+#define DEVICE_BARRIER() __dmb(_ARM64_BARRIER_OSH)
+#else
+#define DEVICE_BARRIER() ((void)0)
+#endif

@@ -111,6 +111,7 @@ static bool run_passes(struct pass *pass)
     RUN(root_make_room);
     RUN(keep_early_tests);
     RUN(entry_wrap);
+    RUN(drop_debug_info);
     RUN(repair_blocks);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "report/log.h"
 #include "base/array.h"
 #include "base/error.h"
+#include "base/shared_words.h"
 
 #include <spvsan/report.h>
 #include <string.h>
@@ -25,11 +26,6 @@ struct spvsan_log_reader {
     bool overflowed;
     uint8_t bucket_taken[]; /* A bit for each. */
 };
-
-static uint32_t load(const uint32_t *word)
-{
-    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
-}
 
 spvsan_status spvsan_log_reader_create(const void *log, uint32_t capacity, spvsan_log_reader **reader,
                                        spvsan_error *error)
@@ -55,7 +51,7 @@ static bool copy_whole_record(const spvsan_log_record *source, spvsan_log_record
     uint32_t words[RECORD_WORDS];
     uint32_t sum = SPVSAN_RECORD_SEAL;
     for (size_t i = 0; i < RECORD_WORDS; i++) {
-        words[i] = load((const uint32_t *)source + i);
+        words[i] = shared_load((const uint32_t *)source + i);
         sum += words[i];
     }
     memcpy(record, words, sizeof words);
@@ -72,7 +68,7 @@ static bool take_record(spvsan_log_reader *reader, uint32_t number)
     uint8_t bit = (uint8_t)(1U << bucket % 8);
     if (bucket >= reader->capacity || reader->bucket_taken[bucket / 8] & bit)
         return true;
-    entry.shader_id = entry.record.shader ? entry.record.shader : load(&reader->buckets[bucket].shader);
+    entry.shader_id = entry.record.shader ? entry.record.shader : shared_load(&reader->buckets[bucket].shader);
     if (entry.shader_id == 0)
         return false;
     if (!array_push(&reader->entries, entry)) {
@@ -86,8 +82,8 @@ static bool take_record(spvsan_log_reader *reader, uint32_t number)
 static void begin_pass(spvsan_log_reader *reader)
 {
     reader->in_pass = true;
-    uint32_t claimed = load(&reader->header->record_count);
-    reader->overflowed = load(&reader->header->overflowed) != 0;
+    uint32_t claimed = shared_load(&reader->header->record_count);
+    reader->overflowed = shared_load(&reader->header->overflowed) != 0;
 
     size_t kept = 0;
     array_foreach(number, &reader->waiting) {
@@ -113,13 +109,13 @@ spvsan_log_entry *spvsan_log_next(spvsan_log_reader *reader)
         if (entry->count == SPVSAN_LOG_COUNT_LIMIT)
             continue;
         /* The record proves one hit, even if the bucket does not show it yet. */
-        uint32_t count = load(&reader->buckets[entry->record.bucket].count);
+        uint32_t count = shared_load(&reader->buckets[entry->record.bucket].count);
         count = MIN(MAX(count, 1), SPVSAN_LOG_COUNT_LIMIT);
         if (count > entry->count) {
             entry->is_new = entry->count == 0;
             entry->added = count - entry->count;
             entry->count = count;
-            uint32_t hashes = load(&reader->buckets[entry->record.bucket].reserved);
+            uint32_t hashes = shared_load(&reader->buckets[entry->record.bucket].reserved);
             entry->varies = entry->record.key >> SPVSAN_KEY_OPERANDS_SHIFT && hashes & (hashes - 1);
             return entry;
         }

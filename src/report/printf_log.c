@@ -1,4 +1,5 @@
 /* Reads the printf ring. Like the fault log it may hold anything, so every decision rests on a private copy. */
+#include "base/shared_words.h"
 #include "sites/site.h"
 
 #include <spvsan/printf.h>
@@ -24,14 +25,14 @@ void spvsan_printf_log_init(void *log, uint32_t rows)
 
 uint32_t spvsan_printf_dropped(const void *log)
 {
-    return __atomic_load_n(&((const spvsan_printf_header *)log)->dropped, __ATOMIC_RELAXED);
+    return shared_load(&((const spvsan_printf_header *)log)->dropped);
 }
 
 static uint32_t word_at(const spvsan_printf_header *header, uint32_t rows, uint32_t first_row, uint32_t word)
 {
     const uint32_t *ring = (const uint32_t *)(header + 1);
     size_t row = (first_row + word / ROW_WORDS) & (rows - 1);
-    return __atomic_load_n(&ring[row * ROW_WORDS + word % ROW_WORDS], __ATOMIC_ACQUIRE);
+    return shared_load(&ring[row * ROW_WORDS + word % ROW_WORDS]);
 }
 
 /* Returns the rows that the line takes, or 0 if no whole line starts there. */
@@ -55,12 +56,12 @@ static uint32_t copy_line(const spvsan_printf_header *header, uint32_t rows, uin
 bool spvsan_printf_next(void *log, uint32_t rows, bool abandon, spvsan_printf_line *line)
 {
     spvsan_printf_header *header = log;
-    uint32_t position = __atomic_load_n(&header->released, __ATOMIC_RELAXED);
-    uint32_t waiting = __atomic_load_n(&header->claimed, __ATOMIC_ACQUIRE) - position;
+    uint32_t position = shared_load(&header->released);
+    uint32_t waiting = shared_load(&header->claimed) - position;
     for (uint32_t skipped = 0; skipped < waiting && skipped < (abandon ? rows : 1); skipped++) {
         uint32_t length = copy_line(header, rows, position + skipped, line);
         if (length && length <= waiting - skipped) {
-            __atomic_store_n(&header->released, position + skipped + length, __ATOMIC_RELEASE);
+            shared_store(&header->released, position + skipped + length);
             return true;
         }
     }

@@ -233,7 +233,7 @@ static spvsan_status end_change(spvsan_address_table *table, bool done, spvsan_e
 {
     done = done && (table->defers || refresh_stale(table));
     if (done && FIXED_WORDS + table->pages.memory.run_words <= RUN_WORD_LIMIT) {
-        table_memory_fence();
+        shared_fence();
         return SPVSAN_OK;
     }
     spvsan_address_table_give_up(table);

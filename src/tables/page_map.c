@@ -98,7 +98,7 @@ static struct run *get_run(struct page_map *map, const spvsan_address_range *ran
     *run = (struct run){.key = key, .references = 1, .hint = choose_hint(ranges, count), .count = count};
     memcpy(run->ranges, ranges, size);
     place_run(map, run);
-    table_memory_fence();
+    shared_fence();
     run->references += map->is_backlogged && map->held_runs.count < MAX_HELD_RUNS && array_push(&map->held_runs, run);
     return run;
 }
@@ -157,7 +157,7 @@ static void place_leaf(struct page_map *map, struct leaf *leaf)
         count = count_alike(leaf, page, SPVSAN_LEAF_PAGES);
         show_pages(map, leaf, page, count, leaf->only ? leaf->only : leaf->pages[page]);
     }
-    table_memory_fence();
+    shared_fence();
 }
 
 static void release_leaf(struct page_map *map, struct leaf *leaf)
@@ -313,7 +313,7 @@ void page_map_move(struct page_map *map, void *bytes, size_t size)
             place_leaf(map, leaf);
         map->memory.words[region] = leaf ? leaf->place : EMPTY_LEAF;
     }
-    table_memory_fence();
+    shared_fence();
 }
 
 void page_map_accept_all(struct page_map *map)
@@ -321,10 +321,10 @@ void page_map_accept_all(struct page_map *map)
     map->memory.current = map->memory.words != NULL;
     for (size_t page = 0; page < SPVSAN_LEAF_PAGES; page++)
         table_memory_store(&map->memory, EMPTY_LEAF + page, run_word(SPARE_RUN, 2));
-    table_memory_fence();
+    shared_fence();
     for (size_t region = 0; region < SPVSAN_REGION_COUNT; region++)
         set_region(map, region, NULL);
-    table_memory_fence();
+    shared_fence();
 }
 
 void page_map_free(struct page_map *map)

@@ -75,7 +75,7 @@ void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint6
 void table_memory_store(struct table_memory *memory, size_t place, uint32_t word)
 {
     if (memory->current)
-        atomic_store_explicit((_Atomic uint32_t *)&memory->words[place], word, memory_order_release);
+        shared_store(&memory->words[place], word);
 }
 
 void table_memory_fill(struct table_memory *memory, size_t leaf, size_t first, size_t count, uint32_t word,
@@ -91,13 +91,6 @@ void table_memory_fill(struct table_memory *memory, size_t leaf, size_t first, s
         atomic_store_explicit(&words[i], word, memory_order_relaxed);
     for (size_t i = 0; i < count; i++)
         atomic_store_explicit(&hints[i], bits, memory_order_relaxed);
-}
-
-void table_memory_fence(void)
-{
-    /* Only a full barrier orders stores to write-combined memory. */
-    static atomic_uint barrier;
-    atomic_fetch_add(&barrier, 1);
 }
 
 size_t table_memory_ample_size(const struct table_memory *memory)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/shared_words.h"
 
 #include <spvsan/layout.h>
 
@@ -49,12 +50,11 @@ uint32_t table_memory_take(struct table_memory *memory, uint32_t size_class);
 void table_memory_retire(struct table_memory *memory, uint32_t place, uint32_t size_class);
 void table_memory_recycle(struct table_memory *memory, uint64_t submitted, uint64_t finished);
 
-/* Of what shaders may be reading. Call table_memory_fence() first if a word leads to something new. */
+/* Of what shaders may be reading. Call shared_fence() first if a word leads to something new. */
 void table_memory_store(struct table_memory *memory, size_t place, uint32_t word);
 /* The same, of the run words and hints of some pages of a leaf. */
 void table_memory_fill(struct table_memory *memory, size_t leaf, size_t first, size_t count, uint32_t word,
                        spvsan_address_guess hint);
-void table_memory_fence(void);
 
 /* Bytes for what is in use, and for as much again. */
 size_t table_memory_ample_size(const struct table_memory *memory);

@@ -11,7 +11,7 @@ file(GLOB HARNESS_SOURCES CONFIGURE_DEPENDS harness/*.c)
 add_library(gpu_harness STATIC ${HARNESS_SOURCES} features.c)
 target_include_directories(gpu_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(gpu_harness PUBLIC _GNU_SOURCE)
-target_compile_options(gpu_harness PRIVATE -O0 -g)
+target_compile_options(gpu_harness PRIVATE -O0 -gdwarf-4)
 target_link_libraries(gpu_harness PUBLIC vulkan_loader pthread ${CMAKE_DL_LIBS})
 
 file(GLOB CASE_SOURCES CONFIGURE_DEPENDS *.c)

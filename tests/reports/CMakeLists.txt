@@ -5,7 +5,6 @@ endif()
 
 add_test_program(reports_subject subject.c . gpu_harness)
 if(WIN32)
-    target_compile_options(reports_subject PRIVATE -gdwarf-4) # The latest that Wine's DbgHelp reads.
     return()
 endif()
 

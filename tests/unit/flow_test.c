@@ -5,6 +5,7 @@
 #include "toolchain.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 
 #include <cmocka.h>
 

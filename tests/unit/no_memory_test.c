@@ -6,6 +6,7 @@
 
 #include <setjmp.h>
 #include <spvsan/spvsan.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 

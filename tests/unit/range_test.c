@@ -7,6 +7,7 @@
 
 #include <setjmp.h>
 #include <spirv/unified1/GLSL.std.450.h>
+#include <stdarg.h>
 
 #include <cmocka.h>
 

@@ -3,6 +3,7 @@
 #include "toolchain.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include <cmocka.h>

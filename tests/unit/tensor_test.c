@@ -7,6 +7,7 @@
 #include "toolchain.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 
 #include <cmocka.h>
 

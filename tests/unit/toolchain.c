@@ -6,6 +6,7 @@
 #include "report/wording.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 

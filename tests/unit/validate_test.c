@@ -4,6 +4,7 @@
 #include "toolchain.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 

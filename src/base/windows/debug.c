@@ -10,9 +10,13 @@ enum {
     LONGEST_NAME = 512
 };
 
+/* Not every set of Windows headers declares it. NOLINTNEXTLINE(readability-redundant-declaration) */
+NTSYSAPI WORD NTAPI RtlCaptureStackBackTrace(DWORD FramesToSkip, DWORD FramesToCapture, PVOID *BackTrace,
+                                             PDWORD BackTraceHash);
+
 size_t platform_backtrace(void **frames, size_t capacity)
 {
-    return CaptureStackBackTrace(0, (DWORD)capacity, frames, NULL);
+    return RtlCaptureStackBackTrace(0, (DWORD)capacity, frames, NULL);
 }
 
 static HMODULE module_of(const void *address)

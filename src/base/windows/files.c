@@ -141,9 +141,28 @@ static int add_final_path(struct text *text, const char *path)
     return error ? error : text->failed ? ENOMEM : 0;
 }
 
+/* The same for all spellings of one path, short of links. */
+static uint64_t hash_path(const char *path)
+{
+    wchar_t *wide = wide_path(path);
+    int count = wide ? (int)wcslen(wide) : 0;
+    LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, wide, count, wide, count);
+    uint64_t hash = hash_bytes(wide, count * sizeof *wide, 0);
+    free(wide);
+    return hash;
+}
+
+static platform_file lock_path(const char *path)
+{
+    wchar_t name[64];
+    swprintf(name, COUNT_OF(name), L"Local\\spvsan-file-%llx", (unsigned long long)hash_path(path));
+    return lock_named(name);
+}
+
 static int move_over(const char *draft, const char *target)
 {
     wchar_t *from = wide_path(draft), *to = wide_path(target);
+    platform_file lock = lock_path(target); /* Replacing takes several steps. */
     int error = from && to ? EBUSY : ENOMEM;
     for (int attempt = 0; attempt < REPLACE_ATTEMPTS && (error == EBUSY || error == EACCES); attempt++) {
         Sleep(attempt ? REPLACE_PAUSE_MS : 0);
@@ -152,6 +171,7 @@ static int move_over(const char *draft, const char *target)
                             : MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING);
         error = is_moved ? 0 : last_error();
     }
+    platform_close(lock);
     free(from);
     free(to);
     return error;
@@ -166,8 +186,8 @@ int platform_replace_file(const char *path, const void *bytes, size_t size)
     struct text target = {0}, draft = {0};
     int error = add_final_path(&target, path);
     if (!error) {
-        text_printf(&draft, "%.*s\\.spvsan-%" PRIu32 "-%" PRIx64, (int)(strrchr(target.bytes, '\\') - target.bytes),
-                    target.bytes, platform_process_id(), platform_time_ns());
+        text_printf(&draft, "%.*s\\.spvsan-%" PRIu64 "-%" PRIx64, (int)(strrchr(target.bytes, '\\') - target.bytes),
+                    target.bytes, platform_thread_id(), platform_time_ns());
         error = draft.failed ? ENOMEM : write_whole(draft.bytes, CREATE_NEW, bytes, size);
         error = error ? error : move_over(draft.bytes, target.bytes);
     }
@@ -219,17 +239,6 @@ bool platform_is_stream(const char *path)
 bool platform_is_folder(const char *path)
 {
     return platform_exists(path) && attributes_of(path) & FILE_ATTRIBUTE_DIRECTORY;
-}
-
-/* The same for all spellings of one path, short of links. */
-static uint64_t hash_path(const char *path)
-{
-    wchar_t *wide = wide_path(path);
-    int count = wide ? (int)wcslen(wide) : 0;
-    LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, wide, count, wide, count);
-    uint64_t hash = hash_bytes(wide, count * sizeof *wide, 0);
-    free(wide);
-    return hash;
 }
 
 static uint64_t identity_of_path(const char *path)
@@ -302,9 +311,7 @@ uint64_t platform_file_identity(platform_file file)
 /* The lock is a mutex, since a file that is open cannot be replaced. */
 int platform_open_locked(const char *path, platform_file *file)
 {
-    wchar_t name[64];
-    swprintf(name, COUNT_OF(name), L"Local\\spvsan-file-%llx", (unsigned long long)hash_path(path));
-    *file = lock_named(name);
+    *file = lock_path(path);
     return *file == PLATFORM_NO_FILE ? last_error() : write_whole(path, OPEN_ALWAYS, "", 0);
 }
 

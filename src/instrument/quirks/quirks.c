@@ -3,17 +3,17 @@
 #include <string.h>
 
 enum {
-
     CPU_QUIRKS = SPVSAN_QUIRK_RUNS_SKIPPED_LOADS | SPVSAN_QUIRK_SLOW_REGISTERS | SPVSAN_QUIRK_SLOW_STORES |
                  SPVSAN_QUIRK_SLOW_SELECTS | SPVSAN_QUIRK_SINKS_CODE | SPVSAN_QUIRK_OBEYS_UNROLL,
     LAVAPIPE_QUIRKS = CPU_QUIRKS | SPVSAN_QUIRK_SHARES_ARRAY_LENGTHS | SPVSAN_QUIRK_QUERIES_NEED_NONUNIFORM |
                       SPVSAN_QUIRK_CUTS_HELPER_LOOPS | SPVSAN_QUIRK_FOLLOWS_MAPPINGS_EARLY | SPVSAN_QUIRK_ALWAYS_ROBUST,
+    SWIFTSHADER_QUIRKS = CPU_QUIRKS | SPVSAN_QUIRK_NEEDS_ROBUST_DEVICE | SPVSAN_QUIRK_TRIPS_ON_DEBUG_INFO,
 };
 
 uint32_t spvsan_driver_quirks(uint32_t driver_id)
 {
     return driver_id == SPVSAN_DRIVER_LAVAPIPE      ? LAVAPIPE_QUIRKS
-           : driver_id == SPVSAN_DRIVER_SWIFTSHADER ? CPU_QUIRKS
+           : driver_id == SPVSAN_DRIVER_SWIFTSHADER ? SWIFTSHADER_QUIRKS
            : driver_id == SPVSAN_DRIVER_NVIDIA      ? SPVSAN_QUIRK_BALLOTS_HAVE_HELPERS
                                                     : 0;
 }
@@ -53,4 +53,14 @@ bool skips_helpers(const struct pass *pass, const struct ir_entry_point *entry)
 {
     return has_quirk(pass, SPVSAN_QUIRK_CUTS_HELPER_LOOPS) && entry->stage == SPVSAN_STAGE_FRAGMENT &&
            !ir_has_opcode(pass->module, involves_neighbours);
+}
+
+void drop_debug_info(struct pass *pass)
+{
+    if (!has_quirk(pass, SPVSAN_QUIRK_TRIPS_ON_DEBUG_INFO))
+        return;
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (ir_is_debug_note(pass->module, inst))
+            ir_unlink(inst);
+    }
 }

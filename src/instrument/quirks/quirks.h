@@ -16,3 +16,6 @@ bool query_needs_mark(const struct pass *pass, const struct access *access);
 
 /* Whether helper invocations are to skip the whole of an entry point. */
 bool skips_helpers(const struct pass *pass, const struct ir_entry_point *entry);
+
+/* For SPVSAN_QUIRK_TRIPS_ON_DEBUG_INFO. Reports take their lines from the original module. */
+void drop_debug_info(struct pass *pass);

@@ -29,7 +29,8 @@ void printing_start(struct device *device)
     if (!printing->log && gpu_allocate_in(device, &region->printf, sizeof region->printf_room, &printing->memory)) {
         ((spvsan_printf_header *)printing->memory.mapped)->capacity = DEVICE_PRINTF_ROWS;
         printing->log = printing->memory.mapped;
-        __atomic_store_n(&context_of(device)->printf_log, printing->memory.address, __ATOMIC_RELEASE);
+        atomic_store_explicit((_Atomic uint64_t *)&context_of(device)->printf_log, printing->memory.address,
+                              memory_order_release);
     }
     mutex_unlock(&printing->lock);
     if (!printing->log)

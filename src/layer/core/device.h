@@ -6,7 +6,7 @@
 #include <spvsan/instrument.h>
 
 enum {
-    MAX_HIDDEN_COMMANDS = 16
+    MAX_HIDDEN_COMMANDS = 32
 };
 
 /* What the application enabled, as opposed to what the layer added. */

@@ -221,7 +221,8 @@ static void enable_buffer_addresses(struct arena *arena, struct device *device, 
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "%s rules out %s, which the checks need",
                    VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME);
     bool known = device->api_version >= VK_API_VERSION_1_2 ||
-                 enable_extension(arena, device, info, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME);
+                 enable_extension(arena, device, info, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME) ||
+                 device->properties.apiVersion >= VK_API_VERSION_1_2;
     if (!known || !enable(arena, device, info, BUFFER_ADDRESSES))
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "it lacks the bufferDeviceAddress feature");
 }
@@ -240,6 +241,7 @@ static void enable_core_features(struct arena *arena, struct device *device, VkD
     wanted.shaderSampledImageArrayDynamicIndexing |= supported.shaderSampledImageArrayDynamicIndexing;
     wanted.shaderStorageImageArrayDynamicIndexing |= supported.shaderStorageImageArrayDynamicIndexing;
 
+    wanted.robustBufferAccess |= (device->quirks & SPVSAN_QUIRK_NEEDS_ROBUST_DEVICE) != 0;
     wanted.shaderInt64 |= supported.shaderInt64 && device->memory_kinds;
     device->memory_kinds = wanted.shaderInt64 ? device->memory_kinds : 0;
     wanted.shaderInt16 |= supported.shaderInt16;

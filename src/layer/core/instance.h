@@ -7,7 +7,7 @@ struct instance {
     VkInstance handle;
     struct instance_dispatch next;
     PFN_vkGetInstanceProcAddr next_physical_device_function; /* For commands that the loader does not know. */
-    uint32_t api_version;                                    /* As passed down, so at least 1.1. */
+    uint32_t api_version;                                    /* The program's, but at least 1.1. */
 
     struct reporter *reporter;
 };

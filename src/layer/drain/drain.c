@@ -1,5 +1,6 @@
 #include "layer/drain/drain.h"
 
+#include "base/shared_words.h"
 #include "layer/core/context.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/core/submissions.h"
@@ -65,7 +66,7 @@ static void drain_once(struct device *device, bool is_thorough)
     struct reporter *reporter = device_reporter(device);
     uint64_t finished = submissions_take_finished(device);
     const struct fault_memory *memory = device->log.mapped;
-    uint32_t record_count = __atomic_load_n(&memory->log.record_count, __ATOMIC_ACQUIRE);
+    uint32_t record_count = shared_load(&memory->log.record_count);
     bool has_news =
         MIN(record_count, DEVICE_LOG_CAPACITY) != (is_thorough ? 0 : drain->taken_count) || printing_has_news(device);
     /* In this order: a drain that is under way may have taken the news, and not yet put them out. */

@@ -1,5 +1,6 @@
 #include "layer/drain/printed_lines.h"
 
+#include "base/shared_words.h"
 #include "layer/checks/printf_ring.h"
 #include "layer/drain/fault_context.h"
 #include "layer/output/reporter.h"
@@ -10,9 +11,8 @@
 bool printing_has_news(const struct device *device)
 {
     const spvsan_printf_header *log = device->printing->log;
-    return log &&
-           (__atomic_load_n(&log->claimed, __ATOMIC_RELAXED) != __atomic_load_n(&log->released, __ATOMIC_RELAXED) ||
-            spvsan_printf_dropped(log) != device->state.region->header.dropped_lines);
+    return log && (shared_load(&log->claimed) != shared_load(&log->released) ||
+                   spvsan_printf_dropped(log) != device->state.region->header.dropped_lines);
 }
 
 static void report_line(struct device *device, const spvsan_printf_line *line)
@@ -35,7 +35,7 @@ void printing_drain(struct device *device, bool abandon)
     if (!log)
         return;
     /* Shaders that go on printing must not hold the caller for ever. */
-    uint32_t end = __atomic_load_n(&log->claimed, __ATOMIC_ACQUIRE);
+    uint32_t end = shared_load(&log->claimed);
     spvsan_printf_line line;
     while ((int32_t)(end - log->released) > 0 && spvsan_printf_next(log, DEVICE_PRINTF_ROWS, abandon, &line))
         report_line(device, &line);

@@ -205,6 +205,8 @@ HOOK(CreateDevice)
     if (result == VK_SUCCESS) {
         device->handle = *pDevice;
         loader_connect_device(device, get_function);
+        if (device->api_version < VK_API_VERSION_1_2)
+            loader_hide_extension(device, "VK_VERSION_1_2");
         device->checked = refusal.status == SPVSAN_OK && create_parts(device, &refusal);
         if (!handle_put(&devices, dispatch_key(*pDevice), device))
             result = VK_ERROR_OUT_OF_HOST_MEMORY;

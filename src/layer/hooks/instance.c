@@ -14,14 +14,16 @@ static void instance_free(struct instance *instance)
     free(instance);
 }
 
-/* Device addresses build on Vulkan 1.1, which changes nothing for a program that was written for 1.0. */
+/* Device addresses build on Vulkan 1.1, and some drivers have them only as part of 1.2. A higher version changes nothing
+ * for a program that was written for a lower one. */
 static VkResult create_next(struct instance *instance, const VkLayerInstanceLink *link, VkInstanceCreateInfo info,
                             const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO};
     if (info.pApplicationInfo)
         application = *info.pApplicationInfo;
-    application.apiVersion = instance->api_version = MAX(application.apiVersion, VK_API_VERSION_1_1);
+    instance->api_version = MAX(application.apiVersion, VK_API_VERSION_1_1);
+    application.apiVersion = MAX(application.apiVersion, VK_API_VERSION_1_2);
     info.pApplicationInfo = &application;
 
     PFN_vkCreateInstance create = (PFN_vkCreateInstance)link->pfnNextGetInstanceProcAddr(NULL, "vkCreateInstance");

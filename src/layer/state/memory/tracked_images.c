@@ -1,3 +1,4 @@
+#include "base/shared_words.h"
 #include "layer/core/chain.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/state/memory/tracking_state.h"
@@ -87,11 +88,11 @@ void tracking_add_event(struct device *device, struct image_part part, uint32_t 
     volatile struct image_record *record = image->record.mapped;
     volatile struct image_event *event = &record->events[image->event_count % IMAGE_EVENTS];
     event->serial = UINT32_MAX;
-    atomic_thread_fence(memory_order_seq_cst);
+    shared_fence();
     event->state = image->follows_contents ? state : state & ((1U << CONTENTS_SHIFT) - 1);
     event->levels = range.baseMipLevel | (range.baseMipLevel + range.levelCount) << 16;
     event->layers = range.baseArrayLayer | (range.baseArrayLayer + range.layerCount) << 16;
-    atomic_thread_fence(memory_order_seq_cst);
+    shared_fence();
     event->serial = serial;
     record->event_count = ++image->event_count;
 }
