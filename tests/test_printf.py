@@ -19,7 +19,8 @@ class RingTest(CommandTest):
         environment = {**os.environ, "LINES_IN_A_FRAME": str(lines)}
         process = self.spvsan("run", "--report", "lines", "--", PROGRAM, "numbered", "clean", ".", env=environment)
         dropped = re.search(r"dropped +([\d,]+) printf line", process.errors)
-        numbers = [int(json.loads(line)["message"]) for line in self.read("lines").splitlines()]
+        reports = map(json.loads, self.read("lines").splitlines())
+        numbers = [int(report["message"]) for report in reports if report["severity"] == "info"]
         return numbers, int(dropped[1].replace(",", "")) if dropped else 0
 
     def test_frames_that_each_fit_lose_nothing(self):

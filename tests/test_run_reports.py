@@ -37,7 +37,7 @@ class Text(GpuRunTest):
             "  checked     1 shader, N sites, 2 commands\n"
             "  checks off  shared-race, shared-uninitialized, undefined-value, non-finite, local-uninitialized, "
             "subgroup-lane, derivative-divergence, memory-race, memory-uninitialized, image-layout, "
-            "address-neighbor, memory-poisoned\n",
+            "address-neighbor, memory-poisoned, descriptor-contents\n",
         )
         self.assertNotIn("buffer-bounds", process.text)
 

@@ -71,13 +71,16 @@ class ValueChecksTest(CommandTest):
                     self.assertEqual(guarded, ["OpHitObjectRecordEmpty", "OpHitObjectTrace"])
 
     def test_only_a_time_outside_the_frame_skips_a_constant_ray(self):
-        for time, is_guarded in (("0.0", False), ("1.0", False), ("1.001", True), ("-0.5", True), ("time", True)):
+        def checked(time):
+            body = f"traceRayMotionNV({RAY.replace('origin', 'vec3(0)')}, {time}, 0);"
+            return self.instrument("a.rgen", RAYS.format(extension="GL_EXT_ray_query", body=body), "ray-parameter")[1]
+
+        def operations(time):
+            return re.findall(r"Op(?!Constant)\w+", checked(time))
+
+        for time, is_guarded in (("1.0", False), ("1.001", True), ("-0.5", True), ("time", True)):
             with self.subTest(time):
-                body = f"traceRayMotionNV({RAY.replace('origin', 'vec3(0)')}, {time}, 0);"
-                before, after = self.instrument(
-                    "a.rgen", RAYS.format(extension="GL_EXT_ray_query", body=body), "ray-parameter"
-                )
-                self.assertEqual(before != after, is_guarded)
+                self.assertEqual(operations(time) != operations("0.0"), is_guarded)
 
     def test_a_half_float_color_is_tested(self):
         source = """#version 460

@@ -138,11 +138,17 @@ def format_info(element: Element) -> str:
     depth, stencil = (str(name in components).lower() for name in "DS")
     colors = sum(1 << place for place, name in enumerate("RGBA") if name in components)
     planes = int(element.find("plane") is not None)
-    return f"(struct format_info){{{element.attrib['blockSize']}, {numeric}, {depth}, {stencil}, {colors}, {planes}}}"
+    floating = int(next(iter(components.values()), "") == "SFLOAT")
+    spirv = element.find("spirvimageformat")
+    shader = "0" if spirv is None else f"SpvImageFormat{spirv.attrib['name']}"
+    members = [element.attrib["blockSize"], numeric, depth, stencil, colors, planes, floating, shader]
+    return f"(struct format_info){{{', '.join(map(str, members))}}}"
 
 
 def source(registry: Element, portable: set[str], commands: list[Command], hooks: list[Command]) -> str:
-    text = BANNER + '#include "layer/core/registry.h"\n\n#include <vulkan/vk_layer.h>\n'
+    text = (
+        BANNER + '#include "layer/core/registry.h"\n\n#include <spirv/unified1/spirv.h>\n#include <vulkan/vk_layer.h>\n'
+    )
     extensions = sole_extensions(registry)
     for level in ("instance", "device"):
         rows = [

@@ -2,6 +2,7 @@
 #ifndef SPVSAN_HEAPS_H
 #define SPVSAN_HEAPS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Numbered as VkDescriptorMappingSourceEXT. */
@@ -77,6 +78,8 @@ typedef struct spvsan_heap_params {
     const spvsan_mapping *mappings;
     uint32_t mapping_count;
     spvsan_descriptor_shape shapes[SPVSAN_CLASS_COUNT];
+    uint32_t uniform_alignment, storage_alignment; /* Of a buffer that is mapped to an address; 0 to check nothing. */
+    bool knows_contents;                           /* For the layer alone. */
 } spvsan_heap_params;
 
 #endif

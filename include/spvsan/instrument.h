@@ -20,6 +20,8 @@ typedef struct spvsan_binding {
     uint32_t binding;
     uint32_t count; /* Descriptors; 1 for an inline uniform block. A set's table may have fewer. */
     uint32_t flags; /* SPVSAN_BINDING_* bits. */
+    /* For the layer alone: where the descriptors are in a descriptor buffer, and how many bytes of each tell what it is. */
+    uint32_t offset, stride, known_size;
 } spvsan_binding;
 
 /* A set's table has one entry for each of these bindings, in this order. */
@@ -168,6 +170,9 @@ typedef struct spvsan_shader_info {
     bool hides_overruns;  /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
     uint64_t robust_sets; /* Bit N: it relies on a SPVSAN_BINDING_ROBUST_* binding of set N. */
     uint32_t workgroup_size[3]; /* Zeros where it is unknown. */
+    uint64_t
+        buffer_sets; /* For the layer alone: those of `tracked_sets` that want their address in a descriptor buffer. */
+    bool asserts;
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

@@ -75,7 +75,9 @@
     X(SPVSAN_KIND_ADDRESS_NEIGHBOR, "address-neighbor", 0, 0, \
       "An offset from a pointer leads from one buffer into another") \
     X(SPVSAN_KIND_MEMORY_POISONED, "memory-poisoned", 0, 0, \
-      "An access touches bytes that the program has poisoned")
+      "An access touches bytes that the program has poisoned") \
+    X(SPVSAN_KIND_DESCRIPTOR_CONTENTS, "descriptor-contents", 0, 0, \
+      "Extends the checks of descriptors to what descriptor buffers and heaps hold")
 /* clang-format on */
 
 #define SPVSAN_KIND_CONSTANT(kind, name, is_default, rule, help) kind,

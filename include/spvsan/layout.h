@@ -37,7 +37,8 @@ typedef struct spvsan_command_record {
      * location plus one, or 0 to check nothing. */
     uint8_t vertex_locations[SPVSAN_RATE_COUNT];
     uint64_t push_constants; /* Address of the application's push constants, for a shader whose own were moved. */
-    /* The lowest VertexIndex or InstanceIndex that fetches that attribute from outside its buffer. */
+    /* The lowest VertexIndex or InstanceIndex that fetches that attribute from outside its buffer. For a trace, the records in the
+ * binding tables instead, or 0 to check nothing: those for misses in 16 bits and those for hits above them, then callables. */
     uint32_t vertex_limits[SPVSAN_RATE_COUNT];
 } spvsan_command_record;
 
@@ -93,8 +94,8 @@ typedef struct spvsan_context {
     uint32_t last_hang_ms; /* This and `hangs` start as zeros, and are the shaders' to write. */
     uint64_t long_loops;   /* Address of SPVSAN_LONG_LOOP_COUNT spvsan_long_loop, zero at first; or 0. */
     spvsan_hang hangs[SPVSAN_HANG_COUNT];
-    uint64_t positions; /* Address of a spvsan_positions, zero at first; read only with `logs_positions`. */
-    uint64_t padding;
+    uint64_t positions;   /* Address of a spvsan_positions, zero at first; read only with `logs_positions`. */
+    uint64_t descriptors; /* For the layer alone. */
 } spvsan_context;
 
 /* ---- Shadow memory ----
@@ -151,12 +152,21 @@ enum {
     SPVSAN_STATE_NOT_NORMALIZED = 1 << 26, /* The sampler has unnormalized coordinates. */
 
     SPVSAN_STATE_NOT_ANYTHING = (1 << 27) - (1 << 5),
+
+    /* Only a descriptor that is known to be so has these. With the first three, the access is reported and still runs. */
+    SPVSAN_STATE_NOT_COMPARING = 1 << 27, /* The sampler's compareEnable is off. */
+    SPVSAN_STATE_NOT_PLAIN = 1 << 28,     /* It is on. */
+    /* The view's format has no linear filter, and the sampler filters linearly. One without the other half has the bit for its own. */
+    SPVSAN_STATE_NOT_FILTERABLE = 1 << 29,
+    SPVSAN_STATE_NOT_BUILT = 1 << 27, /* These two are for acceleration structures. */
+    SPVSAN_STATE_NOT_TOP_LEVEL = 1 << 28,
 };
 
 /* Read while the host may be writing, so publish both words with one aligned 8-byte store. */
 typedef struct spvsan_descriptor {
     uint32_t state;
-    uint32_t size; /* Bytes in a buffer's range, at most UINT32_MAX, which a null descriptor also has. */
+    /* Bytes in a buffer's range, at most UINT32_MAX, which a null descriptor also has. For a storage image or storage texel buffer, the `format` of its spvsan_view. */
+    uint32_t size;
 } spvsan_descriptor;
 
 typedef struct spvsan_binding_entry {
@@ -295,6 +305,7 @@ enum {
     SPVSAN_PRINTF_COUNT_MASK = 0xFF,
     SPVSAN_PRINTF_WIDE = 1 << 8,
     SPVSAN_PRINTF_STRING = 1 << 9,
+    SPVSAN_PRINTF_BYTES_SHIFT = 10, /* Two bits: the size of an integer that was widened, or 0. */
     SPVSAN_PRINTF_ARGUMENT_WORDS = 247,
     SPVSAN_PRINTF_SEAL_FACTOR = 0x01000193,
 };

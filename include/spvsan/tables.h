@@ -63,7 +63,21 @@ typedef struct spvsan_view {
     bool either_arrayed; /* A single layer that shaders may see both as an array and not. */
     bool no_comparison;  /* The format has no depth comparison. */
     bool no_atomics;
+    bool no_linear_filter;
+    uint8_t format; /* The SpvImageFormat that matches, or SPVSAN_FORMAT_OTHER if none does. */
 } spvsan_view;
+
+enum {
+    SPVSAN_FORMAT_OTHER = 255
+};
+
+/* What is known of a sampler. */
+enum {
+    SPVSAN_SAMPLER_UNNORMALIZED = 1 << 0,
+    SPVSAN_SAMPLER_COMPARES = 1 << 1,
+    SPVSAN_SAMPLER_PLAIN = 1 << 2,  /* It does not compare. */
+    SPVSAN_SAMPLER_LINEAR = 1 << 3, /* It needs a format with linear filtering. */
+};
 
 /* What was written to a descriptor. Members that its type does not have are ignored. */
 typedef struct spvsan_descriptor_info {
@@ -72,14 +86,15 @@ typedef struct spvsan_descriptor_info {
     bool unnormalized; /* The sampler's coordinates. */
     uint64_t size;     /* Bytes in the buffer's range. */
     spvsan_view view;
+    uint32_t sampler; /* SPVSAN_SAMPLER bits. */
 } spvsan_descriptor_info;
 
 SPVSAN_API spvsan_descriptor spvsan_descriptor_written(const spvsan_descriptor_info *info);
 SPVSAN_API spvsan_descriptor spvsan_descriptor_unwritten(void);
 SPVSAN_API spvsan_descriptor spvsan_descriptor_destroyed(void);
 
-/* A combined descriptor, in any state, with an immutable sampler. */
-SPVSAN_API spvsan_descriptor spvsan_descriptor_with_sampler(spvsan_descriptor descriptor, bool unnormalized);
+/* A combined descriptor, in any state, with an immutable sampler that has these SPVSAN_SAMPLER bits. */
+SPVSAN_API spvsan_descriptor spvsan_descriptor_with_sampler(spvsan_descriptor descriptor, uint32_t sampler);
 
 /* ---- Set tables ---- */
 

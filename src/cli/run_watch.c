@@ -2,6 +2,7 @@
 #include "cli/run.h"
 
 #include "report/packed.h"
+#include "report/wording.h"
 
 #include <string.h>
 
@@ -38,7 +39,7 @@ static void take_printed_line(struct run *run, const struct event *event, spvsan
 static void take_report(struct run *run, const struct event *event, const void *payload)
 {
     spvsan_report *report = report_unpack(payload, event->size);
-    if (report && report->fault.kind == SPVSAN_KIND_PRINTF) {
+    if (report && is_printed_line(&report->fault)) {
         take_printed_line(run, event, report);
         return;
     }
@@ -97,7 +98,7 @@ void run_take_events(struct run *run)
 
 void run_take_report(struct run *run, spvsan_report *report)
 {
-    if (report && report->fault.kind == SPVSAN_KIND_PRINTF) {
+    if (report && is_printed_line(&report->fault)) {
         bool is_suppressed = suppressions_match(&run->results.suppressions, report);
         run->results.tally->printed_lines += !is_suppressed;
         take_printed_line(run, &(struct event){.flags = is_suppressed ? EVENT_SUPPRESSED : EVENT_TO_SHOW}, report);

@@ -14,7 +14,8 @@ add_custom_command(
     OUTPUT ${INDIRECT_CODE}
     COMMAND ${GLSLANG} --quiet --target-env vulkan1.1 -I${PROJECT_SOURCE_DIR}/src --vn indirect_code
             -o ${INDIRECT_CODE} ${CMAKE_CURRENT_SOURCE_DIR}/checks/indirect.comp
-    DEPENDS checks/indirect.comp ${PROJECT_SOURCE_DIR}/src/report/indirect_rules.h ${LAYER_GENERATED})
+    DEPENDS checks/indirect.comp checks/indirect_arguments.glsl checks/indirect_items.glsl checks/indirect_tasks.h
+            state/resources/structure_table.h ${PROJECT_SOURCE_DIR}/src/report/indirect_rules.h ${LAYER_GENERATED})
 
 add_library(spvsan_layer_objects OBJECT ${LAYER_SOURCES} ${LAYER_GENERATED} ${INDIRECT_CODE})
 target_include_directories(spvsan_layer_objects SYSTEM PUBLIC ${VULKAN_INCLUDE_DIR})

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/macros.h"
+#include "report/wording.h"
 
 #include <string.h>
 
@@ -59,7 +60,7 @@ struct collected *collection_add(struct collection *collection, spvsan_report *r
     }
     item = malloc(sizeof *item);
     if (!item || !array_reserve(&collection->items, collection->items.count + 1) ||
-        (report->fault.kind != SPVSAN_KIND_PRINTF && !map_put(&collection->by_key, key, item))) {
+        (!is_printed_line(&report->fault) && !map_put(&collection->by_key, key, item))) {
         free(item);
         spvsan_report_destroy(report);
         return NULL;

@@ -259,7 +259,7 @@ void format_headline(const struct page *page, const spvsan_report *report)
     if (!format_place(page, STYLE_BOLD, report))
         page_printf(page, STYLE_BOLD, "spvsan");
     text_add(page->text, ": ");
-    if (fault->kind == SPVSAN_KIND_PRINTF) {
+    if (is_printed_line(fault)) {
         page_printf(page, STYLE_INFO, "printf: ");
         format_lines(page, report->message);
         return;
@@ -273,7 +273,7 @@ void format_headline(const struct page *page, const spvsan_report *report)
 void format_text(const struct page *page, const spvsan_report *report)
 {
     format_headline(page, report);
-    if (report->fault.kind == SPVSAN_KIND_PRINTF)
+    if (is_printed_line(&report->fault))
         return;
     if (report->source_line)
         format_source(page, report);

@@ -140,7 +140,7 @@ int html_write(const char *path, const struct results *results)
     add_element(&html, "pre", &summary);
     const struct collection *reports = results->of_process ? results->of_process : &results->reports;
     array_foreach(item, &reports->items) {
-        if (!(*item)->suppressed && (*item)->report->fault.kind != SPVSAN_KIND_PRINTF)
+        if (!(*item)->suppressed && !is_printed_line(&(*item)->report->fault))
             add_report(&html, (*item)->report);
     }
     text_add(&html, "</html>\n");

@@ -8,15 +8,17 @@ struct rule {
     const char *limit;   /* NULL for a first instance, which only a feature allows. */
 };
 
-/* By rule, up to INDIRECT_INDICES. */
+/* By rule, up to INDIRECT_DIVISOR. */
 typedef const struct rule rule_list[INDIRECT_COUNT];
 
 static rule_list draw_rules = {
     [3] = {"VUID-VkDrawIndirectCommand-firstInstance-00501", "firstInstance"},
+    [INDIRECT_DIVISOR] = {"VUID-VkDrawIndirectCommand-pNext-09461"},
 };
 static rule_list indexed_rules = {
     [4] = {"VUID-VkDrawIndexedIndirectCommand-firstInstance-00554", "firstInstance"},
     [INDIRECT_INDICES] = {"VUID-VkDrawIndexedIndirectCommand-robustBufferAccess2-08798"},
+    [INDIRECT_DIVISOR] = {"VUID-VkDrawIndexedIndirectCommand-pNext-09461"},
 };
 #define GROUP_RULES(stage, x, y, z, total)                                                                             \
     {"VUID-VkDrawMeshTasksIndirectCommandEXT-TaskEXT-" #x, "groupCountX", "max" stage "WorkGroupCount[0]"},            \
@@ -76,6 +78,11 @@ static void describe(struct text *text, const struct rule *rules, uint32_t rule,
     else if (rule == INDIRECT_INDICES)
         text_printf(text, "%" PRIu32 " indices are drawn from index %" PRIu32 ", but the index buffer has %" PRIu32,
                     values[0], values[2], limit);
+    else if (rule == INDIRECT_DIVISOR)
+        text_printf(text,
+                    "firstInstance is %" PRIu32
+                    " with a divisor other than 1, but the device lacks supportsNonZeroFirstInstance",
+                    values[0]);
     else if (rule == INDIRECT_PRODUCT)
         text_printf(text, "%s is %" PRIu32 " x %" PRIu32 " x %" PRIu32 ", but %s is %" PRIu32, rules[rule].subject,
                     values[0], values[1], values[2], rules[rule].limit, limit);
@@ -90,6 +97,8 @@ bool is_indirect_record(const spvsan_log_record *record)
 {
     uint32_t form = (record->key - INDIRECT_FIRST_KEY) / INDIRECT_KEYS_PER_FORM;
     uint32_t rule = record->key % INDIRECT_KEYS_PER_FORM;
+    if (is_data_record(record))
+        return true;
     return form < FORM_COUNT &&
            (rule < INDIRECT_COUNT ? forms[form].rules[rule].vuid != NULL : rule < INDIRECT_RULE_COUNT);
 }
@@ -97,6 +106,13 @@ bool is_indirect_record(const spvsan_log_record *record)
 spvsan_finding indirect_finding(const spvsan_log_entry *entry, struct text *text)
 {
     const spvsan_log_record *record = &entry->record;
+    if (is_data_record(record)) {
+        const char *vuid = describe_data_record(record, text);
+        return (spvsan_finding){
+            .fault = {SPVSAN_KIND_INDIRECT_ARGUMENT, .element = entry->shader_id * DATA_RULE_COUNT + record->key},
+            .message = text->failed ? "a command reads bad data" : text_string(text),
+            .vuid = vuid};
+    }
     uint32_t form = (record->key - INDIRECT_FIRST_KEY) / INDIRECT_KEYS_PER_FORM;
     uint32_t rule = record->key % INDIRECT_KEYS_PER_FORM;
     const struct rule *rules = forms[form].rules;

@@ -32,3 +32,10 @@ const char *indirect_form_command(enum indirect_form form);
 bool is_indirect_record(const spvsan_log_record *record);
 /* For such an entry. The finding's message is in `text`. */
 spvsan_finding indirect_finding(const spvsan_log_entry *entry, struct text *text);
+
+/* ---- indirect_data.c ---- */
+
+/* Its key is DATA_FIRST_KEY plus the rule, and invocation[0] the item. */
+bool is_data_record(const spvsan_log_record *record);
+/* Returns the VUID. */
+const char *describe_data_record(const spvsan_log_record *record, struct text *text);

@@ -76,10 +76,40 @@ static const char *unnormalized_vuid(const struct evidence *evidence)
     return inst->count > 2 && inst->operands[2] & offsets ? "VUID-*-None-08611" : "VUID-*-None-08609";
 }
 
+static const char *format_name(uint32_t format)
+{
+    const struct grammar_enumerant *known = grammar_enumerant(KIND_IMAGE_FORMAT, format);
+    return known ? known->name : "no format that SPIR-V has";
+}
+
+/* Those with which the access still runs. Most have no VUID: the specification leaves their texels undefined. */
+static void explain_misuse(const struct evidence *evidence, uint32_t bits, struct explanation *explanation)
+{
+    struct text *text = &explanation->message;
+    uint32_t format = evidence->hit->site.scale;
+    if (bits & SPVSAN_STATE_NOT_COMPARING) {
+        text_add(text, " has a sampler without compareEnable, but the instruction compares depths");
+    } else if (bits & SPVSAN_STATE_NOT_PLAIN) {
+        text_add(text, " has a sampler with compareEnable, but the instruction does not compare depths");
+    } else if (bits & SPVSAN_STATE_NOT_FILTERABLE) {
+        text_add(text, " has a format without linear filtering, but its sampler has a linear filter or mipmap mode");
+        add_vuid(&explanation->vuid, "VUID-*-magFilter-04553", evidence->report->context.command);
+    } else if (format && evidence->hit->has_descriptor) {
+        text_printf(text, " has a view that matches %s, but the shader declares %s",
+                    format_name(evidence->record->descriptor.size), format_name(format));
+    } else {
+        text_add(text, " holds a descriptor that does not match the shader's type");
+    }
+}
+
 void explain_mismatch(const struct evidence *evidence, struct explanation *explanation)
 {
     uint32_t need = evidence->hit->site.need;
-    uint32_t state = evidence->hit->has_descriptor ? evidence->record->descriptor.state : 0;
+    const struct site_hit *hit = evidence->hit;
+    bool is_by_bytes = hit_knows(hit, OPERAND_DETAIL) && !(hit->site.flags & SITE_LOCATION_IN_DETAIL);
+    uint32_t state = hit->has_descriptor ? evidence->record->descriptor.state
+                     : is_by_bytes       ? hit->operands[OPERAND_DETAIL]
+                                         : 0;
     struct text *text = &explanation->message;
     add_subject(text, evidence, true);
     for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
@@ -93,8 +123,9 @@ void explain_mismatch(const struct evidence *evidence, struct explanation *expla
             text_printf(text, " does not have %s, which the shader needs", wanted->name);
         const char *vuid =
             wanted->bit == SPVSAN_STATE_NOT_NORMALIZED ? unnormalized_vuid(evidence) : vuid_of(family, wanted, need);
-        add_vuid(&explanation->vuid, vuid, evidence->report->context.command);
+        add_vuid(&explanation->vuid, family == families && hit->site.vuid ? hit->site.vuid : vuid,
+                 evidence->report->context.command);
         return;
     }
-    text_add(text, " holds a descriptor that does not match the shader's type");
+    explain_misuse(evidence, need & state, explanation);
 }

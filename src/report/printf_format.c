@@ -1,5 +1,6 @@
 /* Formats a printf line. The shader's format is only ever parsed: the C library sees formats that are written here. */
 #include "base/text.h"
+#include "report/printf_specifier.h"
 #include "sites/site.h"
 
 #include <inttypes.h>
@@ -11,16 +12,7 @@
 #include <string.h>
 
 enum {
-    MAX_FIELD = 255,               /* Of a width or a precision. */
     DIGITS_SIZE = MAX_FIELD + 320, /* The largest double has 309 digits. */
-};
-
-/* %[flags][width][.precision][vN][length]conversion. The argument's own type stands in for vN and the length. */
-struct specifier {
-    bool left, zeros, plus, space, alternate;
-    int width;
-    int precision; /* Negative if there is none. */
-    char conversion;
 };
 
 struct argument {
@@ -55,37 +47,6 @@ static const char *string_of(const spvsan_shader *shader, struct argument argume
         return NULL;
     const char *string = (const char *)&shader->original[offset + 2];
     return memchr(string, 0, (shader->original_word_count - offset - 2) * sizeof(uint32_t)) ? string : NULL;
-}
-
-static int parse_field(const char **cursor)
-{
-    int value = 0;
-    for (; **cursor >= '0' && **cursor <= '9'; (*cursor)++)
-        value = MIN(value * 10 + (**cursor - '0'), MAX_FIELD);
-    return value;
-}
-
-/* `*cursor` starts after the '%', and ends at the conversion. False if that is none. */
-static bool parse_specifier(const char **cursor, struct specifier *specifier)
-{
-    const char *flags = *cursor;
-    size_t count = strspn(flags, "-0+ #");
-    *specifier = (struct specifier){memchr(flags, '-', count), memchr(flags, '0', count), memchr(flags, '+', count),
-                                    memchr(flags, ' ', count), memchr(flags, '#', count), .precision = -1};
-    *cursor += count;
-    specifier->width = parse_field(cursor);
-    if (**cursor == '.') {
-        (*cursor)++;
-        specifier->precision = parse_field(cursor);
-    }
-    *cursor += strspn(*cursor, "hl");
-    if (**cursor == 'v') {
-        (*cursor)++;
-        parse_field(cursor);
-        *cursor += strspn(*cursor, "hl");
-    }
-    specifier->conversion = **cursor;
-    return **cursor && strchr("diuoxXpcsfFeEgGaA", **cursor);
 }
 
 static void add_repeated(struct text *text, char byte, size_t count)
@@ -179,7 +140,7 @@ static void add_real(struct text *text, struct specifier specifier, uint64_t bit
     add_padded(text, specifier, prefix, digits + radix_length);
 }
 
-/* The conversion says how to read the argument's bits. */
+/* The conversion says how to read the argument's bits, and its own type how many there are. */
 static void add_argument(struct formatter *formatter, struct specifier specifier, struct argument argument)
 {
     struct text *text = &formatter->text;
@@ -191,6 +152,9 @@ static void add_argument(struct formatter *formatter, struct specifier specifier
     bool is_wide = argument.tag & SPVSAN_PRINTF_WIDE;
     for (size_t i = 0; i < (argument.tag & SPVSAN_PRINTF_COUNT_MASK); i++) {
         uint64_t bits = is_wide ? argument.words[2 * i] | (uint64_t)argument.words[2 * i + 1] << 32 : argument.words[i];
+        uint32_t bytes = argument.tag >> SPVSAN_PRINTF_BYTES_SHIFT & 3;
+        if (bytes && strchr("uoxX", specifier.conversion))
+            bits &= (1U << 8 * bytes) - 1;
         text_add(text, i ? ", " : "");
         if (specifier.conversion == 'c')
             add_padded(text, (struct specifier){specifier.left, .width = specifier.width}, "", (char[2]){(char)bits});
@@ -215,10 +179,10 @@ static const char *add_specifier(struct formatter *formatter, const char *start)
         text_add_bytes(&formatter->text, start, (size_t)(cursor - start));
         return cursor;
     }
+    bool is_late = has_late_length(cursor) && argument.tag & SPVSAN_PRINTF_WIDE;
+    specifier.conversion = is_late ? 'x' : specifier.conversion;
     add_argument(formatter, specifier, argument);
-    /* Shaders also spell a 64-bit %lu as %ul. */
-    bool has_late_length = specifier.conversion == 'u' && cursor[1] == 'l' && cursor[-1] != 'l';
-    return cursor + 1 + (has_late_length && argument.tag & SPVSAN_PRINTF_WIDE);
+    return cursor + 1 + is_late;
 }
 
 char *spvsan_printf_format(const spvsan_shader *shader, const spvsan_printf_line *line)

@@ -8,6 +8,7 @@
 #include "report/indirect.h"
 #include "report/message.h"
 #include "report/packed.h"
+#include "report/wording.h"
 #include "sites/kinds.h"
 #include "spirv/disassemble.h"
 #include "spirv/types.h"
@@ -242,7 +243,7 @@ spvsan_status report_of_finding(struct module_cache *cache, const spvsan_finding
         return SPVSAN_ERROR_ARGUMENT;
     struct draft draft = {.report = {.fault = finding->fault, .count = 1}};
     if (kind == SPVSAN_KIND_UNCHECKED || kind == SPVSAN_KIND_PRINTF)
-        draft.report.fault.severity = kind == SPVSAN_KIND_PRINTF ? SPVSAN_SEVERITY_INFO : SPVSAN_SEVERITY_WARNING;
+        draft.report.fault.severity = is_printed_line(&finding->fault) ? SPVSAN_SEVERITY_INFO : SPVSAN_SEVERITY_WARNING;
     if (finding->words) {
         hash = hash ? hash : hash_bytes(finding->words, finding->word_count * sizeof(uint32_t), 0);
         draft.module = find_module(cache, hash, finding->words, finding->word_count);

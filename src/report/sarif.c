@@ -213,7 +213,7 @@ int sarif_write(const char *path, const struct results *results)
     json_begin_array(&json, "results");
     const struct collection *reports = results->of_process ? results->of_process : &results->reports;
     array_foreach(item, &reports->items) {
-        if (!(*item)->suppressed && (*item)->report->fault.kind != SPVSAN_KIND_PRINTF)
+        if (!(*item)->suppressed && !is_printed_line(&(*item)->report->fault))
             write_result(&json, *item);
     }
     json_end_array(&json);

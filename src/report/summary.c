@@ -43,7 +43,7 @@ void print_report(struct results *results, const spvsan_report *report)
         line = hash_place(report->stack[i].file, report->stack[i].line, line);
     uint64_t resource =
         hash_place(report->variable, fault->binding, hash_place(NULL, fault->set, report->shader_hash + sort));
-    bool is_fault = fault->kind != SPVSAN_KIND_PRINTF && fault->kind != SPVSAN_KIND_UNCHECKED && report->line;
+    bool is_fault = !is_printed_line(fault) && fault->kind != SPVSAN_KIND_UNCHECKED && report->line;
     if (is_fault && was_printed(results, line))
         return;
 
@@ -53,8 +53,8 @@ void print_report(struct results *results, const spvsan_report *report)
         format_headline(&page, report);
     } else {
         format_text(&page, report);
-        text_add(&text, fault->kind == SPVSAN_KIND_PRINTF ? "" : "\n");
-        results->has_hinted |= report->instruction && !report->line && fault->kind != SPVSAN_KIND_PRINTF;
+        text_add(&text, is_printed_line(fault) ? "" : "\n");
+        results->has_hinted |= report->instruction && !report->line && !is_printed_line(fault);
     }
     print_and_free(&text);
 }
@@ -89,7 +89,7 @@ static struct totals count_reports(const struct collection *reports)
         const spvsan_fault *fault = &(*item)->report->fault;
         totals.suppressed += (*item)->suppressed;
         totals.by_severity[fault->severity] += !(*item)->suppressed;
-        totals.by_kind[fault->kind] += !(*item)->suppressed;
+        totals.by_kind[fault->kind] += !(*item)->suppressed && !is_printed_line(fault);
     }
     return totals;
 }
@@ -129,7 +129,8 @@ static void format_kind(const struct page *page, const struct collection *report
     uint64_t listed = 0;
     array_foreach(item, &reports->items) {
         const spvsan_report *report = (*item)->report;
-        if ((*item)->suppressed || report->fault.kind != kind || listed++ >= LISTED_PER_KIND)
+        if ((*item)->suppressed || report->fault.kind != kind || is_printed_line(&report->fault) ||
+            listed++ >= LISTED_PER_KIND)
             continue;
         text_add(page->text, "    ");
         bool has_place = format_place(page, STYLE_PLAIN, report);
@@ -218,7 +219,7 @@ void format_summary(const struct page *page, const struct results *results)
     struct totals totals = count_reports(&results->reports);
     format_verdict(page, results->tally, &totals);
     for (spvsan_kind kind = 0; kind < SPVSAN_KIND_COUNT; kind++) {
-        if (totals.by_kind[kind] && kind != SPVSAN_KIND_PRINTF)
+        if (totals.by_kind[kind])
             format_kind(page, &results->reports, kind, totals.by_kind[kind]);
     }
     if (results->tally->instances > 0) {

@@ -298,7 +298,7 @@ int suppressions_extend_file(const char *path, const struct collection *reports)
         remember_line(&known, trim_blanks(line), &text);
     struct text entry = {0};
     array_foreach(item, &reports->items) {
-        if ((*item)->suppressed || (*item)->report->fault.kind == SPVSAN_KIND_PRINTF)
+        if ((*item)->suppressed || is_printed_line(&(*item)->report->fault))
             continue;
         text_clear(&entry);
         add_suppression_of(&entry, (*item)->report);

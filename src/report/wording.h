@@ -31,3 +31,9 @@ struct invocation_form {
     uint32_t floats; /* Bit N: number N is the bits of a float. */
 };
 struct invocation_form invocation_form(spvsan_stage stage);
+
+/* As opposed to a warning of its format. */
+static inline bool is_printed_line(const spvsan_fault *fault)
+{
+    return fault->kind == SPVSAN_KIND_PRINTF && fault->severity != SPVSAN_SEVERITY_WARNING;
+}

@@ -38,7 +38,8 @@ bool site_read_record(const spvsan_shader *shader, const spvsan_log_record *reco
     if ((site->flags & SITE_LOCATION_IN_DETAIL) && (hit->known_operands & 1 << OPERAND_DETAIL))
         find_resource(shader, hit);
 
-    if ((site->flags & SITE_KIND_FROM_STATE) && hit->has_descriptor && (state & site->need)) {
+    bool has_other_format = site->rule == RULE_DESCRIPTOR && site->scale && record->descriptor.size != site->scale;
+    if ((site->flags & SITE_KIND_FROM_STATE) && hit->has_descriptor && (state & site->need || has_other_format)) {
         site->kind = (uint8_t)descriptor_kinds.kinds[lowest_bit(state)];
         if (site->rule != RULE_DESCRIPTOR)
             site->flags &= ~SITE_SIGNED_INDEX;

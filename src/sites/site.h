@@ -19,7 +19,8 @@ enum site_rule {
      * the variable. INDEX and LIMIT are the report's own if the site has SITE_HAS_INDEX. */
     RULE_MESSAGE,
     /* ELEMENT is the index. The record has the descriptor and the binding's count; an untracked set has the count
-     * in LIMIT. `need` holds the NOT bits that the access cannot bear. */
+     * in LIMIT. `need` holds the NOT bits that are faults, and `scale` the SpvImageFormat that it wants, or 0. For a
+ * descriptor that was told by its bytes, DETAIL is the state. */
     RULE_DESCRIPTOR,
     /* The access covers `size` bytes from byte INDEX * `scale` + `bias`; a `scale` of 1 with an INDEX of UINT32_MAX
      * means 4 GiB or more. The bound size is the record's descriptor's, or LIMIT if the site has that operand. */

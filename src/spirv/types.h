@@ -14,6 +14,7 @@ enum ir_image_operand {
     IMAGE_ARRAYED,
     IMAGE_MULTISAMPLED,
     IMAGE_SAMPLED,
+    IMAGE_FORMAT,
 };
 
 bool ir_is_array_type(const struct ir_inst *type);

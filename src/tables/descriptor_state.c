@@ -99,8 +99,13 @@ spvsan_descriptor spvsan_descriptor_written(const spvsan_descriptor_info *info)
         descriptor.state |= SPVSAN_STATE_NOT_TEXEL_BUFFER;
     if (holds == HOLDS_TEXELS)
         descriptor.state |= NO_IMAGE;
-    if (info->unnormalized && !(descriptor.state & SPVSAN_STATE_NOT_SAMPLER))
-        descriptor.state |= SPVSAN_STATE_NOT_NORMALIZED;
+    if (!info->null && !(descriptor.state & SPVSAN_STATE_NOT_STORAGE))
+        descriptor.size = info->view.format;
+    if (info->type == SPVSAN_DESCRIPTOR_SAMPLER || (!info->null && holds == HOLDS_IMAGE && info->view.no_linear_filter))
+        descriptor.state |= SPVSAN_STATE_NOT_FILTERABLE;
+    if (!(descriptor.state & SPVSAN_STATE_NOT_SAMPLER))
+        return spvsan_descriptor_with_sampler(descriptor,
+                                              info->sampler | (info->unnormalized ? SPVSAN_SAMPLER_UNNORMALIZED : 0));
     return descriptor;
 }
 
@@ -114,9 +119,13 @@ spvsan_descriptor spvsan_descriptor_destroyed(void)
     return (spvsan_descriptor){.state = SPVSAN_STATE_DESTROYED | SPVSAN_STATE_NOT_ANYTHING};
 }
 
-spvsan_descriptor spvsan_descriptor_with_sampler(spvsan_descriptor descriptor, bool unnormalized)
+spvsan_descriptor spvsan_descriptor_with_sampler(spvsan_descriptor descriptor, uint32_t sampler)
 {
-    descriptor.state &= ~(uint32_t)(SPVSAN_STATE_NOT_SAMPLER | SPVSAN_STATE_NOT_NORMALIZED);
-    descriptor.state |= unnormalized ? SPVSAN_STATE_NOT_NORMALIZED : 0;
+    descriptor.state &=
+        ~(uint32_t)(SPVSAN_STATE_NOT_SAMPLER | SPVSAN_STATE_NOT_NORMALIZED | SPVSAN_STATE_NOT_COMPARING |
+                    SPVSAN_STATE_NOT_PLAIN | (sampler & SPVSAN_SAMPLER_LINEAR ? 0 : SPVSAN_STATE_NOT_FILTERABLE));
+    descriptor.state |= (sampler & SPVSAN_SAMPLER_UNNORMALIZED ? SPVSAN_STATE_NOT_NORMALIZED : 0) |
+                        (sampler & SPVSAN_SAMPLER_COMPARES ? SPVSAN_STATE_NOT_PLAIN : 0) |
+                        (sampler & SPVSAN_SAMPLER_PLAIN ? SPVSAN_STATE_NOT_COMPARING : 0);
     return descriptor;
 }

@@ -152,3 +152,26 @@ CASE(unreachable)
     run(g, PIPELINE(0), 3);
     EXPECT_RESULTS(3, TWIN(3, 0), 4);
 }
+
+/* shader gather_component.comp
+%image = OpTypeImage %uint 2D 0 0 0 1 Unknown
+%combined = OpTypeSampledImage %image
+%combined_pointer = OpTypePointer UniformConstant %combined
+%texture = OpVariable %combined_pointer UniformConstant
+OpDecorate %texture DescriptorSet 1
+OpDecorate %texture Binding 0
+%component = OpSpecConstant %uint 0
+OpDecorate %component SpecId 0
+; main
+%loaded = OpLoad %combined %texture
+%texels = OpImageGather %uvec4 %loaded %origin %component ; FAULT arithmetic "component is above 3"
+%first = OpCompositeExtract %uint %texels 0
+OpStore %result_pointer %first
+*/
+CASE(gather_component, .breaks = "04664 08737 06849")
+{
+    struct set *set = SET({0, COMBINED_IMAGE});
+    write_image(g, set, 0, 0, IMAGE(.format = VK_FORMAT_R32G32B32A32_UINT, .value = 5));
+    run(g, PIPELINE(.sets = {set}, .constants = WORDS(TWIN(3, 4))), 1);
+    EXPECT_RESULTS(5);
+}

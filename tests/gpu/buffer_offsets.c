@@ -359,6 +359,31 @@ CASE(cooperative_matrices, .needs = MATRICES, .lavapipe_only = true, ALL_BUILDS)
     copy_matrices(g);
 }
 
+/* shader matrix_alignment.comp
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(local_size_x = 8) in;
+layout(set = 1, binding = 0) buffer Halves { float16_t halves[]; };
+void main()
+{
+    coopmat<float16_t, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> ones = coopmat<float16_t, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>(1);
+    coopMatStore(ones, halves, inputs[0], 8, gl_CooperativeMatrixLayoutRowMajor);   // FAULT address-alignment vuid~08986 "at byte 8 "
+    coopMatStore(ones, halves, 128, inputs[1], gl_CooperativeMatrixLayoutRowMajor); // FAULT address-alignment "stride of 20 bytes"
+}
+*/
+CASE(matrix_alignment, .needs = MATRICES, .lavapipe_only = true)
+{
+    const uint32_t ones = 0x3C003C00;
+    struct set *set = SET({0, STORAGE_BUFFER});
+    struct buffer *target = make_buffer(g, 1024);
+    write_buffer(g, set, 0, 0, target);
+    SET_INPUTS(TWIN(8, 4), TWIN(16, 10));
+    run(g, PIPELINE(.sets = {set}), 1);
+    EXPECT_WORDS(target->words + 4, TWIN(ones, 0));
+    EXPECT_WORDS(target->words + 64, TWIN(ones, 0));
+}
+
 CASE(cooperative_matrices_have_their_own_robustness, .needs = MATRICES "robustBufferAccess", .lavapipe_only = true)
 {
     copy_matrices(g);

@@ -213,3 +213,70 @@ CASE(images, DESCRIPTOR_BUFFERS)
     run_described(g, &all, NULL, 1);
     EXPECT_RESULTS(TWIN(11, 0), TWIN(11, 0));
 }
+
+/* ---- What a slot holds ---- */
+
+#define CONTENTS DESCRIPTOR_BUFFERS, .options = "--enable descriptor-contents"
+
+/* shader slots.comp
+layout(set = 1, binding = 0) uniform utexture2D textures[];
+void main()
+{
+    results[0] = texelFetch(textures[inputs[0]], ivec2(0), 0).x; // FAULT element=1
+}
+*/
+/* Element 0 holds a texture. The faulty twin reads element 1, which holds `other` if there is one. */
+static void fetch_from_slot(struct gpu *g, const struct image *other)
+{
+    struct described all = describe(g, BINDINGS({0, SAMPLED_IMAGE, 2}));
+    const struct image *images[] = {IMAGE(.value = 11), other};
+    for (uint32_t i = 0; i < 2 && images[i]; i++) {
+        VkDescriptorImageInfo image = {VK_NULL_HANDLE, images[i]->view, VK_IMAGE_LAYOUT_GENERAL};
+        put(g, &all, 1, 0, i, all.sizes.sampledImageDescriptorSize, (VkDescriptorDataEXT){.pSampledImage = &image});
+    }
+    SET_INPUTS(TWIN(0, 1));
+    run_described(g, &all, "slots.comp", 1);
+    EXPECT_RESULTS(TWIN(11, 0));
+}
+
+CASE(empty_slot, CONTENTS, ALL_BUILDS)
+{
+    faults_are("descriptor-unwritten");
+    fetch_from_slot(g, NULL);
+}
+
+CASE(slot_of_another_shape, CONTENTS)
+{
+    faults_are("descriptor-mismatch");
+    fetch_from_slot(g, IMAGE(.shape = SHAPE_3D));
+}
+
+/* shader uniform_range.comp
+layout(set = 1, binding = 0) uniform Block { uvec4 rows[4]; };
+void main()
+{
+    results[0] = rows[inputs[0]].w; // FAULT buffer-bounds limit=32
+}
+*/
+CASE(uniform_range, CONTENTS, ALL_BUILDS)
+{
+    struct described all = describe(g, BINDINGS({0, UNIFORM_BUFFER}));
+    put_range(g, &all, 1, 0, 0, make_counting_buffer(g, 64, 20), 32);
+    SET_INPUTS(TWIN(1, 2));
+    run_described(g, &all, NULL, 1);
+    EXPECT_RESULTS(TWIN(27, 0));
+}
+
+/* Programs keep descriptors in their own memory, and copy them into place. */
+TRAP(copied_bytes_are_recognized, CONTENTS)
+{
+    struct described all = describe(g, BINDINGS({0, STORAGE_BUFFER, 2}));
+    size_t size = all.sizes.storageBufferDescriptorSize;
+    char *set = (char *)all.memory->words + SET_SPACING;
+    put_range(g, &all, 1, 0, 0, make_counting_buffer(g, 64, 10), 16);
+    memcpy(set + size, set, size);
+    memset(set, 0xFF, size);
+    SET_INPUTS(1, 1);
+    run_described(g, &all, "buffers.comp", 1);
+    EXPECT(g->results->words[0] + g->results->words[1] == 10 + 110);
+}

@@ -131,6 +131,16 @@ CASE(indirect_index_at_null, HEAPS, .lavapipe_only = true)
     expect_fetched(g, 13, "address-bounds");
 }
 
+CASE(indirect_index_at_a_misaligned_address, HEAPS, .lavapipe_only = true)
+{
+    fetch_by_indirect_index(g, make_words(g, WORDS(WILD, 2, WILD))->address + TWIN(0, 2));
+    EXPECT_RESULTS(TWIN(13, 0), TWIN(13, 0));
+    if (g->faulty) {
+        expect_report("address-alignment @fetch vuid~11300");
+        expect_report("address-bounds @passed \"misaligned, or outside\"");
+    }
+}
+
 CASE(indirect_index_array, HEAPS)
 {
     struct heaps *heaps = make_textures(g);
@@ -309,6 +319,41 @@ CASE(null_push_address, HEAPS, .lavapipe_only = true)
     expect_read(g, 20, "address-bounds \"null pointer\"");
 }
 
+CASE(misaligned_push_address, HEAPS, .lavapipe_only = true, .breaks = "11441")
+{
+    struct heaps *heaps = make_heaps(g, 1, 1);
+    PUSH_DATA(0, ADDRESS(make_counting_buffer(g, 32, 20)->address + TWIN(0, 4)));
+    run_mapped(g, heaps, "first_word.comp", MAPPINGS(MAP(0, PUSH_ADDRESS, .pushAddressOffset = 0)));
+    expect_read(g, 20, "address-alignment vuid~11441");
+}
+
+/* Push data points to a place that holds the block's address. The faulty twin masks both, and adds to the first. */
+static void read_indirectly(struct gpu *g, uint64_t pushed_mask, uint64_t pushed_error, uint64_t held_mask,
+                            const char *report)
+{
+    struct heaps *heaps = make_heaps(g, 1, 1);
+    uint64_t held = make_counting_buffer(g, 16, 20)->address & TWIN(~0ULL, held_mask);
+    uint64_t pushed = make_words(g, WORDS(ADDRESS(held), 0, 0))->address;
+    PUSH_DATA(0, ADDRESS(TWIN(pushed, (pushed & pushed_mask) + pushed_error)));
+    run_mapped(g, heaps, "first_word.comp", MAPPINGS(MAP(0, INDIRECT_ADDRESS, .indirectAddress = {0, 0})));
+    expect_read(g, 20, report);
+}
+
+CASE(null_address_of_an_address, HEAPS, .lavapipe_only = true, .breaks = "11305")
+{
+    read_indirectly(g, 0, 0, ~0ULL, "address-bounds vuid~11305");
+}
+
+CASE(misaligned_address_of_an_address, HEAPS, .lavapipe_only = true, .breaks = "11304")
+{
+    read_indirectly(g, ~0ULL, 4, ~0ULL, "address-alignment vuid~11304");
+}
+
+CASE(null_indirect_address, HEAPS, .lavapipe_only = true)
+{
+    read_indirectly(g, ~0ULL, 0, 0, "address-bounds \"null pointer\"");
+}
+
 CASE(wild_heap_data, HEAPS, .lavapipe_only = true)
 {
     struct heaps *heaps = make_heaps(g, 4, 1);
@@ -477,4 +522,47 @@ CASE(shader_record, HEAPS RAY_PIPELINES, .lavapipe_only = true)
     CALL(vkCmdTraceRaysKHR, commands(g), &generation, &none, &none, &none, 1, 1, 1);
     submit(g);
     EXPECT_RESULTS(TWIN(13, 0), TWIN(20, 0), TWIN(30, 0));
+}
+
+/* ---- What a slot holds ---- */
+
+#define CONTENTS HEAPS, .options = "--enable descriptor-contents", .lavapipe_only = true
+
+/* The faulty twin fetches from image 4, which is written as `type`, if at all. */
+static void fetch_from_slot(struct gpu *g, VkDescriptorType type, const char *report)
+{
+    struct heaps *heaps = make_heaps(g, 5, 1);
+    put_image(g, heaps, 3, SAMPLED_IMAGE, IMAGE(.value = 13));
+    if (type == STORAGE_BUFFER)
+        put_buffer(g, heaps, 4 * heaps->image_size / heaps->buffer_size, type, g->inputs, 16);
+    else if (type == STORAGE_IMAGE)
+        put_image(g, heaps, 4, type, IMAGE(.value = 14));
+    SET_INPUTS(TWIN(1, 2));
+    run_mapped(g, heaps, "fetch.comp", at_constant_offset(g, heaps));
+    expect_fetched(g, 13, report);
+}
+
+CASE(empty_slot, CONTENTS)
+{
+    fetch_from_slot(g, VK_DESCRIPTOR_TYPE_MAX_ENUM, "descriptor-unwritten");
+}
+
+CASE(buffer_in_the_slot_of_an_image, CONTENTS)
+{
+    fetch_from_slot(g, STORAGE_BUFFER, "descriptor-unwritten");
+}
+
+CASE(storage_image_in_the_slot_of_a_texture, CONTENTS)
+{
+    fetch_from_slot(g, STORAGE_IMAGE, "descriptor-mismatch");
+}
+
+CASE(uniform_range_in_a_heap, CONTENTS)
+{
+    struct heaps *heaps = make_heaps(g, 2, 1);
+    put_buffer(g, heaps, 2, UNIFORM_BUFFER, make_counting_buffer(g, 64, 20), 32);
+    SET_INPUTS(TWIN(1, 2));
+    run_mapped(g, heaps, "block.comp",
+               MAPPINGS(MAP(0, HEAP_WITH_CONSTANT_OFFSET, .constantOffset = {2 * heaps->buffer_size})));
+    expect_read(g, 27, "buffer-bounds limit=32");
 }

@@ -406,6 +406,44 @@ CASE(trace, .needs = RAY_PIPELINES "rayTracingPipelineTraceRaysIndirect VK_KHR_r
     expect_fault(g, "vuid=VUID-VkTraceRaysIndirectCommand2KHR-width-03641");
 }
 
+/* The faulty twin adds `error` to the words of the command from `member` on. */
+static void trace_with_tables(struct gpu *g, size_t member, uint64_t error, const char *details)
+{
+    struct ray_tables tables = make_ray_tables(g, bind_counter(g, "count.rgen"));
+    VkDeviceAddress table = tables.generation.deviceAddress;
+    VkTraceRaysIndirectCommand2KHR command = {table, 32, table, 32, 32, table, 32, 32, table, 32, 32, 2, 1, 1};
+    *(uint64_t *)((char *)&command + member) += TWIN(0, error);
+    CALL(vkCmdTraceRaysIndirect2KHR, commands(g), upload(g, &command, sizeof command));
+    submit(g);
+    EXPECT_RESULTS(TWIN(2, 0));
+    expect_fault(g, details);
+}
+
+#define TABLE_CASE(name, member, error, details)                                                                       \
+    CASE(name, .needs = RAY_PIPELINES                                                                                  \
+               "VK_KHR_ray_tracing_maintenance1 rayTracingMaintenance1 rayTracingPipelineTraceRaysIndirect2")          \
+    {                                                                                                                  \
+        trace_with_tables(g, offsetof(VkTraceRaysIndirectCommand2KHR, member), error, details);                        \
+    }
+
+TABLE_CASE(wild_generation_table, raygenShaderRecordAddress, 1ULL << 50, "vuid~03681")
+TABLE_CASE(misaligned_miss_table, missShaderBindingTableAddress, 4, "vuid~03685")
+TABLE_CASE(misaligned_hit_stride, hitShaderBindingTableStride, 4, "vuid~03690 \"stride, 36,\"")
+TABLE_CASE(callable_stride_too_large, callableShaderBindingTableStride, 1ULL << 32, "vuid~04041")
+
+/* Nothing can be recorded before this render pass any more, so the draw is checked after it, and has run. */
+CASE(first_indirect_buffer_made_inside_a_pass, .needs = DRAWS, .no_indirect_usage = true)
+{
+    begin_pass(g, "count.vert");
+    struct buffer *arguments = make_buffer_for(g, 16, VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT);
+    set_words(arguments, WORDS(2, 1, 0, TWIN(0, 1)));
+    vkCmdDrawIndirect(commands(g), arguments->handle, 0, 1, 0);
+    end_pass(g);
+    EXPECT_RESULTS(2);
+    expect_fault(g, "vuid~00501");
+    expect_stderr("reported but not skipped");
+}
+
 /* The usage needs no flag on its memory until the layer turns the feature on. */
 TRAP(turned_off, .options = "--disable indirect-argument")
 {

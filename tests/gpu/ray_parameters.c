@@ -186,3 +186,33 @@ CASE(flags_from_a_uniform_buffer, ALL_BUILDS, .needs = RAY_QUERIES)
     run(g, PIPELINE(.sets = {set}), 1);
     EXPECT_RESULTS(TWIN(1, 0), TWIN(1, 0), TWIN(1, 0), TWIN(1, 0));
 }
+
+/* shader records.rgen
+#extension GL_EXT_ray_tracing : require
+layout(set = 1, binding = 0) uniform accelerationStructureEXT scene;
+layout(location = 0) rayPayloadEXT uint payload;
+layout(location = 1) callableDataEXT uint data;
+void main()
+{
+    payload = 9;
+    traceRayEXT(scene, 1, 0xFF, 0, 0, inputs[0], vec3(0), 0, vec3(0, 0, -1), 9, 0); // FAULT ray-parameter "miss index 1"
+    results[0] = payload;
+    traceRayEXT(scene, 1, 0xFF, inputs[0], 0, 0, vec3(0), 0, vec3(0, 0, 1), 9, 0); // FAULT ray-parameter "record offset 1"
+    results[1] = payload;
+    data = 9;
+    executeCallableEXT(inputs[0], 1); // FAULT ray-parameter "callable index 1"
+    results[2] = data;
+}
+*/
+/* shader records.rcall
+#extension GL_EXT_ray_tracing : require
+layout(location = 1) callableDataInEXT uint data;
+void main() { data = 2; }
+*/
+CASE(indices_past_the_binding_table, .needs = RAY_PIPELINES)
+{
+    SET_INPUTS(TWIN(0, 1));
+    struct set *set = scene_set(g, VK_GEOMETRY_TYPE_TRIANGLES_KHR);
+    run(g, PIPELINE("records.rgen trace.rmiss trace.rchit records.rcall", .sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(0, 9), TWIN(1, 9), TWIN(2, 9));
+}

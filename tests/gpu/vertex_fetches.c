@@ -148,6 +148,27 @@ CASE(divisor_from_a_first_instance, .needs = STAGE_STORES DIVISORS, .breaks = "0
     EXPECT_WORDS(g->results->words + 16, 3010);
 }
 
+/* Lavapipe lacks supportsNonZeroFirstInstance. The second draw has a divisor of 1, and so may start anywhere. */
+CASE(indirect_first_instance_with_a_divisor,
+     .needs = STAGE_STORES
+     "VK_KHR_vertex_attribute_divisor vertexAttributeInstanceRateDivisor drawIndirectFirstInstance",
+     .lavapipe_only = true)
+{
+    struct input *input = describe_input(g), *plain = describe_input(g);
+    create_with_divisor(g, input, 3);
+    create_with_divisor(g, plain, 1);
+    begin_draws(g, input, 4, 16);
+    vkCmdDrawIndirect(commands(g), BUFFER_OF(1, 1, 0, TWIN(0, 1))->handle, 0, 1, 0);
+    bind_pipeline(g, plain->pipeline);
+    vkCmdDrawIndirect(commands(g), BUFFER_OF(1, 1, 0, 2)->handle, 0, 1, 0);
+    vkCmdEndRenderPass(commands(g));
+    submit(g);
+    EXPECT_RESULTS(TWIN(1010, UNTOUCHED), UNTOUCHED, UNTOUCHED, UNTOUCHED, UNTOUCHED, UNTOUCHED, UNTOUCHED, UNTOUCHED,
+                   3010);
+    if (g->faulty)
+        expect_report("indirect-argument vuid~09461 index=1");
+}
+
 TRAP(stride_and_divisor_of_zero, .needs = STAGE_STORES DIVISORS)
 {
     struct input *input = describe_input(g);

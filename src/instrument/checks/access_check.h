@@ -14,7 +14,7 @@ struct access_check {
     struct pass *pass;
     struct ir_builder b; /* Before the instruction. */
     const struct access *access;
-    const struct descriptor *descriptor; /* NULL if there is none, or it is unknown. */
+    struct descriptor *descriptor; /* NULL if there is none, or it is unknown. */
     struct verdict verdict;
     /* In a dry run, 0 otherwise: whether any check finds a fault. Nothing is then reported. */
     ir_id finds_fault;

@@ -24,6 +24,10 @@ void check_access(struct access_check *check)
     bool is_memory = access->kind <= ACCESS_UNMEASURED;
     if (check->descriptor && !(is_memory && buffer_check_covers_descriptor(check)))
         check_descriptor(check);
+    if (check->descriptor) {
+        check_buffer_contents(check);
+        check_scene(check);
+    }
     bool has_range = check->descriptor && (!check->pass->params.heaps || check_heap(check));
     if (access->kind == ACCESS_TEXEL || access->kind == ACCESS_QUERY)
         check_texel(check);
@@ -39,6 +43,8 @@ void check_access(struct access_check *check)
     check_array(check);
     if (is_robust)
         check_buffer(check);
+    if (access->kind == ACCESS_MATRIX)
+        check_matrix_alignment(check);
 }
 
 void check_accesses(struct pass *pass)
@@ -54,7 +60,9 @@ void check_accesses(struct pass *pass)
         if (!check.descriptor)
             note_lost_pointer(pass, access);
         check_access(&check);
-        if (i + 1 == pass->accesses.count || access[1].inst != access->inst)
+        if (i + 1 == pass->accesses.count || access[1].inst != access->inst) {
             access_guard(&check);
+            guard_mapping(&check);
+        }
     }
 }

@@ -125,19 +125,29 @@ static void check_unreachable(struct pass *pass, struct ir_builder *b, struct ir
     ir_append_operands(module, inst, &result, 1);
 }
 
+static void check_gather(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
+{
+    uint64_t component = 0;
+    if (!constant_value(pass->constants, ir_operand(pass->module, inst, 2), &component) || component <= 3)
+        return;
+    report(pass, b, inst, ir_true(b), "a gather's component is above 3");
+    inst->operands[2] = ir_imm(b, 0);
+}
+
 static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
 {
     if (inst->op == SpvOpUDiv || inst->op == SpvOpUMod)
         check_division(pass, b, inst, false);
     else if (inst->op == SpvOpSDiv || inst->op == SpvOpSRem || inst->op == SpvOpSMod)
         check_division(pass, b, inst, true);
+    else if (inst->op == SpvOpImageGather || inst->op == SpvOpImageSparseGather)
+        check_gather(pass, b, inst);
     else if (inst->op == SpvOpUnreachable)
         check_unreachable(pass, b, inst);
 }
 
 void check_arithmetic(struct pass *pass)
 {
-
     if (pass_checks(pass, SPVSAN_KIND_ARITHMETIC))
         pass_each_instruction(pass, check_instruction);
 }

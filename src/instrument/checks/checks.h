@@ -2,10 +2,19 @@
 #pragma once
 
 #include "instrument/checks/access_check.h"
+#include "instrument/resolve/heap.h"
 
 void check_descriptor(struct access_check *check);
 /* For a shader that uses descriptor heaps. False if it has also checked the bytes that the access touches. */
 bool check_heap(struct access_check *check);
+/* After the guard. A driver follows a mapping where the access chain is, so that is repeated inside the guard. */
+void guard_mapping(struct access_check *check);
+void check_buffer_contents(struct access_check *check);
+/* `size` is that of the least descriptor of its class. */
+void check_heap_contents(struct access_check *check, enum heap heap, const struct heap_place *place, uint32_t size);
+void check_matrix_alignment(struct access_check *check);
+/* For a ray's acceleration structure. */
+void check_scene(struct access_check *check);
 void check_texel(struct access_check *check);
 /* Whether check_buffer() also finds every fault of the descriptor, at no extra cost. */
 bool buffer_check_covers_descriptor(const struct access_check *check);

@@ -6,6 +6,29 @@
 #include "instrument/resolve/descriptor_need.h"
 #include "sites/kinds.h"
 
+/* A mismatch that many programs get away with. It shares the site of the others, and so costs no more than its test. */
+static ir_id is_misused(struct access_check *check)
+{
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
+    const struct access *access = check->access;
+    uint32_t preference = descriptor_preference(access), format = descriptor_format(access);
+    if (!check->descriptor->location || !pass_checks(pass, SPVSAN_KIND_DESCRIPTOR_MISMATCH) || !(preference | format))
+        return ir_false(b);
+    if (format) {
+        ir_id held = descriptor_size(pass, b, check->descriptor); /* 0 if it is unknown, and all ones if it is null. */
+        return ir_and(b, ir_ult_imm(b, ir_isub_imm(b, held, 1), UINT8_MAX), ir_ine_imm(b, held, format));
+    }
+    ir_id state = descriptor_state(pass, b, check->descriptor);
+    struct descriptor sampler;
+    if (access->kind == ACCESS_SAMPLE && access->pointer->sampler) {
+        if (!descriptor_find(pass, access->pointer->sampler, &sampler))
+            return ir_false(b);
+        state = ir_iand(b, state, descriptor_state(pass, b, &sampler));
+    }
+    return ir_has_bits(b, state, preference);
+}
+
 void check_descriptor(struct access_check *check)
 {
     struct pass *pass = check->pass;
@@ -19,8 +42,10 @@ void check_descriptor(struct access_check *check)
     if (ir_is_false(pass->module, is_unusable))
         return;
 
-    struct fault fault = access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_DESCRIPTOR, is_unusable);
-    fault.site.need = need;
+    struct fault fault =
+        access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_DESCRIPTOR, ir_or(b, is_unusable, is_misused(check)));
+    fault.site.need = need | descriptor_preference(check->access);
+    fault.site.scale = descriptor_format(check->access);
     fault.site.flags |= element && pass_is_signed(pass, element->index) ? SITE_SIGNED_INDEX : 0;
     descriptor_describe(pass, b, descriptor, true, &fault);
     if (descriptor->is_static) {
@@ -32,13 +57,14 @@ void check_descriptor(struct access_check *check)
     if (!descriptor->location || descriptor->length) /* Otherwise the log reads it from the table. */
         fault.operands[OPERAND_LIMIT] = descriptor_count(pass, b, descriptor);
 
+    access_report(check, &fault);
     if (!descriptor_has_implicit_lod(check->access) || !guard_can_discard(pass, check->access->inst)) {
-        access_stop(check, &fault);
+        if (!check->finds_fault)
+            access_skip(check, is_unusable);
         return;
     }
     /* A branch that parts a quad would spoil its derivatives, and a helper invocation may have any index. So where
      * another element can take its place, the sample runs on it. */
-    access_report(check, &fault);
     struct verdict *verdict = &check->verdict;
     ir_id lacks_fallback = descriptor_lacks_fallback(pass, b, descriptor, need);
     verdict->faulted = ir_or(b, verdict->faulted, is_unusable);

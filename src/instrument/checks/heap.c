@@ -4,6 +4,7 @@
 
 #include "instrument/emit/sums.h"
 #include "instrument/resolve/byte_range.h"
+#include "instrument/resolve/descriptor_need.h"
 #include "instrument/resolve/heap.h"
 #include "instrument/resolve/mappings.h"
 
@@ -20,11 +21,40 @@ static void stop(struct access_check *check, struct fault *fault)
     access_stop(check, fault);
 }
 
-static void stop_if_lost(struct access_check *check, ir_id is_lost, const char *vuid)
+static void stop_if_misaligned(struct access_check *check, ir_id when, ir_id address, uint32_t alignment,
+                               const char *message, const char *vuid)
 {
-    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_MESSAGE, is_lost);
-    fault.site.message = "the mapping of {name} follows an address in push data to outside every live buffer";
+    struct ir_builder *b = &check->b;
+    ir_id low = ir_component(b, address, 0);
+    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_ALIGNMENT, RULE_MESSAGE,
+                                      ir_and(b, when, ir_has_bits(b, low, alignment - 1)));
+    fault.site.message = message;
     fault.site.vuid = vuid;
+    fault.operands[OPERAND_INDEX] = low;
+    fault.operands[OPERAND_LIMIT] = ir_imm(b, alignment);
+    stop(check, &fault);
+}
+
+/* `size` is of the index or address that the mapping reads through its address in push data. */
+static void stop_if_lost(struct access_check *check, ir_id is_lost, uint32_t size, enum heap heap)
+{
+    const spvsan_mapping *mapping = check->descriptor->mapping;
+    bool is_index = size == sizeof(uint32_t);
+    if (ir_is_false(check->pass->module, is_lost))
+        return;
+    bool knows_address = mapping && check->access->pointer->origin == ORIGIN_VARIABLE;
+    if (knows_address)
+        stop_if_misaligned(check, is_lost, mapping_pushed_address(check->pass, &check->b, check->access->pointer, heap),
+                           size,
+                           "the mapping of {name} follows an address in push data that ends in {2:x}, which is not "
+                           "aligned to {3} bytes",
+                           is_index ? "VUID-*-None-11300" : "VUID-*-None-11304");
+    struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_BOUNDS, RULE_MESSAGE, is_lost);
+    fault.site.message =
+        knows_address
+            ? "the mapping of {name} follows an address in push data to outside every live buffer"
+            : "the mapping of {name} follows an address in push data that is misaligned, or outside every live buffer";
+    fault.site.vuid = is_index ? "VUID-*-None-11301" : "VUID-*-None-11305";
     stop(check, &fault);
 }
 
@@ -64,7 +94,7 @@ static void check_slot(struct access_check *check, enum heap heap)
     struct heap_place place = heap_place_of(pass, b, check->access->pointer, heap);
     if (ir_is_false(pass->module, place.is_known))
         return;
-    stop_if_lost(check, place.is_lost, "VUID-*-None-11301");
+    stop_if_lost(check, place.is_lost, sizeof(uint32_t), heap);
 
     ir_id is_outside = heap_excludes(pass, b, heap, &place, ir_imm(b, MAX(shape.size, 1)));
     struct fault fault = access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_HEAP, is_outside);
@@ -73,16 +103,17 @@ static void check_slot(struct access_check *check, enum heap heap)
     fault.operands[OPERAND_DETAIL] = place.offset;
     fault.operands[OPERAND_LIMIT] = heap_size(pass, b, heap);
     stop(check, &fault);
-    if (is_surely_aligned(check, heap, shape.alignment))
-        return;
 
-    ir_id is_misaligned = ir_and(b, place.is_known, ir_has_bits(b, place.offset, shape.alignment - 1));
+    ir_id is_misaligned = is_surely_aligned(check, heap, shape.alignment)
+                              ? ir_false(b)
+                              : ir_and(b, place.is_known, ir_has_bits(b, place.offset, shape.alignment - 1));
     fault = access_fault(check, SPVSAN_KIND_DESCRIPTOR_INDEX, RULE_HEAP, is_misaligned);
     fault.site.message = misaligned[heap];
     fault.site.vuid = "";
     fault.operands[OPERAND_DETAIL] = place.offset;
     fault.operands[OPERAND_LIMIT] = ir_imm(b, shape.alignment);
     stop(check, &fault);
+    check_heap_contents(check, heap, &place, shape.size);
 }
 
 static void check_data(struct access_check *check, enum heap heap)
@@ -107,10 +138,19 @@ static void check_data(struct access_check *check, enum heap heap)
 
 static void check_mapped_address(struct access_check *check)
 {
+    struct pass *pass = check->pass;
+    struct ir_builder *b = &check->b;
     ir_id is_lost;
-    ir_id address = mapping_address(check->pass, &check->b, check->access->pointer, &is_lost);
-    stop_if_lost(check, is_lost, "VUID-*-None-11305");
-    check_address_at(check, address);
+    ir_id start = mapping_start(pass, b, check->descriptor->mapping, &is_lost);
+    stop_if_lost(check, is_lost, sizeof(uint64_t), HEAP_RESOURCES);
+    bool is_uniform =
+        descriptor_buffer_need(pass->module, check->descriptor->variable) == SPVSAN_STATE_NOT_UNIFORM_BUFFER;
+    uint32_t alignment = is_uniform ? pass->params.heaps->uniform_alignment : pass->params.heaps->storage_alignment;
+    if (alignment > 1)
+        stop_if_misaligned(check, ir_true(b), start, alignment,
+                           "{name} is mapped to an address that ends in {2:x}, which is not aligned to {3} bytes",
+                           is_uniform ? "VUID-*-None-11441" : "VUID-*-None-11442");
+    check_address_at(check, memory_above(b, start, byte_total_of(pass, b, check->access->pointer)));
 }
 
 static const char *find_blind_spot(const struct access_check *check)
@@ -157,4 +197,27 @@ bool check_heap(struct access_check *check)
     else if (is_memory && mapping_has_address(mapping))
         check_mapped_address(check);
     return descriptor_has_size(check->pass, check->descriptor);
+}
+
+static ir_id repeat_chain(struct ir_builder *b, ir_id pointer)
+{
+    const struct ir_inst *chain = ir_def(b->module, pointer);
+    if (chain->op != SpvOpAccessChain && chain->op != SpvOpInBoundsAccessChain)
+        return pointer;
+    ir_id base = repeat_chain(b, chain->operands[0]);
+    ir_id copy = ir_emit_words(b, chain->op, chain->type, chain->operands, chain->count);
+    ir_def(b->module, copy)->operands[0] = base;
+    ir_copy_decorations(b->module, pointer, copy, IR_WHOLE);
+    return copy;
+}
+
+void guard_mapping(struct access_check *check)
+{
+    const struct access *access = check->access;
+    const spvsan_mapping *mapping = check->descriptor ? check->descriptor->mapping : NULL;
+    if (!mapping || !(mapping_has_descriptors(mapping) || mapping_has_address(mapping)) ||
+        access->kind > ACCESS_UNMEASURED || access->inst->operands[0] != access->target)
+        return;
+    struct ir_builder b = ir_before(check->pass->module, access->inst);
+    access->inst->operands[0] = repeat_chain(&b, access->target);
 }

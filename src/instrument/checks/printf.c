@@ -63,8 +63,12 @@ static bool add_argument(struct pass *pass, struct ir_builder *b, struct line *l
     uint32_t count = is_number ? ir_component_count(module, type) : is_string;
     if (line->count + 1 + (count << is_wide) > LINE_WORDS)
         return false;
+    uint32_t bytes = is_number && !ir_is_pointer_type(type) && ir_scalar_type(module, type)->op == SpvOpTypeInt
+                         ? ir_widest_scalar(module, type) % 4
+                         : 0;
     line->words[line->count++] =
-        ir_imm(b, count | (is_wide ? SPVSAN_PRINTF_WIDE : 0) | (is_string ? SPVSAN_PRINTF_STRING : 0));
+        ir_imm(b, bytes << SPVSAN_PRINTF_BYTES_SHIFT | count | (is_wide ? SPVSAN_PRINTF_WIDE : 0) |
+                      (is_string ? SPVSAN_PRINTF_STRING : 0));
     if (is_string)
         line->words[line->count++] = ir_imm(b, argument->offset);
     ir_id value = is_number ? widen(pass, b, argument->id) : 0;
@@ -173,6 +177,7 @@ static void report_assertion(struct pass *pass, struct ir_inst *inst)
     }
     report_fault(pass, b, &fault);
     remove_call(b->module, inst);
+    pass->info->asserts = true;
 }
 
 void check_assertions(struct pass *pass)

@@ -151,11 +151,34 @@ static void check_flags(struct ray_check *check)
         forbid(check, RAY_PIPELINE_SKIPS_TRIANGLES, ir_has_bits(b, flags, boxes), flags, 0);
 }
 
+/* `count` is 0 where it is not known. */
+static void check_record(struct ray_check *check, ir_id index, ir_id count, ir_id is_used, const char *message)
+{
+    struct ir_builder *b = check->b;
+    report(check, message, NULL, ir_and(b, is_used, ir_ugt(b, index, ir_isub_imm(b, count, 1))), index, count);
+}
+
+/* What an instance and a geometry add to the hit index is not known here, so only an offset that no hit can have is found. */
+static void check_tables(struct ray_check *check)
+{
+    struct ir_builder *b = check->b;
+    const uint32_t *operands = check->inst->operands + check->form->flags;
+    ir_id counts = ir_component(b, hoisted_record(check->pass, b, vertex_limits, 2), 0);
+    check_record(check, ir_iand_imm(b, pass_index(check->pass, b, operands[4]), 0xFFFF), ir_iand_imm(b, counts, 0xFFFF),
+                 ir_true(b), "miss index {2} is past the shader binding table, which has {3} for misses");
+    ir_id may_run_none =
+        ir_has_bits(b, pass_index(check->pass, b, operands[0]), SpvRayFlagsSkipClosestHitShaderKHRMask);
+    check_record(check, ir_iand_imm(b, pass_index(check->pass, b, operands[2]), 0xF), ir_ushr_imm(b, counts, 16),
+                 ir_not(b, may_run_none), "record offset {2} is past the shader binding table, which has {3} for hits");
+}
+
 static void check_ray(struct ray_check *check)
 {
     struct ir_builder *b = check->b;
     check_geometry(check);
     check_flags(check);
+    if (check->inst->op == SpvOpTraceRayKHR || check->inst->op == SpvOpTraceRayMotionNV)
+        check_tables(check);
     if (check->form->has_time) {
         ir_id time = ray_float(check, 4, 0);
         ir_id is_late = ir_ugt_imm(b, float_magnitude(b, time), FLOAT_ONE_BITS);
@@ -206,12 +229,16 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
     check.form = form_of(inst->op);
     uint32_t last_record = pass->params.limits.record_index;
     bool sets_record = inst->op == SpvOpHitObjectSetShaderBindingTableRecordIndexEXT && last_record;
-    if (!check.form && !sets_record && inst->op != SpvOpReportIntersectionKHR)
+    if (!check.form && !sets_record && inst->op != SpvOpReportIntersectionKHR && inst->op != SpvOpExecuteCallableKHR)
         return;
 
     check.faulted = ir_false(b);
     if (check.form)
         check_ray(&check);
+    else if (inst->op == SpvOpExecuteCallableKHR)
+        check_record(&check, pass_index(pass, b, ir_operand(pass->module, inst, 0)),
+                     ir_component(b, hoisted_record(pass, b, vertex_limits, 2), 1), ir_true(b),
+                     "callable index {2} is past the shader binding table, which has {3} for callables");
     else if (sets_record)
         check_at_most(&check, last_record, "shader record {2} is past the device's last, {3}",
                       VUID("maxShaderBindingTableRecordIndex-11888"));
@@ -225,11 +252,35 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
 
 static bool is_ray_instruction(uint32_t op)
 {
-    return form_of(op) || op == SpvOpHitObjectSetShaderBindingTableRecordIndexEXT || op == SpvOpReportIntersectionKHR;
+    return form_of(op) || op == SpvOpHitObjectSetShaderBindingTableRecordIndexEXT || op == SpvOpReportIntersectionKHR ||
+           op == SpvOpExecuteCallableKHR;
 }
 
 void check_rays(struct pass *pass)
 {
     if (pass_checks(pass, SPVSAN_KIND_RAY_PARAMETER) && ir_has_opcode(pass->module, is_ray_instruction))
         pass_each_instruction(pass, check_instruction);
+}
+
+static void stop_scene(struct access_check *check, ir_id state, uint32_t bit, const char *message)
+{
+    struct fault fault =
+        access_fault(check, SPVSAN_KIND_RAY_PARAMETER, RULE_MESSAGE, ir_has_bits(&check->b, state, bit));
+    fault.site.message = message;
+    fault.site.vuid = check->access->inst->op == SpvOpRayQueryInitializeKHR ? QUERY(06352)
+                      : check->access->inst->op == SpvOpTraceRayKHR         ? TRACE(06359)
+                                                                            : NULL;
+    descriptor_describe(check->pass, &check->b, check->descriptor, false, &fault);
+    access_stop(check, &fault);
+}
+
+void check_scene(struct access_check *check)
+{
+    const struct ir_inst *type = check->access->place.type;
+    if (!type || type->op != SpvOpTypeAccelerationStructureKHR || !check->descriptor->location ||
+        !pass_checks(check->pass, SPVSAN_KIND_RAY_PARAMETER))
+        return;
+    ir_id state = descriptor_state(check->pass, &check->b, check->descriptor);
+    stop_scene(check, state, SPVSAN_STATE_NOT_BUILT, "{name} has an acceleration structure that was never built");
+    stop_scene(check, state, SPVSAN_STATE_NOT_TOP_LEVEL, "{name} has an acceleration structure that is not top-level");
 }

@@ -9,8 +9,8 @@
 static uint32_t format_components(const struct ir_inst *image)
 {
     const char *name =
-        image->count > IMAGE_SAMPLED + 1 && grammar_enumerant(KIND_IMAGE_FORMAT, image->operands[IMAGE_SAMPLED + 1])
-            ? grammar_enumerant(KIND_IMAGE_FORMAT, image->operands[IMAGE_SAMPLED + 1])->name
+        image->count > IMAGE_FORMAT && grammar_enumerant(KIND_IMAGE_FORMAT, image->operands[IMAGE_FORMAT])
+            ? grammar_enumerant(KIND_IMAGE_FORMAT, image->operands[IMAGE_FORMAT])->name
             : "";
     return strncmp(name, "Rgb", 3) == 0 ? 4 : strncmp(name, "R11", 3) == 0 ? 3 : strncmp(name, "Rg", 2) == 0 ? 2 : 1;
 }

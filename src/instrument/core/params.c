@@ -43,7 +43,9 @@ uint64_t params_hash(const spvsan_instrument_params *params, uint64_t hash)
         hash = hash_bytes(set->bindings, set->binding_count * sizeof *set->bindings, hash + set->untracked);
     }
     if (params->heaps) {
-        hash = hash_bytes(params->heaps->shapes, sizeof params->heaps->shapes, hash);
+        hash = hash_bytes(params->heaps->shapes, sizeof params->heaps->shapes, hash + params->heaps->knows_contents);
+        hash = hash_bytes((uint32_t[]){params->heaps->uniform_alignment, params->heaps->storage_alignment},
+                          2 * sizeof(uint32_t), hash);
         hash = hash_bytes(params->heaps->mappings, params->heaps->mapping_count * sizeof(spvsan_mapping), hash);
     }
     return hash;

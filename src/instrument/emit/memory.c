@@ -136,3 +136,12 @@ ir_id memory_below(struct ir_builder *b, ir_id address, ir_id bytes)
     ir_id high = ir_isub(b, ir_component(b, address, 1), ir_bits_if(b, ir_ult(b, low, bytes), 1));
     return ir_uvec(b, ir_isub(b, low, bytes), high);
 }
+
+ir_id memory_above(struct ir_builder *b, ir_id address, ir_id bytes)
+{
+    ir_id low = ir_iadd(b, ir_component(b, address, 0), bytes);
+    ir_id one = ir_imm(b, 1);
+    ir_id carry = ir_select(b, ir_ult(b, low, bytes), one, ir_imm(b, 0));
+    ir_id high = ir_iadd(b, ir_component(b, address, 1), carry);
+    return ir_uvec(b, low, high);
+}

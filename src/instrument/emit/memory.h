@@ -17,6 +17,8 @@ void memory_write(struct pass *pass, struct ir_builder *b, ir_id address, ir_id 
 /* The address of an element. */
 ir_id memory_address(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, uint32_t width);
 
+/* The first takes the first two components of any vector. */
+ir_id memory_above(struct ir_builder *b, ir_id address, ir_id bytes);
 ir_id memory_below(struct ir_builder *b, ir_id address, ir_id bytes);
 
 /* On one word. Both return what it held. */

@@ -326,3 +326,13 @@ ir_id address_is_misaligned(const struct pass *pass, struct ir_builder *b, const
     uint32_t low_bits = (address_checks(pass) & ADDRESS_MISALIGNED) && access->alignment ? access->alignment - 1 : 0;
     return ir_has_bits(b, ir_component(b, address, 0), low_bits);
 }
+
+ir_id address_is_lost(struct pass *pass, struct ir_builder *b, const struct ir_inst *base, ir_id address, ir_id size)
+{
+    const struct pointer pointer = {.root = (struct ir_inst *)base};
+    ir_id zero = ir_imm(b, 0);
+    struct ir_if searches = ir_push_if(b, address_misses_window(pass, b, &pointer, address, size));
+    ir_id verdict = address_look_up(pass, b, &pointer, address, size);
+    ir_pop_if(b, &searches);
+    return ir_ine(b, ir_if_phi(b, &searches, verdict, zero), zero);
+}

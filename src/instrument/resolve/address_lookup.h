@@ -27,3 +27,6 @@ ir_id address_look_up(struct pass *pass, struct ir_builder *b, const struct poin
 /* The address_verdict bits that are checked. */
 uint32_t address_checks(const struct pass *pass);
 ir_id address_is_misaligned(const struct pass *pass, struct ir_builder *b, const struct access *access, ir_id address);
+
+/* Whether no live buffer holds the bytes. `base` stands for a pointer, and so for a buffer that is remembered. */
+ir_id address_is_lost(struct pass *pass, struct ir_builder *b, const struct ir_inst *base, ir_id address, ir_id size);

@@ -49,7 +49,8 @@ static ir_id usable_range(struct buffer_access *use)
     if (descriptor->is_static)
         return hoisted(pass, use->b, ir_type_uint(pass->module), load_usable_range, descriptor->variable->id,
                        descriptor->static_element);
-    bool is_in_whole_words = !descriptor->location && descriptor_exists(descriptor); /* As the driver counts. */
+    bool is_in_whole_words =
+        !descriptor->location && !descriptor->known_size && descriptor_exists(descriptor); /* As the driver counts. */
     return is_in_whole_words && may_end_inside_word(use) ? ir_ior_imm(use->b, use->range, 3) : use->range;
 }
 

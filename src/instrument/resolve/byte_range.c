@@ -101,8 +101,7 @@ static ir_id value_size(struct pass *pass, struct ir_builder *b, struct placed_t
     return sum_finish(b, &sum);
 }
 
-/* Lines of the matrix lie a stride apart, which counts in what the pointer points at, or else in bytes. */
-static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct access *access)
+bool matrix_lines_of(struct pass *pass, struct ir_builder *b, const struct access *access, struct matrix_lines *lines)
 {
     struct ir_module *module = pass->module;
     const struct ir_inst *inst = access->inst;
@@ -112,24 +111,33 @@ static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct a
     ir_id layout = ir_operand(module, inst, first + is_nv);
     uint64_t known_layout = 0;
     constant_value(pass->constants, layout, &known_layout);
-    if (first + 1 >= inst->count || known_layout > SpvCooperativeMatrixLayoutColumnMajorKHR) {
-        pass_note_blind_spot(pass, inst, "only the start of a cooperative matrix in a vendor's layout is checked");
-        return ir_imm(b, 1);
-    }
+    if (first + 1 >= inst->count || known_layout > SpvCooperativeMatrixLayoutColumnMajorKHR)
+        return false;
 
     ir_id rows = pass_index(pass, b, ir_operand(module, matrix, 2));
     ir_id columns = pass_index(pass, b, ir_operand(module, matrix, 3));
     ir_id by_column = is_nv ? layout : ir_has_bits(b, pass_index(pass, b, layout), 1);
-    ir_id lines = ir_select(b, by_column, columns, rows);
-    ir_id line_length = ir_select(b, by_column, rows, columns);
+    lines->count = ir_select(b, by_column, columns, rows);
+    lines->length = ir_select(b, by_column, rows, columns);
     struct ir_inst *pointee = ir_pointee_type(module, access->target);
     bool is_typed = ir_type_of(module, access->target)->op == SpvOpTypePointer;
-    uint64_t unit = is_typed ? layout_extent(&pass->layouts, (struct placed_type){pointee}).bytes : 1;
-    ir_id stride = pass_index(pass, b, inst->operands[first + !is_nv]);
+    lines->unit = is_typed ? (uint32_t)layout_extent(&pass->layouts, (struct placed_type){pointee}).bytes : 1;
+    lines->stride = pass_index(pass, b, inst->operands[first + !is_nv]);
+    lines->component_size = ir_widest_scalar(module, matrix);
+    return true;
+}
 
+static ir_id matrix_size(struct pass *pass, struct ir_builder *b, const struct access *access)
+{
+    struct matrix_lines lines;
+    if (!matrix_lines_of(pass, b, access, &lines)) {
+        pass_note_blind_spot(pass, access->inst,
+                             "only the start of a cooperative matrix in a vendor's layout is checked");
+        return ir_imm(b, 1);
+    }
     struct sum sum = sum_start(b, 0);
-    sum_add(b, &sum, line_length, UINT32_MAX, ir_widest_scalar(module, matrix));
-    sum_add(b, &sum, saturating_multiply(b, minus_one(b, lines), stride), UINT32_MAX, (uint32_t)unit);
+    sum_add(b, &sum, lines.length, UINT32_MAX, lines.component_size);
+    sum_add(b, &sum, saturating_multiply(b, minus_one(b, lines.count), lines.stride), UINT32_MAX, lines.unit);
     return sum_finish(b, &sum);
 }
 

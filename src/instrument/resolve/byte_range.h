@@ -20,3 +20,14 @@ ir_id byte_total_of(struct pass *pass, struct ir_builder *b, const struct pointe
 
 /* From the pointer to the last byte: a constant where it can be, and 1 where it is unknown. */
 ir_id byte_size_of(struct pass *pass, struct ir_builder *b, const struct access *access);
+
+/* The rows or columns of a cooperative matrix in memory. */
+struct matrix_lines {
+    ir_id count, length;
+    ir_id stride;
+    uint32_t unit; /* Bytes in what the stride counts. */
+    uint32_t component_size;
+};
+
+/* False for a vendor's own layout. */
+bool matrix_lines_of(struct pass *pass, struct ir_builder *b, const struct access *access, struct matrix_lines *lines);

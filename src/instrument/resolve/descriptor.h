@@ -17,6 +17,8 @@ struct descriptor {
     uint32_t flags;    /* SPVSAN_BINDING_* bits. */
     ir_id length;      /* Of the declared array, if an index may be past that and yet in the binding; else 0. */
     const spvsan_mapping *mapping; /* With heaps, unless the shader takes it from a heap itself. */
+    const spvsan_binding *bytes;   /* In a descriptor buffer, if they tell what it holds. */
+    ir_id known_size;              /* From those, at the access that is being checked; or 0. */
     /* Known at compile time, and in a table: whatever follows from it alone can be hoisted. */
     bool is_static;
     uint32_t static_element;

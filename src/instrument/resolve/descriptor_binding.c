@@ -41,6 +41,7 @@ static bool find_binding(const struct pass *pass, const struct ir_inst *variable
             return false;
         descriptor->count = found->count;
         descriptor->flags = found->flags;
+        descriptor->bytes = set->untracked && found->known_size && descriptor->set < SPVSAN_MAX_SETS ? found : NULL;
         if (set->untracked)
             return true;
         entry = (uint32_t)(found - set->bindings);

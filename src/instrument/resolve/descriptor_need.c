@@ -109,6 +109,29 @@ uint32_t descriptor_need(const struct pass *pass, const struct access *access)
                       : descriptor_buffer_need(pass->module, pointer_variable(access->pointer)));
 }
 
+/* A gather does not filter. A sample with a separate sampler has that conflict only if the sampler has it too. */
+uint32_t descriptor_preference(const struct access *access)
+{
+    bool filters = is_named(access, "Sample"), compares = is_named(access, "Dref");
+    if ((access->kind != ACCESS_SAMPLE && access->kind != ACCESS_SAMPLER) ||
+        (!filters && !is_named(access, "Gather")) || is_named(access, "QCOM") || is_named(access, "Footprint"))
+        return 0;
+    bool has_sampler = access->kind == ACCESS_SAMPLER || !access->pointer->sampler;
+    return (!has_sampler ? 0
+            : compares   ? SPVSAN_STATE_NOT_COMPARING
+                         : SPVSAN_STATE_NOT_PLAIN) |
+           (access->kind == ACCESS_SAMPLE && filters ? SPVSAN_STATE_NOT_FILTERABLE : 0);
+}
+
+uint32_t descriptor_format(const struct access *access)
+{
+    const struct ir_inst *image = access->place.type;
+    return access->kind == ACCESS_TEXEL && image->operands[IMAGE_SAMPLED] == 2 &&
+                   image->operands[IMAGE_DIM] != SpvDimSubpassData
+               ? image->operands[IMAGE_FORMAT]
+               : 0;
+}
+
 ir_id descriptor_add_word_block(struct ir_module *module, ir_id words, SpvDecoration decoration)
 {
     ir_decorate(module, words, SpvDecorationArrayStride, sizeof(uint32_t));

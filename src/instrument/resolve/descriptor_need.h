@@ -12,3 +12,8 @@ bool descriptor_has_implicit_lod(const struct access *access);
 
 /* A struct whose one member is `words`, a new array of them. */
 ir_id descriptor_add_word_block(struct ir_module *module, ir_id words, SpvDecoration decoration);
+
+/* The NOT bits that are reported, while the access still runs. */
+uint32_t descriptor_preference(const struct access *access);
+/* The SpvImageFormat that a storage image must have, or 0. */
+uint32_t descriptor_format(const struct access *access);

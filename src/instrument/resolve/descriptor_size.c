@@ -28,7 +28,7 @@ bool descriptor_has_size(const struct pass *pass, const struct descriptor *descr
 {
     if (!descriptor_exists(descriptor))
         return is_mapped_block(descriptor);
-    return descriptor->location ||
+    return descriptor->location || descriptor->known_size ||
            descriptor_buffer_need(pass->module, descriptor->variable) == SPVSAN_STATE_NOT_STORAGE_BUFFER;
 }
 
@@ -149,6 +149,8 @@ static uint32_t declared_size(struct pass *pass, const struct ir_inst *variable)
 ir_id descriptor_size(struct pass *pass, struct ir_builder *b, const struct descriptor *descriptor)
 {
     const struct choice *choice = descriptor_choice(pass, descriptor);
+    if (descriptor->known_size)
+        return descriptor->known_size;
     if (choice && choice->entry)
         return ir_component(b, choice->entry, 1);
     if (descriptor->is_static)

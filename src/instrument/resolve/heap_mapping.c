@@ -13,7 +13,6 @@ enum {
 };
 
 struct followed_mappings {
-
     ir_id record; /* The shader record, as an array of words. */
 };
 PASS_STATE(followed_mappings, 0)
@@ -76,41 +75,24 @@ static ir_id read_data(struct pass *pass, struct ir_builder *b, const spvsan_map
     return ir_uvec(b, low, high);
 }
 
-static ir_id add_to_address(struct ir_builder *b, ir_id address, ir_id bytes)
-{
-    ir_id low = ir_iadd(b, ir_component(b, address, 0), bytes);
-    ir_id one = ir_imm(b, 1);
-    ir_id carry = ir_select(b, ir_ult(b, low, bytes), one, ir_imm(b, 0));
-    ir_id high = ir_iadd(b, ir_component(b, address, 1), carry);
-    return ir_uvec(b, low, high);
-}
-
 /* Through the application's own address in push data, once that is known to be good. Otherwise the result is junk. */
 static ir_id read_indirect(struct pass *pass, struct ir_builder *b, uint32_t push_offset, ir_id offset, uint32_t width,
                            ir_id *is_lost)
 {
-    struct ir_module *module = pass->module;
-    ir_id zero = ir_imm(b, 0);
-    ir_id address = add_to_address(b, root_read_push_data(pass, b, push_offset, 2), offset);
-    struct pointer base = {.root = ir_def(module, ir_imm(b, push_offset))};
-    ir_id size = ir_imm(b, width * 4);
-    struct ir_if searches = ir_push_if(b, address_misses_window(pass, b, &base, address, size));
-    ir_id verdict = address_look_up(pass, b, &base, address, size);
-    ir_pop_if(b, &searches);
-    *is_lost = ir_ine(b, ir_if_phi(b, &searches, verdict, zero), zero);
+    ir_id pushed = root_read_push_data(pass, b, push_offset, 2), address = memory_above(b, pushed, offset);
+    *is_lost = address_is_lost(pass, b, ir_def(pass->module, ir_imm(b, push_offset)), address, ir_imm(b, width * 4));
+    *is_lost = ir_or(b, *is_lost, ir_has_bits(b, ir_component(b, pushed, 0), width * 4 - 1));
     ir_id fallback = memory_command_record(pass, b);
-    return memory_read(pass, b, ir_select(b, *is_lost, fallback, address), zero, width);
+    return memory_read(pass, b, ir_select(b, *is_lost, fallback, address), ir_imm(b, 0), width);
 }
 
-ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id *is_lost)
+ir_id mapping_start(struct pass *pass, struct ir_builder *b, const spvsan_mapping *mapping, ir_id *is_lost)
 {
-    const spvsan_mapping *mapping = mapping_of(pass, pointer->root);
     const spvsan_route *route = &mapping->route;
     *is_lost = ir_false(b);
-    ir_id start = mapping->source == SPVSAN_SOURCE_INDIRECT_ADDRESS
-                      ? read_indirect(pass, b, route->data_offset, ir_imm(b, route->address_offset), 2, is_lost)
-                      : read_data(pass, b, mapping, route->data_offset, 2);
-    return add_to_address(b, start, byte_total_of(pass, b, pointer));
+    return mapping->source == SPVSAN_SOURCE_INDIRECT_ADDRESS
+               ? read_indirect(pass, b, route->data_offset, ir_imm(b, route->address_offset), 2, is_lost)
+               : read_data(pass, b, mapping, route->data_offset, 2);
 }
 
 /* ---- Places in a heap ---- */
@@ -192,4 +174,11 @@ struct heap_place mapping_place(struct pass *pass, struct ir_builder *b, const s
     }
     place.is_known = ir_not(b, place.is_lost);
     return place;
+}
+
+ir_id mapping_pushed_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap)
+{
+    struct way way = {.route = mapping_of(pass, pointer->root)->route};
+    find_way(pass, pointer->root, heap, &way);
+    return root_read_push_data(pass, b, way.route.data_offset, 2);
 }

@@ -6,7 +6,7 @@
 struct heap_place {
     ir_id offset;
     ir_id is_known; /* False where there is no place to check, as with an embedded sampler. */
-    ir_id is_lost;  /* The mapping takes its index from an address that no live buffer holds. */
+    ir_id is_lost;  /* The mapping takes its index from an address that is misaligned, or in no live buffer. */
 };
 
 struct heap_place heap_nowhere(struct ir_module *module);
@@ -17,5 +17,9 @@ struct heap_place heap_nowhere(struct ir_module *module);
 struct heap_place mapping_place(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap);
 /* The part of that offset which needs no memory to be read; 0 if there is no place. */
 ir_id mapping_least_offset(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap);
-/* The device address that it stands for, unless *is_lost. */
-ir_id mapping_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, ir_id *is_lost);
+
+/* The device address that a mapping leads to, unless *is_lost. */
+ir_id mapping_start(struct pass *pass, struct ir_builder *b, const spvsan_mapping *mapping, ir_id *is_lost);
+
+/* The address in push data that a variable's mapping follows to an index or to another address. */
+ir_id mapping_pushed_address(struct pass *pass, struct ir_builder *b, const struct pointer *pointer, enum heap heap);

@@ -61,7 +61,8 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
 {
     struct device *device = commands->device;
     struct record_arena *arena = &commands->records;
-    size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges : needs->table_count * sizeof(uint64_t);
+    size_t tail_size = needs->heaps ? sizeof commands->heaps.ranges + sizeof commands->heaps.addresses
+                                    : needs->table_count * sizeof(uint64_t);
     size_t record_size = ALIGN_UP(sizeof(spvsan_command_record) + tail_size, RECORD_ALIGNMENT);
     uint32_t push_size = MAX(needs->moved_push_bytes, needs->heaps ? 0 : commands->push.end);
     size_t run_size = device->tracking ? sizeof(struct command_run) : 0;
@@ -84,14 +85,22 @@ static uint64_t write_record(struct command_buffer *commands, struct bind_point 
         .flags = commands->several_draws ? SPVSAN_COMMAND_SEVERAL_DRAWS : 0,
         .vertex_locations = {vertices.locations[0], vertices.locations[1]},
         .push_constants = address + record_size,
-        .vertex_limits = {vertices.counts[0], vertices.counts[1]},
+        .vertex_limits = {vertices.counts[0] | commands->table_counts[0],
+                          vertices.counts[1] | commands->table_counts[1]},
     };
     uint64_t *tables = (void *)(record + 1);
-    for (uint32_t set = 0; set < needs->table_count; set++)
-        tables[set] =
-            (has_table(point, needs, set) ? point->sets[set].table : set_table_of(device, VK_NULL_HANDLE)).address;
-    if (needs->heaps)
-        memcpy(record + 1, commands->heaps.ranges, tail_size);
+    for (uint32_t set = 0; set < needs->table_count; set++) {
+        if (needs->buffer_sets >> set & 1)
+            tables[set] = point->buffer_sets >> set & 1 ? point->set_addresses[set] : 0;
+        else
+            tables[set] =
+                (has_table(point, needs, set) ? point->sets[set].table : set_table_of(device, VK_NULL_HANDLE)).address;
+    }
+    if (needs->heaps) {
+        memcpy(tables, commands->heaps.ranges, sizeof commands->heaps.ranges);
+        memcpy((char *)tables + sizeof commands->heaps.ranges, commands->heaps.addresses,
+               sizeof commands->heaps.addresses);
+    }
     if (push_size)
         memcpy((char *)record + record_size, needs->heaps ? commands->heaps.push_data : commands->push.blocks,
                MIN(push_size, needs->heaps ? device->push_data_size : device->push_range.size));
@@ -167,6 +176,7 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
     if (needs->root)
         push_root(commands, point, needs, name);
     commands->several_draws = false;
+    commands->table_counts[0] = commands->table_counts[1] = 0;
 }
 
 uint32_t command_id(struct command_buffer *commands, enum point point, const char *name)
@@ -179,4 +189,15 @@ uint32_t command_id(struct command_buffer *commands, enum point point, const cha
         return add_note(commands, &commands->points[point], command_needs(commands, point), name)->id;
     }
     return chunk->first_id + chunk->note_count - 1;
+}
+
+uint32_t command_id_of_other(struct command_buffer *commands, const char *name)
+{
+    static const struct bind_point no_point;
+    static const struct needs no_needs;
+    if (!record_arena_reserve(commands->device, &commands->records, 0))
+        return UINT32_MAX;
+    struct note *note = add_note(commands, &no_point, &no_needs, name);
+    note->number = 0;
+    return note->id;
 }

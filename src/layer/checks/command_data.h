@@ -11,3 +11,6 @@ void command_prepare(struct command_buffer *commands, enum point point, const st
 
 /* What a report needs to name the command that was just prepared, whether or not it has a record. */
 uint32_t command_id(struct command_buffer *commands, enum point point, const char *name);
+
+/* The same for a command that runs no shader, and has no number. */
+uint32_t command_id_of_other(struct command_buffer *commands, const char *name);

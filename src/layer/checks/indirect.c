@@ -2,30 +2,32 @@
 #include "layer/checks/indirect.h"
 
 #include "layer/checks/indirect_device.h"
-#include "layer/core/context.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/indirect_code.h"
 #include "layer/output/reporter.h"
 #include "layer/state/commands/heaps.h"
+#include "layer/state/resources/structures.h"
 
 #include <string.h>
 
 enum {
-    MAX_FAMILIES = 64
+    MAX_FAMILIES = 64,
+    IDENTITIES = 128,
+    IDENTITIES_PER_CHUNK = 16,
 };
 
 static const char no_pipeline[] = "indirect arguments are not checked: the pipeline for that could not be made";
 
-static bool draws_without_compute(const struct device *device)
+static void read_families(struct device *device)
 {
     VkQueueFamilyProperties families[MAX_FAMILIES];
     uint32_t count = MAX_FAMILIES;
     device->instance->next.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
     for (uint32_t i = 0; i < count; i++) {
-        if ((families[i].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) == VK_QUEUE_GRAPHICS_BIT)
-            return true;
+        bool computes = families[i].queueFlags & VK_QUEUE_COMPUTE_BIT;
+        device->compute_families |= (uint64_t)computes << i;
+        device->indirect->passes_lack_compute |= !computes && families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT;
     }
-    return false;
 }
 
 bool indirect_create(struct device *device)
@@ -35,7 +37,7 @@ bool indirect_create(struct device *device)
         return false;
     indirect->enabled =
         reporter_settings(device_reporter(device))->checks & SPVSAN_KIND_BIT(SPVSAN_KIND_INDIRECT_ARGUMENT);
-    indirect->passes_lack_compute = draws_without_compute(device);
+    read_families(device);
     return true;
 }
 
@@ -44,18 +46,24 @@ void indirect_destroy(struct device *device)
     struct indirect *indirect = device->indirect;
     if (!indirect)
         return;
-    if (indirect->pipeline)
-        device->next.DestroyPipeline(device->handle, indirect->pipeline, NULL);
+    for (size_t i = 0; i < PIPELINE_COUNT; i++) {
+        if (indirect->pipelines[i])
+            device->next.DestroyPipeline(device->handle, indirect->pipelines[i], NULL);
+    }
     free(indirect);
     device->indirect = NULL;
 }
 
 /* ---- The shader ---- */
 
-static bool create_pipeline(struct device *device)
+static bool create_pipeline(struct device *device, enum indirect_pipeline which)
 {
-    const uint32_t constants[] = {device->root_offset / sizeof(uint64_t), DEVICE_LOG_CAPACITY, SPVSAN_LOG_COUNT_LIMIT,
-                                  SPVSAN_LOG_PROBE_LIMIT, SPVSAN_RECORD_SEAL};
+    const uint32_t constants[] = {device->root_offset / sizeof(uint64_t),
+                                  DEVICE_LOG_CAPACITY,
+                                  SPVSAN_LOG_COUNT_LIMIT,
+                                  SPVSAN_LOG_PROBE_LIMIT,
+                                  SPVSAN_RECORD_SEAL,
+                                  which == PIPELINE_OF_ITEMS};
     VkSpecializationMapEntry entries[COUNT_OF(constants)];
     for (uint32_t i = 0; i < COUNT_OF(constants); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof(uint32_t), sizeof(uint32_t)};
@@ -74,31 +82,31 @@ static bool create_pipeline(struct device *device)
     VkResult result = device->next.CreateComputePipelines(device->handle, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
     device->next.DestroyShaderModule(device->handle, info.stage.module, NULL);
     if (result == VK_SUCCESS)
-        device->indirect->pipeline = pipeline;
+        device->indirect->pipelines[which] = pipeline;
     return result == VK_SUCCESS;
 }
 
-bool indirect_make_ready(struct device *device)
+bool indirect_make_ready(struct device *device, enum indirect_pipeline which)
 {
     struct indirect *indirect = device->indirect;
-    if (indirect->pipeline)
+    if (indirect->pipelines[which])
         return true;
     mutex_lock(&indirect->lock);
-    if (!indirect->pipeline && !indirect->broken)
-        indirect->broken = !create_pipeline(device);
+    if (!indirect->pipelines[which] && !indirect->broken)
+        indirect->broken = !create_pipeline(device, which);
     mutex_unlock(&indirect->lock);
-    if (!indirect->pipeline)
+    if (!indirect->pipelines[which])
         reporter_unchecked(device_reporter(device), NULL, "%s", no_pipeline);
-    return indirect->pipeline != VK_NULL_HANDLE;
+    return indirect->pipelines[which] != VK_NULL_HANDLE;
 }
 
-const char *indirect_obstacle(struct command_buffer *commands)
+const char *indirect_obstacle(struct command_buffer *commands, enum indirect_pipeline which)
 {
     if (commands->indirect.active_queries)
         return "indirect arguments are not checked inside a query, which could count the check's work";
     if (commands->heaps.inherited)
         return "indirect arguments are not checked in a command buffer that inherits descriptor heaps";
-    return indirect_make_ready(commands->device) ? NULL : no_pipeline;
+    return indirect_make_ready(commands->device, which) ? NULL : no_pipeline;
 }
 
 void *indirect_take(struct command_buffer *commands, size_t size, uint64_t *address)
@@ -144,7 +152,7 @@ static void restore_compute_state(struct command_buffer *commands)
 }
 
 /* The first barrier waits for everything, since a render pass's own dependencies only take effect after it. */
-struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool has_one_job)
+struct indirect_list *indirect_dispatch(struct command_buffer *commands, enum indirect_pipeline which, bool has_one_job)
 {
     const struct device *device = commands->device;
     uint64_t root;
@@ -156,7 +164,7 @@ struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool ha
     VkBuffer buffer = indirect_taken_buffer(commands, root, &offset);
 
     barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
-    device->next.CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, device->indirect->pipeline);
+    device->next.CmdBindPipeline(commands->handle, VK_PIPELINE_BIND_POINT_COMPUTE, device->indirect->pipelines[which]);
     device->next.CmdPushConstants(commands->handle, device->push_layouts[false], VK_SHADER_STAGE_ALL,
                                   device->root_offset, sizeof root, &root);
     if (has_one_job)
@@ -164,8 +172,10 @@ struct indirect_list *indirect_dispatch(struct command_buffer *commands, bool ha
     else
         device->next.CmdDispatchIndirect(commands->handle, buffer, offset);
     barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-            VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT |
-                (device->can_skip_draws ? VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT : 0));
+            which == PIPELINE_OF_ITEMS
+                ? VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+                : VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT |
+                      (device->can_skip_draws ? VK_PIPELINE_STAGE_CONDITIONAL_RENDERING_BIT_EXT : 0));
     restore_compute_state(commands);
     return list;
 }
@@ -177,10 +187,23 @@ struct indirect_job *indirect_fill(struct command_buffer *commands, struct indir
     struct indirect_job *copy = indirect_take(commands, count * sizeof *jobs, &address);
     if (!copy)
         return NULL;
+    const uint32_t *limits = commands->device->limits.tables;
     uint32_t rows = (uint32_t)(ALIGN_UP(count, INDIRECT_LIST_ROW) / INDIRECT_LIST_ROW);
     *list = (struct indirect_list){{(uint32_t)MIN(count, INDIRECT_LIST_ROW), rows, 1},
                                    (uint32_t)count,
                                    address,
-                                   fault_log_address(commands->device)};
+                                   commands->device->context.address,
+                                   jobs->task == TASK_ARGUMENTS ? 0 : structures_table(commands->device),
+                                   {limits[0], limits[1], limits[2]}};
     return memcpy(copy, jobs, count * sizeof *jobs);
+}
+
+/* Commands that differ in their buffer, their place or their shader get a report each, but there are few identities, so
+ * one mistake in every draw cannot fill the log. */
+void indirect_identify(struct command_buffer *commands, uint32_t command_id, uint32_t shader, struct indirect_job *job)
+{
+    commands->uses_tables = commands->needs_barrier = true;
+    job->command = command_id;
+    job->identity =
+        1 + (command_id / CHUNK_NOTES * IDENTITIES_PER_CHUNK + command_id % CHUNK_NOTES + shader) % IDENTITIES;
 }

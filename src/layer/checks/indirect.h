@@ -27,6 +27,8 @@ void indirect_end_commands(struct command_buffer *commands);
 
 /* Before a render pass that is not resumed. `pass` is null for dynamic rendering. */
 void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass);
+/* After the driver has ended one. */
+void indirect_end_pass(struct command_buffer *commands);
 void indirect_execute(struct command_buffer *commands, const struct command_buffer *secondary);
 
 /* Behind an event, the host may write arguments while a render pass runs. */

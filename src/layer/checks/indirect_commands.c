@@ -8,29 +8,19 @@
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/resources/resources.h"
 
-enum {
-    IDENTITIES = 128,
-    IDENTITIES_PER_CHUNK = 16,
-};
-
 /* A job that has the rules of a form, and reads a single structure of arguments. */
 static struct indirect_job job_for(struct command_buffer *commands, enum indirect_form form, uint64_t arguments)
 {
-    struct indirect_job job = indirect_form_job(commands, form);
-    job.arguments = arguments;
+    struct indirect_job job = {TASK_ARGUMENTS, .arguments = indirect_form_task(commands, form)};
+    job.arguments.arguments = arguments;
     return job;
 }
 
-/* Lets reports name the command, and has the host wait for the log. Commands that differ in their buffer, their place or
- * their shader get a report each, but there are few identities, so one mistake in every draw cannot fill the log. */
 static void note_command(struct command_buffer *commands, enum point point, enum indirect_form form,
                          struct indirect_job *job)
 {
-    commands->uses_tables = commands->needs_barrier = true;
-    uint32_t id = command_id(commands, point, indirect_form_command(form));
-    uint32_t shader = command_needs(commands, point)->shaders[0];
-    job->command = id;
-    job->identity = 1 + (id / CHUNK_NOTES * IDENTITIES_PER_CHUNK + id % CHUNK_NOTES + shader) % IDENTITIES;
+    indirect_identify(commands, command_id(commands, point, indirect_form_command(form)),
+                      command_needs(commands, point)->shaders[0], job);
 }
 
 /* ---- Draws ---- */
@@ -40,20 +30,20 @@ static bool describe_draws(const struct draws *draws, struct indirect_job *job)
 {
     struct device *device = draws->commands->device;
     *job = job_for(draws->commands, draws->form, buffer_address(device, draws->buffer) + draws->offset);
-    job->draw_count = draws->count;
-    job->stride = draws->stride / sizeof(uint32_t);
+    job->arguments.draw_count = draws->count;
+    job->arguments.stride = draws->stride / sizeof(uint32_t);
     VkDeviceSize size;
-    size_t draw_size = (job->last_word + 1) * sizeof(uint32_t);
+    size_t draw_size = (job->arguments.last_word + 1) * sizeof(uint32_t);
     if (buffer_range_size(device, draws->buffer, draws->offset, VK_WHOLE_SIZE, &size)) {
         uint64_t room = size < draw_size ? 0 : draws->stride ? (size - draw_size) / draws->stride + 1 : UINT32_MAX;
-        job->highest[INDIRECT_ROOM] = room < draws->count ? (uint32_t)room : UINT32_MAX;
+        job->arguments.highest[INDIRECT_ROOM] = room < draws->count ? (uint32_t)room : UINT32_MAX;
     }
     if (draws->count_buffer) {
-        job->count = buffer_address(device, draws->count_buffer) + draws->count_offset;
-        job->highest[INDIRECT_COUNT] = device->properties.limits.maxDrawIndirectCount;
+        job->arguments.count = buffer_address(device, draws->count_buffer) + draws->count_offset;
+        job->arguments.highest[INDIRECT_COUNT] = device->properties.limits.maxDrawIndirectCount;
     }
     for (size_t rule = 0; rule < INDIRECT_RULE_COUNT; rule++) {
-        if (job->highest[rule] != UINT32_MAX)
+        if (job->arguments.highest[rule] != UINT32_MAX)
             return true;
     }
     return false;
@@ -65,20 +55,23 @@ static void check_draws(struct draws *draws)
     struct command_buffer *commands = draws->commands;
     struct device *device = commands->device;
     struct indirect_job job;
-    if (!indirect_make_ready(device) || !describe_draws(draws, &job))
+    if (!indirect_make_ready(device, PIPELINE_OF_ARGUMENTS) || !describe_draws(draws, &job))
         return;
     note_command(commands, POINT_GRAPHICS, draws->form, &job);
-    job.copied_words = 1;
-    uint32_t *condition = indirect_take(commands, sizeof *condition, &job.copy);
+    job.arguments.copied_words = 1;
+    uint32_t *condition = indirect_take(commands, sizeof *condition, &job.arguments.copy);
     if (!condition || !indirect_add_to_pass(commands, &job))
         return;
 
     *condition = 1;
     VkConditionalRenderingBeginInfoEXT info = {VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT};
-    info.buffer = indirect_taken_buffer(commands, job.copy, &info.offset);
-    draws->is_conditional = device->can_skip_draws && !commands->indirect.conditional;
+    info.buffer = indirect_taken_buffer(commands, job.arguments.copy, &info.offset);
+    draws->is_conditional = device->can_skip_draws && !commands->indirect.conditional && !commands->indirect.is_late;
     if (draws->is_conditional)
         device->next.CmdBeginConditionalRenderingEXT(commands->handle, &info);
+    else if (commands->indirect.is_late)
+        reporter_blind_spot(device_reporter(device), "an indirect draw with bad arguments is reported but not skipped "
+                                                     "in a render pass that began before any indirect buffer");
     else
         reporter_blind_spot(device_reporter(device), "an indirect draw with bad arguments is reported but not skipped, "
                                                      "since conditional rendering is missing or in use");
@@ -109,7 +102,7 @@ void end_draws(const struct draws *draws)
 /* Returns the job, which still lacks its command's id; NULL if the arguments are not checked. */
 static struct indirect_job *check_launch(struct command_buffer *commands, struct launch *launch)
 {
-    const char *obstacle = indirect_obstacle(commands);
+    const char *obstacle = indirect_obstacle(commands, PIPELINE_OF_ARGUMENTS);
     if (launch->form != FORM_DISPATCH && commands->indirect.conditional)
         obstacle = "indirect traces are not checked under conditional rendering, which could skip only the check";
     if (obstacle) {
@@ -120,14 +113,14 @@ static struct indirect_job *check_launch(struct command_buffer *commands, struct
         launch->buffer ? buffer_address(commands->device, launch->buffer) + launch->offset : launch->address;
     uint32_t lead = launch->form == FORM_TRACE_2 ? offsetof(VkTraceRaysIndirectCommand2KHR, width) : 0;
     struct indirect_job job = job_for(commands, launch->form, source + lead);
-    job.source = source;
-    job.copied_words = lead / sizeof(uint32_t) + 3;
-    if (!indirect_take(commands, job.copied_words * sizeof(uint32_t), &job.copy))
+    job.arguments.source = source;
+    job.arguments.copied_words = lead / sizeof(uint32_t) + 3;
+    if (!indirect_take(commands, job.arguments.copied_words * sizeof(uint32_t), &job.arguments.copy))
         return NULL;
-    struct launch checked = {launch->form, job.copy};
-    checked.buffer = indirect_taken_buffer(commands, job.copy, &checked.offset);
+    struct launch checked = {launch->form, job.arguments.copy};
+    checked.buffer = indirect_taken_buffer(commands, job.arguments.copy, &checked.offset);
 
-    struct indirect_list *list = indirect_dispatch(commands, true);
+    struct indirect_list *list = indirect_dispatch(commands, PIPELINE_OF_ARGUMENTS, true);
     struct indirect_job *listed = list ? indirect_fill(commands, list, &job, 1) : NULL;
     if (listed)
         *launch = checked;

@@ -5,5 +5,5 @@
 #include "layer/state/commands/command_buffer.h"
 #include "report/indirect.h"
 
-/* A job with the form's limits and the size of its arguments, for the state that is bound. */
-struct indirect_job indirect_form_job(const struct command_buffer *commands, enum indirect_form form);
+/* A task with the form's limits and the size of its arguments, for the state that is bound. */
+struct arguments_task indirect_form_task(const struct command_buffer *commands, enum indirect_form form);

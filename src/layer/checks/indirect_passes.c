@@ -20,10 +20,13 @@ enum {
 static void end_list(struct command_buffer *commands, const char *obstacle)
 {
     struct indirect_state *state = &commands->indirect;
-    if (state->jobs.count)
+    if (state->jobs.count && state->list)
         indirect_fill(commands, state->list, state->jobs.items, state->jobs.count);
+    else if (state->jobs.count)
+        reporter_blind_spot(device_reporter(commands->device), obstacle);
     state->jobs.count = 0;
     state->list = NULL;
+    state->is_late = false;
     state->is_current = false;
     state->inherits = false;
     state->obstacle = obstacle;
@@ -36,7 +39,8 @@ void indirect_begin_commands(struct command_buffer *commands, const VkCommandBuf
     const VkCommandBufferInheritanceConditionalRenderingInfoEXT *conditional =
         chain_find(inheritance ? inheritance->pNext : NULL,
                    VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT);
-    state->jobs.count = state->inherited.count = 0;
+    state->jobs.count = state->inherited.count = state->items.jobs.count = 0;
+    state->items.is_current = false;
     end_list(commands, resumed);
     state->inherits = !commands->primary;
     state->active_queries = inheritance && inheritance->pipelineStatistics;
@@ -45,7 +49,8 @@ void indirect_begin_commands(struct command_buffer *commands, const VkCommandBuf
 
 void indirect_end_commands(struct command_buffer *commands)
 {
-    if (commands->indirect.list)
+    indirect_end_items(commands);
+    if (commands->indirect.list || commands->indirect.is_late)
         end_list(commands, resumed);
 }
 
@@ -56,27 +61,45 @@ void indirect_begin_pass(struct command_buffer *commands, VkRenderPass pass)
     const struct render_pass *known = render_pass_of(commands->device, pass);
     uint32_t feeds = known ? known->dependencies.feeds_arguments : 0;
     if (!state->is_current || feeds & (FEEDS_ITSELF | FEEDS_ON_ENTRY)) {
-        const char *obstacle = "indirect draws are not checked in a render pass that began before any indirect buffer";
+        const char *obstacle = NULL;
+        bool is_late = !indirect->has_buffers;
         if (indirect->passes_lack_compute)
             obstacle = "indirect draws are not checked on a device that has a graphics queue without compute";
-        else if (indirect->has_buffers)
-            obstacle = feeds & FEEDS_ITSELF ? fed : indirect_obstacle(commands);
+        else if (feeds & (is_late ? FEEDS_ITSELF | FEEDS_ON_EXIT : FEEDS_ITSELF))
+            obstacle = fed;
+        else if (!is_late)
+            obstacle = indirect_obstacle(commands, PIPELINE_OF_ARGUMENTS);
         end_list(commands, obstacle);
-        state->list = obstacle ? NULL : indirect_dispatch(commands, false);
+        state->is_late = is_late && !obstacle;
+        state->list = obstacle || is_late ? NULL : indirect_dispatch(commands, PIPELINE_OF_ARGUMENTS, false);
         state->is_current = state->list && !state->conditional; /* The application's condition may skip the dispatch. */
     }
     state->is_current &= !(feeds & FEEDS_ON_EXIT);
+    state->items.is_current = false;
+}
+
+/* A program without indirect buffers pays for no dispatch, so draws from the very first are judged after their pass. */
+void indirect_end_pass(struct command_buffer *commands)
+{
+    struct indirect_state *state = &commands->indirect;
+    if (!state->is_late || commands->suspended)
+        return;
+    const char *obstacle = state->jobs.count ? indirect_obstacle(commands, PIPELINE_OF_ARGUMENTS) : NULL;
+    if (state->jobs.count && !obstacle)
+        state->list = indirect_dispatch(commands, PIPELINE_OF_ARGUMENTS, false);
+    end_list(commands, obstacle ? obstacle : resumed);
 }
 
 void indirect_note_barrier(struct command_buffer *commands, uint32_t memory_count, uint32_t buffer_count)
 {
     commands->indirect.is_current &= !memory_count && !buffer_count;
+    commands->indirect.items.is_current &= !memory_count && !buffer_count;
 }
 
 bool indirect_add_to_pass(struct command_buffer *commands, const struct indirect_job *job)
 {
     struct indirect_state *state = &commands->indirect;
-    job_list *jobs = state->inherits ? &state->inherited : state->list ? &state->jobs : NULL;
+    job_list *jobs = state->inherits ? &state->inherited : state->list || state->is_late ? &state->jobs : NULL;
     if (jobs && array_push(jobs, *job))
         return true;
     if (jobs)
@@ -92,12 +115,13 @@ void indirect_execute(struct command_buffer *commands, const struct command_buff
         if (!indirect_add_to_pass(commands, job))
             break;
     }
-    commands->indirect.is_current = false;
+    commands->indirect.is_current = commands->indirect.items.is_current = false;
     if (!secondary->indirect.inherits)
         end_list(commands, secondary->begins_rendering ? resumed : fed);
 }
 
 void indirect_wait_for_event(struct command_buffer *commands)
 {
+    commands->indirect.items.is_current = false;
     end_list(commands, fed);
 }

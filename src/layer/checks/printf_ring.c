@@ -3,6 +3,7 @@
 #include "layer/core/context.h"
 #include "layer/core/gpu_memory.h"
 #include "layer/output/reporter.h"
+#include "report/printf_lint.h"
 
 #include <spvsan/printf.h>
 #include <stdlib.h>
@@ -35,4 +36,22 @@ void printing_start(struct device *device)
     mutex_unlock(&printing->lock);
     if (!printing->log)
         reporter_unchecked(device_reporter(device), NULL, "debugPrintfEXT prints nothing: no memory for its log");
+}
+
+struct formats {
+    struct reporter *reporter;
+    const spvsan_report_context *context;
+};
+
+static void warn(void *data, const spvsan_finding *finding)
+{
+    const struct formats *formats = data;
+    reporter_finding(formats->reporter, finding, 0, formats->context);
+}
+
+void printing_check_formats(struct device *device, const spvsan_instrument_params *params,
+                            const spvsan_report_context *context)
+{
+    if (!printf_lint(params->words, params->word_count, warn, &(struct formats){device_reporter(device), context}))
+        reporter_unchecked(device_reporter(device), context, "a shader's printf formats are not checked: no memory");
 }

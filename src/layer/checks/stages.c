@@ -152,6 +152,7 @@ static void note_checks(struct needs *needs, const spvsan_shader_info *info)
     needs_add_shader(needs, info->id);
     needs->root |= info->needs_root;
     needs->robust_sets |= info->robust_sets;
+    needs->buffer_sets |= info->buffer_sets;
     needs->vertex_inputs |= info->vertex_inputs;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, info->moved_push_bytes);
     while (needs->table_count < SPVSAN_MAX_SETS && info->tracked_sets >> needs->table_count)
@@ -227,6 +228,8 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     stage_set->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
     if (info->prints)
         printing_start(device);
+    if (info->prints || info->asserts)
+        printing_check_formats(device, &params, &source->context);
     code = info->needs_root ? (struct code){words, shader->word_count, info->robust_sets} : code;
     memcpy(code.workgroup_size, info->workgroup_size, sizeof code.workgroup_size);
     return code;

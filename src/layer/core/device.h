@@ -24,6 +24,10 @@ struct device_features {
     bool pipeline_libraries;
     bool performance_queries;
     bool signed_remainders;
+    bool acceleration_structures;
+    bool unlisted_structures; /* Some may have an address that the layer does not know, or none. */
+    bool unrestricted_depth;
+    bool divisors_start_at_zero; /* The device lacks supportsNonZeroFirstInstance. */
 };
 
 /* Those of the extensions that are enabled. */
@@ -33,6 +37,8 @@ struct device_limits {
     uint32_t task_group_total;
     uint32_t nvidia_task_count;
     uint32_t ray_total;
+    uint32_t
+        tables[3]; /* Of shader binding tables: the alignment of addresses, that of strides, and the largest stride. */
 };
 
 /* Aligned to its size, rounded up to a power of two, or to 256 bytes if that is less. */
@@ -63,6 +69,7 @@ struct device {
     struct device_features features;
     struct device_limits limits;
     struct subgroup_sizes subgroup_sizes;
+    uint64_t compute_families;         /* A bit for each queue family that can dispatch. */
     bool can_skip_draws;               /* Conditional rendering is on. */
     bool can_be_robust;                /* A pipeline's stage can have robustBufferAccess2. */
     bool can_import;                   /* Host memory. */
@@ -116,6 +123,8 @@ struct device {
     struct resources *resources;
     struct set_registry *set_registry;
     struct addresses *addresses;
+    struct structures *structures;
+    struct contents *contents;
     struct submissions *submissions;
     struct names *names;
     struct shaders *shaders;

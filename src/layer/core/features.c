@@ -148,6 +148,13 @@ static void read_features(const VkDeviceCreateInfo *info, struct device_features
         info, FEATURE(performanceCounterQueryPools, PERFORMANCE_QUERY_FEATURES_KHR, PerformanceQueryFeaturesKHR));
     features->signed_remainders =
         is_enabled(info, FEATURE(maintenance8, MAINTENANCE_8_FEATURES_KHR, Maintenance8FeaturesKHR));
+    features->acceleration_structures = lists_extension(info, VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME);
+    features->unlisted_structures =
+        is_enabled(info, FEATURE(accelerationStructureHostCommands, ACCELERATION_STRUCTURE_FEATURES_KHR,
+                                 AccelerationStructureFeaturesKHR)) ||
+        lists_extension(info, VK_NV_CLUSTER_ACCELERATION_STRUCTURE_EXTENSION_NAME) ||
+        lists_extension(info, "VK_KHR_device_address_commands");
+    features->unrestricted_depth = lists_extension(info, VK_EXT_DEPTH_RANGE_UNRESTRICTED_EXTENSION_NAME);
     features->buffer_addresses = is_enabled(info, BUFFER_ADDRESSES);
     features->generated_commands =
         is_enabled(info, FEATURE(deviceGeneratedCommands, DEVICE_GENERATED_COMMANDS_FEATURES_EXT,
@@ -162,7 +169,12 @@ static void read_limits(struct device *device, const VkDeviceCreateInfo *info)
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_PROPERTIES_KHR};
     VkPhysicalDeviceRayTracingInvocationReorderPropertiesEXT reorder = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_INVOCATION_REORDER_PROPERTIES_EXT};
+    VkPhysicalDeviceVertexAttributeDivisorProperties divisors = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_PROPERTIES, .supportsNonZeroFirstInstance = VK_TRUE};
     VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
+    if (device->api_version >= VK_API_VERSION_1_4 ||
+        lists_extension(info, VK_KHR_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME))
+        chain_insert(&all, &divisors);
     if (lists_extension(info, VK_EXT_MESH_SHADER_EXTENSION_NAME))
         chain_insert(&all, &mesh);
     if (lists_extension(info, VK_NV_MESH_SHADER_EXTENSION_NAME))
@@ -182,6 +194,10 @@ static void read_limits(struct device *device, const VkDeviceCreateInfo *info)
     limits->task_group_total = mesh.maxTaskWorkGroupTotalCount;
     limits->nvidia_task_count = nvidia_mesh.maxDrawMeshTasksCount;
     limits->ray_total = rays.maxRayDispatchInvocationCount;
+    limits->tables[0] = MAX(rays.shaderGroupBaseAlignment, 1);
+    limits->tables[1] = MAX(rays.shaderGroupHandleAlignment, 1);
+    limits->tables[2] = rays.maxShaderGroupStride;
+    device->features.divisors_start_at_zero = !divisors.supportsNonZeroFirstInstance;
 }
 
 /* With each of these, a shader could run without the layer having given it a command record that it can read. */

@@ -47,5 +47,7 @@ struct format_info {
     bool stencil;
     uint8_t components; /* As VkColorComponentFlags. */
     bool has_planes;
+    bool is_floating;      /* Its first component is a float with a sign. */
+    uint8_t shader_format; /* The SpvImageFormat that matches it, or 0. */
 };
 struct format_info format_info(VkFormat format);

@@ -188,22 +188,3 @@ HOOK(DestroyBufferView)
     drain_and_destroy(device, RESOURCE_BUFFER_VIEW, HANDLE_KEY(bufferView));
     CALL_NEXT(device, DestroyBufferView);
 }
-
-/* ---- Acceleration structures ---- */
-
-HOOK(CreateAccelerationStructureKHR)
-{
-    struct device *device = device_of(handle);
-    VkResult result = CALL_NEXT(device, CreateAccelerationStructureKHR);
-    if (result == VK_SUCCESS)
-        resource_track(device, &(struct resource){RESOURCE_ACCELERATION_STRUCTURE, HANDLE_KEY(*pAccelerationStructure)},
-                       RESOURCE_BUFFER, HANDLE_KEY(pCreateInfo->buffer));
-    return result;
-}
-
-HOOK(DestroyAccelerationStructureKHR)
-{
-    struct device *device = device_of(handle);
-    drain_and_destroy(device, RESOURCE_ACCELERATION_STRUCTURE, HANDLE_KEY(accelerationStructure));
-    CALL_NEXT(device, DestroyAccelerationStructureKHR);
-}

@@ -9,6 +9,15 @@
 #include "layer/state/commands/saved_commands.h"
 #include "layer/state/commands/steps.h"
 
+HOOK(CreateCommandPool)
+{
+    struct device *device = device_of(handle);
+    VkResult result = CALL_NEXT(device, CreateCommandPool);
+    if (result == VK_SUCCESS)
+        command_pool_add(device, *pCommandPool, pCreateInfo->queueFamilyIndex);
+    return result;
+}
+
 HOOK(DestroyCommandPool)
 {
     struct device *device = device_of(handle);

@@ -19,7 +19,9 @@
 #include "layer/state/memory/tracking.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/addresses.h"
+#include "layer/state/resources/contents.h"
 #include "layer/state/resources/render_passes.h"
+#include "layer/state/resources/structures.h"
 
 #include <stdlib.h>
 
@@ -51,11 +53,12 @@ static const struct {
     {resources_create, resources_destroy},
     {descriptors_create, descriptors_destroy},
     {addresses_create, addresses_destroy},
+    {structures_create, structures_destroy},
     {names_create, names_destroy},
     {shaders_create, shaders_destroy},
     {pipeline_layouts_create, pipeline_layouts_destroy, "the driver refused a pipeline layout"},
     {heaps_create, NULL},
-
+    {contents_create, contents_destroy},
     {NULL, render_passes_destroy},
     {NULL, stage_sets_destroy},
     {records_create, records_destroy},

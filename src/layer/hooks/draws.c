@@ -66,8 +66,31 @@ PLAIN_HOOK(CmdDispatch, POINT_COMPUTE)
 PLAIN_HOOK(CmdDispatchBase, POINT_COMPUTE)
 PLAIN_HOOK(CmdDispatchTileQCOM, POINT_COMPUTE)
 PLAIN_HOOK(CmdSubpassShadingHUAWEI, POINT_OTHER)
-PLAIN_HOOK(CmdTraceRaysKHR, POINT_RAYS)
 PLAIN_HOOK(CmdTraceRaysNV, POINT_RAYS)
+
+/* 0 where there is nothing to go by. */
+static uint32_t record_count(const VkStridedDeviceAddressRegionKHR *table, uint32_t most)
+{
+    const uint32_t handle_size = 32;
+    uint64_t count = table->deviceAddress && table->stride && table->size >= handle_size
+                         ? (table->size - handle_size) / table->stride + 1
+                         : 0;
+    return count <= most ? (uint32_t)count : 0;
+}
+
+static void note_tables(VkCommandBuffer handle, const VkStridedDeviceAddressRegionKHR *miss,
+                        const VkStridedDeviceAddressRegionKHR *hit, const VkStridedDeviceAddressRegionKHR *callable)
+{
+    uint32_t *counts = command_buffer_of(handle)->table_counts;
+    counts[0] = record_count(miss, UINT16_MAX) | record_count(hit, UINT16_MAX) << 16;
+    counts[1] = record_count(callable, UINT32_MAX);
+}
+
+HOOK(CmdTraceRaysKHR)
+{
+    note_tables(handle, pMissShaderBindingTable, pHitShaderBindingTable, pCallableShaderBindingTable);
+    prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")->CmdTraceRaysKHR(ARGUMENTS(CmdTraceRaysKHR));
+}
 
 /* ---- Indirect commands ---- */
 
@@ -137,6 +160,7 @@ HOOK(CmdDispatchIndirect)
 HOOK(CmdTraceRaysIndirectKHR)
 {
     struct launch launch = {FORM_TRACE, indirectDeviceAddress};
+    note_tables(handle, pMissShaderBindingTable, pHitShaderBindingTable, pCallableShaderBindingTable);
     const struct device_dispatch *next = prepare_launch(handle, &launch);
     next->CmdTraceRaysIndirectKHR(handle, pRaygenShaderBindingTable, pMissShaderBindingTable, pHitShaderBindingTable,
                                   pCallableShaderBindingTable, launch.address);

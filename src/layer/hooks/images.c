@@ -10,7 +10,9 @@ HOOK(CreateImage)
     VkResult result = CALL_NEXT(device, CreateImage);
     if (result == VK_SUCCESS) {
         const struct resource contents = {RESOURCE_IMAGE, HANDLE_KEY(*pImage),
-                                          .image = {pCreateInfo->flags, pCreateInfo->tiling, pCreateInfo->samples}};
+                                          .image = {pCreateInfo->flags, pCreateInfo->tiling, pCreateInfo->samples,
+                                                    pCreateInfo->format, pCreateInfo->extent,
+                                                    pCreateInfo->arrayLayers}};
         resource_track(device, &contents, RESOURCE_MEMORY, 0);
         if (device->tracking)
             tracking_add_image(device, pCreateInfo, *pImage);
@@ -128,7 +130,7 @@ HOOK(CreateSampler)
     VkResult result = CALL_NEXT(device, CreateSampler);
     if (result == VK_SUCCESS) {
         const struct resource contents = {RESOURCE_SAMPLER, HANDLE_KEY(*pSampler),
-                                          .unnormalized = pCreateInfo->unnormalizedCoordinates};
+                                          .sampler = describe_sampler(pCreateInfo)};
         resource_track(device, &contents, RESOURCE_MEMORY, 0);
     }
     return result;

@@ -105,12 +105,21 @@ HOOK(CmdBeginRendering)
         CALL_NEXT(commands->device, name);                                                                             \
     }
 
+#define END_HOOK(name)                                                                                                 \
+    HOOK(name)                                                                                                         \
+    {                                                                                                                  \
+        struct command_buffer *commands = command_buffer_of(handle);                                                   \
+        steps_end_pass(commands);                                                                                      \
+        CALL_NEXT(commands->device, name);                                                                             \
+        indirect_end_pass(commands);                                                                                   \
+    }
+
 STEP_HOOK(CmdNextSubpass, steps_next_subpass)
 STEP_HOOK(CmdNextSubpass2, steps_next_subpass)
-STEP_HOOK(CmdEndRenderPass, steps_end_pass)
-STEP_HOOK(CmdEndRenderPass2, steps_end_pass)
-STEP_HOOK(CmdEndRendering, steps_end_pass)
-STEP_HOOK(CmdEndRendering2KHR, steps_end_pass)
+END_HOOK(CmdEndRenderPass)
+END_HOOK(CmdEndRenderPass2)
+END_HOOK(CmdEndRendering)
+END_HOOK(CmdEndRendering2KHR)
 
 HOOK(CreateFramebuffer)
 {

@@ -1,4 +1,5 @@
 /* Copies, fills and clears. */
+#include "layer/checks/indirect_items.h"
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/commands/steps.h"
 
@@ -60,10 +61,6 @@ TRANSFER_HOOK(CmdResolveImage2, pResolveImageInfo->regionCount,
               COPY_IMAGE(pResolveImageInfo->pRegions[i], pResolveImageInfo->srcImage, pResolveImageInfo->dstImage))
 TRANSFER_HOOK(CmdBlitImage, regionCount, BLIT(pRegions[i], dstImage))
 TRANSFER_HOOK(CmdBlitImage2, pBlitImageInfo->regionCount, BLIT(pBlitImageInfo->pRegions[i], pBlitImageInfo->dstImage))
-TRANSFER_HOOK(CmdCopyBufferToImage, regionCount, UPLOAD(pRegions[i], srcBuffer, dstImage))
-TRANSFER_HOOK(CmdCopyBufferToImage2, pCopyBufferToImageInfo->regionCount,
-              UPLOAD(pCopyBufferToImageInfo->pRegions[i], pCopyBufferToImageInfo->srcBuffer,
-                     pCopyBufferToImageInfo->dstImage))
 TRANSFER_HOOK(CmdCopyImageToBuffer, regionCount, DOWNLOAD(pRegions[i], srcImage, dstBuffer))
 TRANSFER_HOOK(CmdCopyImageToBuffer2, pCopyImageToBufferInfo->regionCount,
               DOWNLOAD(pCopyImageToBufferInfo->pRegions[i], pCopyImageToBufferInfo->srcImage,
@@ -72,7 +69,81 @@ TRANSFER_HOOK(CmdFillBuffer, 1, BUFFER(true, dstBuffer, dstOffset, size))
 TRANSFER_HOOK(CmdUpdateBuffer, 1, BUFFER(true, dstBuffer, dstOffset, dataSize))
 TRANSFER_HOOK(CmdClearColorImage, rangeCount, clear_image(commands, name, image, pRanges[i]))
 TRANSFER_HOOK(CmdClearDepthStencilImage, rangeCount, clear_image(commands, name, image, pRanges[i]))
-TRANSFER_HOOK(CmdCopyMemoryToImageIndirectNV, copyCount, SOMEWHERE_IN(dstImage, pImageSubresources[i]))
-TRANSFER_HOOK(CmdCopyMemoryToImageIndirectKHR, pCopyMemoryToImageIndirectInfo->copyCount,
-              SOMEWHERE_IN(pCopyMemoryToImageIndirectInfo->dstImage,
-                           pCopyMemoryToImageIndirectInfo->pImageSubresources[i]))
+
+/* ---- Those whose data is checked ---- */
+
+static void upload(struct command_buffer *commands, const char *name, VkBuffer buffer, VkImage image,
+                   const VkBufferImageCopy2 *region, uint32_t number, uint32_t version)
+{
+    if (commands->device->tracking)
+        UPLOAD(*region, buffer, image);
+    check_depth_upload(commands, buffer, image, region, number, version);
+}
+
+HOOK(CmdCopyBufferToImage)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    for (const VkBufferImageCopy *each = pRegions; each < pRegions + regionCount; each++) {
+        const VkBufferImageCopy2 region = {.bufferOffset = each->bufferOffset,
+                                           each->bufferRowLength,
+                                           each->bufferImageHeight,
+                                           each->imageSubresource,
+                                           each->imageOffset,
+                                           each->imageExtent};
+        upload(commands, "vkCmdCopyBufferToImage", srcBuffer, dstImage, &region, (uint32_t)(each - pRegions), 0);
+    }
+    CALL_NEXT(commands->device, CmdCopyBufferToImage);
+}
+
+HOOK(CmdCopyBufferToImage2)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    const VkCopyBufferToImageInfo2 *info = pCopyBufferToImageInfo;
+    for (uint32_t i = 0; i < info->regionCount; i++)
+        upload(commands, "vkCmdCopyBufferToImage2", info->srcBuffer, info->dstImage, &info->pRegions[i], i, 1);
+    CALL_NEXT(commands->device, CmdCopyBufferToImage2);
+}
+
+/* `image` and `parts` are null for copies between addresses. */
+static const struct device_dispatch *copy_indirectly(VkCommandBuffer handle, const char *name, uint32_t count,
+                                                     VkStridedDeviceAddressRangeKHR *copies, VkImage image,
+                                                     const VkImageSubresourceLayers *parts)
+{
+    struct command_buffer *commands = command_buffer_of(handle);
+    for (uint32_t i = 0; commands->device->tracking && image && i < count; i++)
+        SOMEWHERE_IN(image, parts[i]);
+    check_indirect_copies(commands, name, count, copies, image);
+    return &commands->device->next;
+}
+
+HOOK(CmdCopyMemoryIndirectKHR)
+{
+    VkCopyMemoryIndirectInfoKHR info = *pCopyMemoryIndirectInfo;
+    copy_indirectly(handle, "vkCmdCopyMemoryIndirectKHR", info.copyCount, &info.copyAddressRange, VK_NULL_HANDLE, NULL)
+        ->CmdCopyMemoryIndirectKHR(handle, &info);
+}
+
+HOOK(CmdCopyMemoryToImageIndirectKHR)
+{
+    VkCopyMemoryToImageIndirectInfoKHR info = *pCopyMemoryToImageIndirectInfo;
+    copy_indirectly(handle, "vkCmdCopyMemoryToImageIndirectKHR", info.copyCount, &info.copyAddressRange, info.dstImage,
+                    info.pImageSubresources)
+        ->CmdCopyMemoryToImageIndirectKHR(handle, &info);
+}
+
+HOOK(CmdCopyMemoryIndirectNV)
+{
+    VkStridedDeviceAddressRangeKHR copies = {copyBufferAddress, .stride = stride};
+    const struct device_dispatch *next =
+        copy_indirectly(handle, "vkCmdCopyMemoryIndirectNV", copyCount, &copies, VK_NULL_HANDLE, NULL);
+    next->CmdCopyMemoryIndirectNV(handle, copies.address, copyCount, (uint32_t)copies.stride);
+}
+
+HOOK(CmdCopyMemoryToImageIndirectNV)
+{
+    VkStridedDeviceAddressRangeKHR copies = {copyBufferAddress, .stride = stride};
+    const struct device_dispatch *next =
+        copy_indirectly(handle, "vkCmdCopyMemoryToImageIndirectNV", copyCount, &copies, dstImage, pImageSubresources);
+    next->CmdCopyMemoryToImageIndirectNV(handle, copies.address, copyCount, (uint32_t)copies.stride, dstImage,
+                                         dstImageLayout, pImageSubresources);
+}

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "report/format.h"
 #include "report/packed.h"
+#include "report/wording.h"
 
 #include <string.h>
 
@@ -125,7 +126,7 @@ static void hold(struct messengers *messengers, struct held_message message)
 {
     mutex_lock(&messengers->lock);
     bool has_room =
-        messengers->held.count < MAX_HELD_LINES || !message.report || message.report->fault.kind != SPVSAN_KIND_PRINTF;
+        messengers->held.count < MAX_HELD_LINES || !message.report || !is_printed_line(&message.report->fault);
     if ((message.report || message.remark) && has_room && array_push(&messengers->held, message))
         messengers->has_held = true;
     else

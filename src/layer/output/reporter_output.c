@@ -4,6 +4,7 @@
 #include "base/platform_debug.h"
 #include "layer/output/reporter_state.h"
 #include "report/packed.h"
+#include "report/wording.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -279,13 +280,13 @@ void reporter_finding(struct reporter *reporter, const spvsan_finding *finding, 
     if (!is_reported(reporter, finding->fault.kind))
         return;
     spvsan_report_context full = with_program(reporter, context);
-    if (finding->fault.kind == SPVSAN_KIND_PRINTF) /* There may be millions. */
+    if (is_printed_line(&finding->fault)) /* There may be millions. */
         full.arguments = NULL;
     spvsan_report *report;
     mutex_lock(&reporter->lock);
     report_of_finding(&reporter->modules, finding, hash, &full, &report);
     mutex_unlock(&reporter->lock);
-    if (finding->fault.kind == SPVSAN_KIND_PRINTF) {
+    if (is_printed_line(&finding->fault)) {
         if (report)
             print_line(reporter, report);
         else

@@ -25,8 +25,9 @@ VkBufferUsageFlags buffer_usage(const struct gpu *g)
     VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
                                VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                               VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT |
-                               VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+                               VK_BUFFER_USAGE_INDEX_BUFFER_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
+    if (!g->test->no_indirect_usage)
+        usage |= VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
     if (is_needed(g, "bufferDeviceAddress"))
         usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     if (is_needed(g, "accelerationStructure"))
@@ -95,4 +96,21 @@ VkBufferView make_texel_view(struct gpu *g, const struct buffer *buffer, VkForma
     CHECK(vkCreateBufferView(g->device, &info, NULL, &view));
     OWN(vkDestroyBufferView, view);
     return view;
+}
+
+struct buffer *make_aligned_buffer(struct gpu *g, VkDeviceSize size)
+{
+    const VkDeviceSize alignment = 256; /* The most that Vulkan lets a device ask of tables and scratch memory. */
+    struct buffer *buffer = make_buffer(g, size + alignment);
+    VkDeviceSize padding = ALIGN_UP(buffer->address, alignment) - buffer->address;
+    buffer->address += padding;
+    buffer->words += padding / sizeof(uint32_t);
+    return buffer;
+}
+
+VkDeviceAddress upload(struct gpu *g, const void *data, size_t size)
+{
+    struct buffer *buffer = make_aligned_buffer(g, size);
+    memcpy(buffer->words, data, size);
+    return buffer->address;
 }

@@ -26,6 +26,7 @@ struct test_case {
     void *device_next;               /* Chained to VkDeviceCreateInfo. */
     const void *instance_next;       /* Chained to VkInstanceCreateInfo. */
     uint32_t api_version;            /* 1.3 by default. */
+    bool no_indirect_usage;          /* Ordinary buffers cannot hold indirect arguments. */
     bool no_device;                  /* The case calls open_gpu itself, or makes its own instance. */
 
     const char *builds;      /* Any of "plain debug optimized stripped"; "plain" by default. */
@@ -181,6 +182,8 @@ VkBufferUsageFlags buffer_usage(const struct gpu *g);         /* Every ordinary 
 struct buffer *make_buffer(struct gpu *g, VkDeviceSize size); /* Zeroed. */
 struct buffer *make_buffer_for(struct gpu *g, VkDeviceSize size, VkBufferUsageFlags usage);  /* Zeroed. */
 struct buffer *make_counting_buffer(struct gpu *g, VkDeviceSize size, uint32_t first_value); /* Word N: first + N. */
+struct buffer *make_aligned_buffer(struct gpu *g, VkDeviceSize size); /* `address` and `words` start at 256 bytes. */
+VkDeviceAddress upload(struct gpu *g, const void *data, size_t size); /* Into such a buffer. */
 void set_words(struct buffer *buffer, const uint32_t *words, size_t count);
 void destroy_buffer(struct gpu *g, struct buffer *buffer); /* With its memory. */
 VkBufferView make_texel_view(struct gpu *g, const struct buffer *buffer, VkFormat format, VkDeviceSize offset,

@@ -1,18 +1,5 @@
-/* Ray pipelines, their binding tables, and a scene to trace. */
+/* Ray pipelines and their binding tables. */
 #include "internal.h"
-
-enum {
-    ALIGNMENT = 256 /* The most that Vulkan lets a device ask of tables and scratch memory. */
-};
-
-static struct buffer *make_aligned_buffer(struct gpu *g, VkDeviceSize size)
-{
-    struct buffer *buffer = make_buffer(g, size + ALIGNMENT);
-    VkDeviceSize padding = ALIGN_UP(buffer->address, ALIGNMENT) - buffer->address;
-    buffer->address += padding;
-    buffer->words += padding / sizeof(uint32_t);
-    return buffer;
-}
 
 void describe_rays(struct gpu *g, struct pipeline *pipeline)
 {
@@ -80,69 +67,4 @@ struct ray_tables make_ray_tables(struct gpu *g, const struct pipeline *pipeline
         .hit = make_table(g, pipeline, 0),
         .callable = make_table(g, pipeline, VK_SHADER_STAGE_CALLABLE_BIT_KHR),
     };
-}
-
-static VkDeviceOrHostAddressConstKHR upload(struct gpu *g, const void *data, size_t size)
-{
-    struct buffer *buffer = make_aligned_buffer(g, size);
-    memcpy(buffer->words, data, size);
-    return (VkDeviceOrHostAddressConstKHR){buffer->address};
-}
-
-static VkAccelerationStructureKHR build(struct gpu *g, VkAccelerationStructureTypeKHR type, VkGeometryTypeKHR kind,
-                                        VkAccelerationStructureGeometryDataKHR data)
-{
-    VkAccelerationStructureGeometryKHR geometry = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR, NULL, kind,
-                                                   data, VK_GEOMETRY_NO_DUPLICATE_ANY_HIT_INVOCATION_BIT_KHR};
-    VkAccelerationStructureBuildGeometryInfoKHR info = {
-        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_BUILD_GEOMETRY_INFO_KHR, .type = type, .geometryCount = 1,
-        .pGeometries = &geometry};
-    VkAccelerationStructureBuildSizesInfoKHR sizes = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_BUILD_SIZES_INFO_KHR};
-    const VkAccelerationStructureBuildRangeInfoKHR *range = &(VkAccelerationStructureBuildRangeInfoKHR){1};
-    CALL(vkGetAccelerationStructureBuildSizesKHR, g->device, VK_ACCELERATION_STRUCTURE_BUILD_TYPE_DEVICE_KHR, &info,
-         &range->primitiveCount, &sizes);
-
-    VkAccelerationStructureCreateInfoKHR create = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
-                                                   .buffer = make_buffer(g, sizes.accelerationStructureSize)->handle,
-                                                   .size = sizes.accelerationStructureSize, .type = type};
-    CHECK(CALL(vkCreateAccelerationStructureKHR, g->device, &create, NULL, &info.dstAccelerationStructure));
-    OWN(vkDestroyAccelerationStructureKHR, info.dstAccelerationStructure);
-    info.scratchData.deviceAddress = make_aligned_buffer(g, sizes.buildScratchSize)->address;
-    VkCommandBuffer buffer = begin_setup(g);
-    CALL(vkCmdBuildAccelerationStructuresKHR, buffer, 1, &info, &range);
-    finish_setup(g, buffer);
-    return info.dstAccelerationStructure;
-}
-
-VkAccelerationStructureKHR make_scene(struct gpu *g, VkGeometryTypeKHR geometry)
-{
-    static const float triangle[] = {-1, -1, 1, 3, -1, 1, -1, 3, 1};
-    static const VkAabbPositionsKHR box = {-1, -1, 1, 1, 1, 2};
-    VkAccelerationStructureGeometryDataKHR data;
-    if (geometry == VK_GEOMETRY_TYPE_AABBS_KHR)
-        data.aabbs = (VkAccelerationStructureGeometryAabbsDataKHR){
-            VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_AABBS_DATA_KHR, NULL, upload(g, &box, sizeof(box)),
-            sizeof(box)};
-    else
-        data.triangles = (VkAccelerationStructureGeometryTrianglesDataKHR){
-            .sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_TRIANGLES_DATA_KHR,
-            .vertexFormat = VK_FORMAT_R32G32B32_SFLOAT,
-            .vertexData = upload(g, triangle, sizeof(triangle)),
-            .vertexStride = 3 * sizeof(float),
-            .maxVertex = 2,
-            .indexType = VK_INDEX_TYPE_NONE_KHR,
-        };
-    VkAccelerationStructureDeviceAddressInfoKHR bottom = {
-        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR, NULL,
-        build(g, VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR, geometry, data)};
-
-    VkAccelerationStructureInstanceKHR instance = {
-        .transform.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
-        .mask = 0xFF,
-        .accelerationStructureReference = CALL(vkGetAccelerationStructureDeviceAddressKHR, g->device, &bottom),
-    };
-    data.instances = (VkAccelerationStructureGeometryInstancesDataKHR){
-        VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_INSTANCES_DATA_KHR,
-        .data = upload(g, &instance, sizeof(instance))};
-    return build(g, VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR, VK_GEOMETRY_TYPE_INSTANCES_KHR, data);
 }

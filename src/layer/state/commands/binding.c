@@ -43,6 +43,7 @@ void bind_point_reset(struct bind_point *point)
     point->pipeline = 0;
     point->shader_stages = 0;
     point->set_count = 0;
+    point->buffer_sets = 0;
     point->push_pending = false;
     point->pushed = (struct push_descriptors){0};
     point->pushed_set = 0;
@@ -136,6 +137,20 @@ void bind_sets(struct command_buffer *commands, unsigned points, VkPipelineLayou
             /* With pipeline libraries a set may be left out, and drivers then keep what was bound. */
             if (sets[i])
                 bind_table(point, layout, first + i, set_table_of(commands->device, sets[i]));
+        }
+    }
+}
+
+void bind_buffer_sets(struct command_buffer *commands, unsigned points, uint32_t first, uint32_t count,
+                      const uint32_t *buffers, const VkDeviceSize *offsets)
+{
+    for (; points; points &= points - 1) {
+        struct bind_point *point = &commands->points[lowest_bit(points)];
+        for (uint32_t i = 0; i < count && first + i < SPVSAN_MAX_SETS; i++) {
+            point->buffer_sets |= (uint64_t)1 << (first + i);
+            point->set_addresses[first + i] = buffers[i] < commands->descriptor_buffers.count
+                                                  ? commands->descriptor_buffers.items[buffers[i]] + offsets[i]
+                                                  : 0;
         }
     }
 }

@@ -35,3 +35,7 @@ struct push {
 void push_set(struct command_buffer *commands, unsigned points, const struct push *push);
 
 void push_set_with_template(struct command_buffer *commands, const struct push *push);
+
+/* Sets that lie in descriptor buffers. */
+void bind_buffer_sets(struct command_buffer *commands, unsigned points, uint32_t first, uint32_t count,
+                      const uint32_t *buffers, const VkDeviceSize *offsets);

@@ -33,6 +33,7 @@ struct push_constants {
 
 struct bound_heaps {
     spvsan_heap_range ranges[2]; /* As they follow a command record. */
+    uint64_t addresses[2];       /* Those come next. */
     uint8_t *push_data;          /* As the application sees it.  */
     VkBindHeapInfoEXT binds[2];  /* Those of this command buffer. */
     bool inherited;
@@ -68,6 +69,13 @@ struct vertex_state {
 
 typedef ARRAY(struct indirect_job) job_list;
 
+/* The jobs of builds and copies. As in struct indirect_state. */
+struct items_state {
+    struct indirect_list *list;
+    job_list jobs;
+    bool is_current;
+};
+
 /* The indirect arguments that are still to be checked. */
 struct indirect_state {
     struct indirect_list *list; /* That the current render pass's jobs belong to, in GPU memory. */
@@ -77,6 +85,12 @@ struct indirect_state {
     bool inherits;
     job_list inherited;
     const char *obstacle; /* Why there is neither list. */
+
+    bool is_late; /* The jobs get their list after the pass. */
+
+    struct items_state items;
+    ARRAY(struct gpu_allocation) scratch;
+    size_t scratch_total, scratch_left; /* The second is of the last allocation. */
 
     uint32_t active_queries;
     bool conditional; /* The application's conditional rendering is, or may be, active. */
@@ -104,6 +118,9 @@ struct bind_point {
 
     uint32_t set_count; /* Sets from here on are unbound, whatever `sets` has. */
     struct bound_set sets[SPVSAN_MAX_SETS];
+    /* Where sets are in descriptor buffers, for descriptor-contents. */
+    uint64_t buffer_sets;
+    uint64_t set_addresses[SPVSAN_MAX_SETS];
 
     struct push_descriptors pushed;
     uint32_t pushed_set;
@@ -123,15 +140,18 @@ struct command_buffer {
     struct bound_heaps heaps;
     struct label_history labels;
     ARRAY(struct execution) executions;
+    ARRAY(uint64_t) descriptor_buffers;
 
     uint32_t command_count;
-    bool several_draws; /* Set for the next command alone, if it may make more than one draw. */
+    bool several_draws;       /* Set for the next command alone, if it may make more than one draw. */
+    uint32_t table_counts[2]; /* Likewise, for a trace: see `vertex_limits` of the command record. */
     /* These three include the secondaries. */
     uint64_t checked_count;
     uint64_t unchecked_count;
     bool uses_tables;
 
     bool primary;
+    bool can_dispatch;
     bool needs_barrier; /* The log may have been written since the last barrier for the host. */
     bool begins_rendering;
     bool has_begun_pass;     /* Of any sort. */

@@ -1,5 +1,6 @@
 #include "layer/state/commands/command_buffers.h"
 
+#include "layer/core/gpu_memory.h"
 #include "layer/core/names.h"
 #include "layer/state/commands/binding.h"
 #include "layer/state/commands/heaps.h"
@@ -12,6 +13,7 @@ struct handle_table command_buffers;
 
 struct command_pool {
     struct command_buffer *first;
+    bool can_dispatch;
     void *spare; /* Memory for the next recording. */
 };
 
@@ -37,7 +39,11 @@ static void reset(struct command_buffer *commands)
 
     free_recording(commands);
     label_history_reset(&commands->labels);
-    commands->executions.count = commands->steps.count = commands->pass_end.count = 0;
+    array_foreach(scratch, &commands->indirect.scratch)
+        gpu_free(commands->device, scratch);
+    commands->indirect.scratch.count = commands->indirect.scratch_total = commands->indirect.scratch_left = 0;
+    commands->descriptor_buffers.count = commands->executions.count = commands->steps.count = commands->pass_end.count =
+        0;
     commands->checked_count = commands->unchecked_count = commands->command_count = 0;
     commands->uses_tables = commands->needs_barrier = commands->failed = false;
     commands->begins_rendering = commands->has_begun_pass = commands->suspended = false;
@@ -87,7 +93,10 @@ void command_buffer_free(struct command_buffer *commands)
     label_history_free(&commands->labels);
     array_free(&commands->indirect.jobs);
     array_free(&commands->indirect.inherited);
+    array_free(&commands->indirect.items.jobs);
+    array_free(&commands->indirect.scratch);
     array_free(&commands->executions);
+    array_free(&commands->descriptor_buffers);
     array_free(&commands->steps);
     array_free(&commands->pass_end);
     array_free(&commands->outer_labels.bytes);
@@ -102,6 +111,7 @@ bool command_buffer_add(struct device *device, struct command_pool *pool, VkComm
     commands->handle = handle;
     commands->device = device;
     commands->primary = primary;
+    commands->can_dispatch = pool->can_dispatch;
     commands->pool = pool;
     commands->link_in_pool = &pool->first;
     commands->next_in_pool = pool->first;
@@ -143,4 +153,11 @@ struct command_pool *command_pool_of(struct device *device, VkCommandPool handle
         return pool;
     free(pool);
     return NULL;
+}
+
+void command_pool_add(struct device *device, VkCommandPool handle, uint32_t family)
+{
+    struct command_pool *pool = command_pool_of(device, handle);
+    if (pool)
+        pool->can_dispatch = family < 64 && device->compute_families >> family & 1;
 }

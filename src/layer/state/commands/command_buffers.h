@@ -33,3 +33,5 @@ void command_pool_free(void *data, void *object);
 
 /* Made on first use. NULL if there is no memory. */
 struct command_pool *command_pool_of(struct device *device, VkCommandPool handle);
+
+void command_pool_add(struct device *device, VkCommandPool handle, uint32_t family);

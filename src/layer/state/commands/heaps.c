@@ -57,6 +57,12 @@ static spvsan_heap_range range_of(const VkBindHeapInfoEXT *info)
     return range;
 }
 
+static void keep_range(struct bound_heaps *heaps, int heap, const VkBindHeapInfoEXT *info)
+{
+    heaps->ranges[heap] = range_of(info);
+    heaps->addresses[heap] = info ? info->heapRange.address : 0;
+}
+
 void bound_heaps_begin(struct command_buffer *commands, const VkCommandBufferBeginInfo *info)
 {
     struct bound_heaps *heaps = &commands->heaps;
@@ -66,8 +72,8 @@ void bound_heaps_begin(struct command_buffer *commands, const VkCommandBufferBeg
     const VkCommandBufferInheritanceDescriptorHeapInfoEXT *inherited = chain_find(
         info->pInheritanceInfo->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_DESCRIPTOR_HEAP_INFO_EXT);
     if (inherited) {
-        heaps->ranges[RESOURCE_HEAP] = range_of(inherited->pResourceHeapBindInfo);
-        heaps->ranges[SAMPLER_HEAP] = range_of(inherited->pSamplerHeapBindInfo);
+        keep_range(heaps, RESOURCE_HEAP, inherited->pResourceHeapBindInfo);
+        keep_range(heaps, SAMPLER_HEAP, inherited->pSamplerHeapBindInfo);
         heaps->inherited = inherited->pResourceHeapBindInfo || inherited->pSamplerHeapBindInfo;
     }
 }
@@ -86,7 +92,7 @@ void bind_heap(struct command_buffer *commands, int heap, const VkBindHeapInfoEX
     const struct device_dispatch *next = &commands->device->next;
     (heap == SAMPLER_HEAP ? next->CmdBindSamplerHeapEXT : next->CmdBindResourceHeapEXT)(commands->handle, info);
     switch_to_heaps(commands);
-    commands->heaps.ranges[heap] = range_of(info);
+    keep_range(&commands->heaps, heap, info);
     commands->heaps.binds[heap] = *info;
     commands->heaps.binds[heap].pNext = NULL;
 }

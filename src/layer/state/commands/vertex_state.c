@@ -60,3 +60,14 @@ void bind_index_buffer(struct command_buffer *commands, VkBuffer buffer, VkDevic
     bool is_sized = buffer_range_size(commands->device, buffer, offset, size, &size);
     commands->vertices->index_count = is_sized ? (uint32_t)MIN(size >> shift, UINT32_MAX) : UINT32_MAX;
 }
+
+bool vertex_state_has_divisor(const struct vertex_state *state)
+{
+    const struct vertex_input *input = state->input;
+    for (uint32_t i = 0; input && i < (input->dynamic ? state->dynamic_count : input->count); i++) {
+        const struct attribute *attribute = input->dynamic ? &state->dynamic[i] : &input->attributes[i];
+        if (attribute->rate == SPVSAN_RATE_INSTANCE && attribute->divisor != 1)
+            return true;
+    }
+    return false;
+}

@@ -23,3 +23,6 @@ void bind_vertex_buffers(struct command_buffer *commands, uint32_t first, uint32
 
 void bind_index_buffer(struct command_buffer *commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
                        VkIndexType type);
+
+/* Whether some attribute has a divisor other than 1. */
+bool vertex_state_has_divisor(const struct vertex_state *state);

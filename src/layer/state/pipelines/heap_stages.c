@@ -97,6 +97,9 @@ const spvsan_heap_params *heap_params_of(struct arena *arena, const struct devic
     spvsan_heap_params *params = arena_new(arena, spvsan_heap_params, 1);
     *params = (spvsan_heap_params){mappings, info->mappingCount};
     memcpy(params->shapes, device->descriptor_shapes, sizeof params->shapes);
+    params->knows_contents = device->contents;
+    params->uniform_alignment = (uint32_t)device->properties.limits.minUniformBufferOffsetAlignment;
+    params->storage_alignment = (uint32_t)device->properties.limits.minStorageBufferOffsetAlignment;
     return params;
 }
 

@@ -27,6 +27,7 @@ void needs_merge(struct needs *needs, const struct needs *other)
     needs->reads_root_bytes |= other->reads_root_bytes;
     needs->heaps |= other->heaps;
     needs->robust_sets |= other->robust_sets;
+    needs->buffer_sets |= other->buffer_sets;
     needs->root_slots |= other->root_slots;
     needs->mapped_slots |= other->mapped_slots;
     needs->moved_push_bytes = MAX(needs->moved_push_bytes, other->moved_push_bytes);

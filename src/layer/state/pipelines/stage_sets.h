@@ -15,7 +15,8 @@ struct needs {
     uint64_t mapped_slots;             /* What their mappings read. */
     uint32_t shaders[COMMAND_SHADERS]; /* The ids of the first few; then zeros. */
     uint64_t robust_sets;              /* As in spvsan_shader_info. */
-    struct pipeline_layout *layout;    /* With those, one that has them all. The stage set holds a reference. */
+    uint64_t buffer_sets;              /* Likewise. */
+    struct pipeline_layout *layout;    /* With robust sets, one that has them all. The stage set holds a reference. */
     uint32_t moved_push_bytes;
     uint64_t vertex_inputs; /* As in spvsan_shader_info. */
     uint32_t table_count;   /* Sets up to the last whose table is read. */

@@ -20,9 +20,9 @@ struct set_binding {
     VkDescriptorType type;
     uint32_t bytes; /* Of an inline uniform block. */
     spvsan_table_place place;
-    uint32_t first;     /* How many descriptors the bindings before it have. */
-    bool is_live;       /* It may be updated while its set is in use. */
-    bool *unnormalized; /* For each immutable sampler; NULL if there are none. */
+    uint32_t first;    /* How many descriptors the bindings before it have. */
+    bool is_live;      /* It may be updated while its set is in use. */
+    uint8_t *samplers; /* The SPVSAN_SAMPLER bits of each immutable one; NULL if there are none. */
 };
 
 /* A descriptor of a layout. */
@@ -47,7 +47,7 @@ void set_binding_show(const struct set_binding *binding, void *table, uint32_t e
 /* Whether any descriptor of the binding is of use without a write. */
 static inline bool set_binding_is_preset(const struct set_binding *binding)
 {
-    return binding->unnormalized || binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    return binding->samplers || binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
 }
 
 /* How much lies below a table: its targets, and the 16 bytes between, which push descriptors use. */
@@ -76,6 +76,7 @@ struct descriptor_write {
     size_t stride;
 };
 
+spvsan_descriptor_type descriptor_type_from(VkDescriptorType type);
 struct descriptor_write descriptor_write_of(const VkWriteDescriptorSet *write);
 
 struct descriptor_value {
@@ -128,8 +129,8 @@ static inline struct descriptor_set *descriptor_set_of(struct device *device, Vk
     return handle_get(&device->set_registry->sets, HANDLE_KEY(handle));
 }
 
-/* Called with the resources locked, when the one behind a link of a set's node has gone. */
-void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_t link);
+/* Called with the resources locked, when one behind a set's node has changed or gone. */
+void descriptor_change(struct descriptor_set *set, struct node *node, uint32_t state);
 
 /* The id of the resource that a table of push descriptors names for a descriptor; 0 if there is none. */
 uint32_t pushed_resource_id(struct device *device, uint64_t table, uint32_t binding, uint32_t element);

@@ -52,7 +52,7 @@ static void store(struct device *device, struct descriptor_set *set, struct set_
     node->state = descriptor.state;
 }
 
-void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_t link)
+void descriptor_change(struct descriptor_set *set, struct node *node, uint32_t state)
 {
     const struct set_binding *bindings = set->layout->bindings;
     uint32_t index = (uint32_t)(node - set->nodes), low = 0, high = set->layout->shape.binding_count;
@@ -60,7 +60,7 @@ void descriptor_mark_gone(struct descriptor_set *set, struct node *node, uint32_
         uint32_t middle = low + (high - low) / 2;
         *(bindings[middle].first <= index ? &low : &high) = middle;
     }
-    node->state |= NODE_GONE << link;
+    node->state = state;
     show(set->layout->device, set, &bindings[low], index - bindings[low].first, stored_in(node));
 }
 
@@ -108,11 +108,11 @@ static void copy_descriptor(struct device *device, struct descriptor_set *set, s
     uint32_t neighbours[NODE_LINKS];
     for (uint32_t link = 0; link < NODE_LINKS; link++)
         neighbours[link] = node->links[link].next ? set_link_id(source, index, link) : 0;
-    if (binding->unnormalized) {
+    if (binding->samplers) {
         neighbours[LINK_SAMPLER] = 0;
         descriptor.state &= ~(uint32_t)(NODE_GONE << LINK_SAMPLER);
         if (descriptor.state)
-            descriptor = spvsan_descriptor_with_sampler(descriptor, binding->unnormalized[at.element]);
+            descriptor = spvsan_descriptor_with_sampler(descriptor, binding->samplers[at.element]);
     }
     if (device->tracking)
         *target_in(set->table.mapped, binding, at.element) =

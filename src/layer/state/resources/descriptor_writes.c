@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static spvsan_descriptor_type type_of(VkDescriptorType type)
+spvsan_descriptor_type descriptor_type_from(VkDescriptorType type)
 {
     static const spvsan_descriptor_type core[] = {
         [VK_DESCRIPTOR_TYPE_SAMPLER] = SPVSAN_DESCRIPTOR_SAMPLER,
@@ -35,7 +35,7 @@ static struct descriptor_write with_data(const VkWriteDescriptorSet *write, cons
 
 struct descriptor_write descriptor_write_of(const VkWriteDescriptorSet *write)
 {
-    switch (type_of(write->descriptorType)) {
+    switch (descriptor_type_from(write->descriptorType)) {
     case SPVSAN_DESCRIPTOR_UNKNOWN:
         return with_data(write, NULL, 0);
     case SPVSAN_DESCRIPTOR_UNIFORM_BUFFER:
@@ -136,19 +136,19 @@ static uint64_t read_target(struct device *device, VkDescriptorType type, const 
 struct descriptor_value descriptor_value_of(struct device *device, const struct descriptor_write *write, uint32_t index,
                                             const struct set_binding *binding, uint32_t element)
 {
-    spvsan_descriptor_info info = {.type = type_of(write->type)};
+    spvsan_descriptor_info info = {.type = descriptor_type_from(write->type)};
     struct descriptor_value value = {0};
-    if (binding->unnormalized)
-        info.unnormalized = binding->unnormalized[element];
+    if (binding->samplers)
+        info.sampler = binding->samplers[element];
 
     /* A pushed immutable sampler comes with no data at all. */
-    if (write->data && !(binding->unnormalized && info.type == SPVSAN_DESCRIPTOR_SAMPLER)) {
+    if (write->data && !(binding->samplers && info.type == SPVSAN_DESCRIPTOR_SAMPLER)) {
         const char *data = write->data + index * write->stride;
         bool sampled = info.type == SPVSAN_DESCRIPTOR_SAMPLER || info.type == SPVSAN_DESCRIPTOR_COMBINED_IMAGE_SAMPLER;
-        if (sampled && !binding->unnormalized) {
+        if (sampled && !binding->samplers) {
             uint64_t sampler = member_at(data, offsetof(VkDescriptorImageInfo, sampler));
             value.held[LINK_SAMPLER] = resource_of(device, RESOURCE_SAMPLER, sampler);
-            info.unnormalized = value.held[LINK_SAMPLER] && value.held[LINK_SAMPLER]->unnormalized;
+            info.sampler = value.held[LINK_SAMPLER] ? value.held[LINK_SAMPLER]->sampler : 0;
         }
         value.held[LINK_RESOURCE] = read_resource(device, data, &info);
         value.target = device->tracking ? read_target(device, write->type, data) : 0;
@@ -157,6 +157,8 @@ struct descriptor_value descriptor_value_of(struct device *device, const struct 
     }
 
     value.descriptor = spvsan_descriptor_written(&info);
+    if (info.type == SPVSAN_DESCRIPTOR_ACCELERATION_STRUCTURE && value.held[LINK_RESOURCE])
+        value.descriptor.state |= value.held[LINK_RESOURCE]->structure.lacks;
     if (value.held[LINK_RESOURCE] && value.held[LINK_RESOURCE]->gone)
         value.descriptor.state |= NODE_GONE << LINK_RESOURCE;
     return value;

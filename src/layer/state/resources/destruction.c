@@ -3,6 +3,7 @@
 #include "layer/core/backtraces.h"
 #include "layer/state/resources/addresses.h"
 #include "layer/state/resources/descriptor_set.h"
+#include "layer/state/resources/structures.h"
 
 static void mark_gone(struct device *device, struct resource *resource, struct ending ending)
 {
@@ -13,13 +14,16 @@ static void mark_gone(struct device *device, struct resource *resource, struct e
     if (resource_has_address(resource))
         addresses_remove(device, &(spvsan_buffer){resource->buffer.address, resource->buffer.size, resource});
 
+    if (resource->kind == RESOURCE_ACCELERATION_STRUCTURE)
+        structure_mark_gone(device, resource);
+
     const struct rings *rings = &device->resources->rings;
     for (uint32_t id = resource_first_user(resource); id && id != resource->id; id = ring_link(rings, id)->next) {
         struct node *node = ring_node(rings, id);
         if (node->state & NODE_OF_RESOURCE)
             mark_gone(device, ring_owner(rings, id), ending);
         else
-            descriptor_mark_gone(ring_owner(rings, id), node, id % NODE_LINKS);
+            descriptor_change(ring_owner(rings, id), node, node->state | NODE_GONE << id % NODE_LINKS);
     }
 }
 

@@ -83,6 +83,11 @@ static void apply(struct device *device, struct push_descriptors *push, const st
          index++, at.element++) {
         const struct set_binding *binding = &layout->bindings[at.entry];
         struct descriptor_value value = descriptor_value_of(device, &write, index, binding, at.element);
+        const struct resource *held = value.held[LINK_RESOURCE];
+        if (held && held->kind == RESOURCE_ACCELERATION_STRUCTURE &&
+            held->structure.type != VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR)
+            value.descriptor.state &=
+                ~(uint32_t)(SPVSAN_STATE_NOT_BUILT | SPVSAN_STATE_NOT_TOP_LEVEL); /* It may yet be. */
         set_binding_show(binding, push->bytes + table_offset(push), at.element, value.descriptor);
         if (device->tracking)
             *target_in(push->bytes + table_offset(push), binding, at.element) = value.target;

@@ -28,12 +28,10 @@ enum {
     MAX_DEFERRED_STORES = 256,
 };
 
-/* In a node's state, above the SPVSAN_STATE bits. */
-enum {
-    NODE_OF_RESOURCE = 1 << 28,
-    NODE_GONE = 1 << 29, /* Shifted left by the number of the link whose resource is gone. */
-    NODE_ANY_GONE = 3 * NODE_GONE,
-};
+/* In a node's state, in bits that no descriptor's has there. */
+#define NODE_OF_RESOURCE SPVSAN_STATE_PAST_END
+#define NODE_GONE (1U << 30) /* Shifted left by the number of the link whose resource is gone. */
+#define NODE_ANY_GONE (3 * NODE_GONE)
 
 /* Of a resource that is gone. */
 struct ending {
@@ -64,9 +62,17 @@ struct resource {
             VkImageCreateFlags flags;
             VkImageTiling tiling;
             uint32_t samples;
+            VkFormat format;
+            VkExtent3D extent;
+            uint32_t layers;
         } image;
+        struct {
+            VkAccelerationStructureTypeKHR type;
+            _Atomic uint32_t lacks; /* SPVSAN_STATE bits. */
+            uint32_t slot;          /* Plus one, once it is listed. */
+        } structure;
         spvsan_view view;
-        bool unnormalized; /* Of a sampler. */
+        uint8_t sampler; /* SPVSAN_SAMPLER bits. */
     };
 
     struct ending ending;

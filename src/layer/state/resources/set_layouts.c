@@ -4,6 +4,7 @@
 #include "layer/core/chain.h"
 #include "layer/output/reporter.h"
 #include "layer/state/resources/blank_sets.h"
+#include "layer/state/resources/contents.h"
 #include "layer/state/resources/descriptor_set.h"
 #include "layer/state/resources/resources.h"
 
@@ -23,13 +24,13 @@ static bool read_samplers(struct device *device, const VkDescriptorSetLayoutBind
         binding->type == VK_DESCRIPTOR_TYPE_SAMPLER || binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
     if (!has_samplers || !source->descriptorCount || !source->pImmutableSamplers)
         return true;
-    binding->unnormalized = malloc(source->descriptorCount * sizeof(bool));
-    for (uint32_t element = 0; binding->unnormalized && element < source->descriptorCount; element++) {
+    binding->samplers = malloc(source->descriptorCount);
+    for (uint32_t element = 0; binding->samplers && element < source->descriptorCount; element++) {
         const struct resource *sampler =
             resource_of(device, RESOURCE_SAMPLER, HANDLE_KEY(source->pImmutableSamplers[element]));
-        binding->unnormalized[element] = sampler && sampler->unnormalized;
+        binding->samplers[element] = sampler ? sampler->sampler : 0;
     }
-    return binding->unnormalized != NULL;
+    return binding->samplers != NULL;
 }
 
 static bool read_bindings(struct device *device, struct set_layout *layout, spvsan_binding *shapes,
@@ -73,8 +74,8 @@ static bool place_bindings(struct set_layout *layout)
 
         const uint32_t definition[] = {shape->binding, shape->count, binding->type, binding->bytes};
         hash = hash_bytes(definition, sizeof(definition), hash);
-        if (binding->unnormalized && !layout->shape.untracked)
-            hash = hash_bytes(binding->unnormalized, shape->count * sizeof(bool), hash);
+        if (binding->samplers && !layout->shape.untracked)
+            hash = hash_bytes(binding->samplers, shape->count, hash);
     }
     free(places);
     layout->descriptor_count = (uint32_t)MIN(descriptor_count, UINT32_MAX);
@@ -104,7 +105,8 @@ static void mark_robust_bindings(struct set_layout *layout, spvsan_binding *shap
     }
 }
 
-static struct set_layout *make_layout(struct device *device, const VkDescriptorSetLayoutCreateInfo *info)
+static struct set_layout *make_layout(struct device *device, const VkDescriptorSetLayoutCreateInfo *info,
+                                      VkDescriptorSetLayout handle)
 {
     uint32_t count = info->bindingCount;
     struct set_layout *layout =
@@ -133,6 +135,10 @@ static struct set_layout *make_layout(struct device *device, const VkDescriptorS
     bool done = read_bindings(device, layout, shapes, sorted, count) && place_bindings(layout);
     for (uint32_t entry = 0; entry < layout->shape.binding_count; entry++)
         layout->bindings[entry].is_live = flags_of(info, sorted[entry]) != 0;
+    bool has_bytes = device->contents && info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT &&
+                     !layout->push && layout->shape.binding_count == count;
+    for (uint32_t entry = 0; has_bytes && entry < count; entry++)
+        contents_place_binding(device, handle, info, (uint32_t)(sorted[entry] - info->pBindings), &shapes[entry]);
     free(sorted);
     if (device->can_be_robust)
         mark_robust_bindings(layout, shapes);
@@ -144,7 +150,7 @@ static struct set_layout *make_layout(struct device *device, const VkDescriptorS
 
 void set_layout_add(struct device *device, const VkDescriptorSetLayoutCreateInfo *info, VkDescriptorSetLayout handle)
 {
-    struct set_layout *layout = make_layout(device, info);
+    struct set_layout *layout = make_layout(device, info, handle);
     const struct set_layout *kept =
         layout ? handle_add(&device->set_registry->layouts, HANDLE_KEY(handle), layout) : NULL;
     if (kept)
@@ -188,7 +194,7 @@ void set_layout_release(struct set_layout *layout)
     if (!layout || atomic_fetch_sub(&layout->references, 1) != 1)
         return;
     for (uint32_t entry = 0; entry < layout->shape.binding_count; entry++)
-        free(layout->bindings[entry].unnormalized);
+        free(layout->bindings[entry].samplers);
     if (layout->blank)
         layout->device->next.DestroyDescriptorPool(layout->device->handle, layout->blank->pool, NULL);
     if (layout->handle)
@@ -227,9 +233,9 @@ spvsan_descriptor set_binding_initial(const struct set_binding *binding, uint32_
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         return spvsan_descriptor_written(&(spvsan_descriptor_info){.type = SPVSAN_DESCRIPTOR_UNIFORM_BUFFER,
                                                                    .size = MIN(binding->bytes, variable_count)});
-    if (binding->type == VK_DESCRIPTOR_TYPE_SAMPLER && binding->unnormalized)
-        return spvsan_descriptor_written(&(spvsan_descriptor_info){.type = SPVSAN_DESCRIPTOR_SAMPLER,
-                                                                   .unnormalized = binding->unnormalized[element]});
+    if (binding->type == VK_DESCRIPTOR_TYPE_SAMPLER && binding->samplers)
+        return spvsan_descriptor_written(
+            &(spvsan_descriptor_info){.type = SPVSAN_DESCRIPTOR_SAMPLER, .sampler = binding->samplers[element]});
     return (spvsan_descriptor){0};
 }
 
@@ -239,8 +245,8 @@ spvsan_descriptor set_binding_shown(const struct set_binding *binding, uint32_t 
         descriptor = spvsan_descriptor_unwritten();
     else if (descriptor.state & NODE_ANY_GONE)
         descriptor = spvsan_descriptor_destroyed();
-    if (binding->unnormalized)
-        descriptor = spvsan_descriptor_with_sampler(descriptor, binding->unnormalized[element]);
+    if (binding->samplers)
+        descriptor = spvsan_descriptor_with_sampler(descriptor, binding->samplers[element]);
     return descriptor;
 }
 

@@ -1,6 +1,7 @@
 /* As a shader sees a format's color or depth. */
 #include "layer/state/resources/views.h"
 
+#include "layer/core/chain.h"
 #include "layer/state/resources/resources.h"
 
 static spvsan_numeric numeric_of(VkFormat format)
@@ -12,6 +13,12 @@ static spvsan_numeric numeric_of(VkFormat format)
     return info.block_size ? classes[info.numeric] : SPVSAN_NUMERIC_ANY;
 }
 
+static uint8_t shader_format_of(VkFormat format)
+{
+    struct format_info info = format_info(format);
+    return !info.block_size || info.has_planes ? 0 : info.shader_format ? info.shader_format : SPVSAN_FORMAT_OTHER;
+}
+
 spvsan_view describe_buffer_view(struct device *device, VkFormat format)
 {
     VkFormatProperties properties;
@@ -19,6 +26,7 @@ spvsan_view describe_buffer_view(struct device *device, VkFormat format)
     return (spvsan_view){
         .numeric = numeric_of(format),
         .no_atomics = !(properties.bufferFeatures & VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_ATOMIC_BIT),
+        .format = shader_format_of(format),
     };
 }
 
@@ -66,6 +74,9 @@ spvsan_view describe_image_view(struct device *device, const VkImageViewCreateIn
         .either_arrayed = !image || flags >= VK_IMAGE_CREATE_VIDEO_PROFILE_INDEPENDENT_BIT_KHR << 1,
         .no_comparison = !(features & VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT),
         .no_atomics = !(features & VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT),
+        .no_linear_filter =
+            !(features & VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT) && !format_info(info->format).has_planes,
+        .format = shader_format_of(info->format),
     };
 
     VkImageAspectFlags aspects = info->subresourceRange.aspectMask;
@@ -76,4 +87,17 @@ spvsan_view describe_image_view(struct device *device, const VkImageViewCreateIn
     if (aspects & VK_IMAGE_ASPECT_DEPTH_BIT)
         view.no_comparison = false;
     return view;
+}
+
+uint8_t describe_sampler(const VkSamplerCreateInfo *info)
+{
+    const VkSamplerReductionModeCreateInfo *reduction =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO);
+    bool is_linear = info->magFilter == VK_FILTER_LINEAR || info->minFilter == VK_FILTER_LINEAR ||
+                     info->mipmapMode == VK_SAMPLER_MIPMAP_MODE_LINEAR;
+    is_linear &=
+        !info->compareEnable && (!reduction || reduction->reductionMode == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE);
+    return (info->unnormalizedCoordinates ? SPVSAN_SAMPLER_UNNORMALIZED : 0) |
+           (info->compareEnable ? SPVSAN_SAMPLER_COMPARES : SPVSAN_SAMPLER_PLAIN) |
+           (is_linear ? SPVSAN_SAMPLER_LINEAR : 0);
 }

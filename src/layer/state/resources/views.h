@@ -7,3 +7,6 @@
 
 spvsan_view describe_buffer_view(struct device *device, VkFormat format);
 spvsan_view describe_image_view(struct device *device, const VkImageViewCreateInfo *info);
+
+/* SPVSAN_SAMPLER bits. */
+uint8_t describe_sampler(const VkSamplerCreateInfo *info);
