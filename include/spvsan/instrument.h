@@ -170,9 +170,13 @@ typedef struct spvsan_shader_info {
     bool hides_overruns;  /* Some access goes unchecked because robustness defines its overrun, and `strict` is off. */
     uint64_t robust_sets; /* Bit N: it relies on a SPVSAN_BINDING_ROBUST_* binding of set N. */
     uint32_t workgroup_size[3]; /* Zeros where it is unknown. */
-    uint64_t
-        buffer_sets; /* For the layer alone: those of `tracked_sets` that want their address in a descriptor buffer. */
     bool asserts;
+
+    /* The rest is for the layer alone. */
+    uint64_t buffer_sets;    /* Those of `tracked_sets` that want their address in a descriptor buffer. */
+    uint32_t log_function;   /* The id of the function that writes the log, or 0. */
+    bool is_repeatable;      /* Without the calls of that function, it writes nothing but its outputs. */
+    bool misses_early_tests; /* It is a costly fragment shader, and only a discard keeps its tests late. */
 } spvsan_shader_info;
 
 /* On success the caller owns *shader; on failure it is NULL. Thread-safe. */

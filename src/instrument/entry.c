@@ -107,6 +107,7 @@ void entry_wrap(struct pass *pass)
 {
     struct ir_module *module = pass->module;
     struct flush flush = pass_fault_sites(pass)->sites.count ? flush_add(pass) : (struct flush){0};
+    pass->info->log_function = flush.function;
     array_foreach(entry, &module->entry_points)
         wrap(pass, entry, &flush);
     remove_unused_modes(module);

@@ -100,6 +100,7 @@ static bool run_passes(struct pass *pass)
     RUN(check_assertions);
     RUN(rewrite_printf);
     RUN(carry_finish);
+    note_effects(pass);
     if (!pass_fault_sites(pass)->pending.count && !memory_is_used(pass) && !pass->info->moved_push_bytes)
         return false;
 

@@ -5,6 +5,7 @@
 struct memory {
     ir_id record;      /* The variable that holds the command record's address. */
     ir_id views[2][5]; /* Pointer types, by whether they are writable and by width. */
+    bool is_written;
 };
 PASS_STATE(memory, 0)
 
@@ -59,6 +60,7 @@ void memory_write(struct pass *pass, struct ir_builder *b, ir_id address, ir_id 
 {
     uint32_t width = ir_component_count(pass->module, ir_type_of(pass->module, value));
     ir_id pointer = element(pass, b, address, index, width, true);
+    memory_of(pass)->is_written = true;
     ir_emit(b, SpvOpStore, 0, pointer, value, SpvMemoryAccessAlignedMask, width * 4);
 }
 
@@ -80,6 +82,7 @@ ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id add
     ir_id relaxed = ir_imm(b, 0);
     ir_id scope = atomic_scope(pass->module);
     ir_id pointer = element(pass, b, address, index, 1, true);
+    memory_of(pass)->is_written = true;
     return ir_emit(b, op, ir_type_uint(pass->module), pointer, scope, relaxed, value);
 }
 
@@ -88,6 +91,7 @@ ir_id memory_claim_if_zero(struct pass *pass, struct ir_builder *b, ir_id addres
     ir_id zero = ir_imm(b, 0);
     ir_id scope = atomic_scope(pass->module);
     ir_id pointer = element(pass, b, address, index, 1, true);
+    memory_of(pass)->is_written = true;
     return ir_emit(b, SpvOpAtomicCompareExchange, ir_type_uint(pass->module), pointer, scope, zero, zero, value, zero);
 }
 
@@ -118,6 +122,11 @@ ir_id memory_set_table(struct pass *pass, struct ir_builder *b, uint32_t set)
 {
     pass->info->tracked_sets |= (uint64_t)1 << set;
     return address_in_record(pass, b, sizeof(spvsan_command_record) / sizeof(uint64_t) + set);
+}
+
+bool memory_is_written(const struct pass *pass)
+{
+    return memory_of(pass)->is_written;
 }
 
 bool memory_is_used(const struct pass *pass)

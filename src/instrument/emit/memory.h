@@ -32,4 +32,5 @@ ir_id memory_set_table(struct pass *pass, struct ir_builder *b, uint32_t set);
 
 /* Whether any code asked for the command record. If so, each entry point must begin by giving it. */
 bool memory_is_used(const struct pass *pass);
+bool memory_is_written(const struct pass *pass);
 void memory_set_command_record(struct pass *pass, struct ir_builder *b, ir_id address);

@@ -1,4 +1,5 @@
 #include "instrument/optimize/early_tests.h"
+#include "instrument/emit/memory.h"
 
 static bool is_visible_outside(const struct access *access)
 {
@@ -32,44 +33,72 @@ static bool has_coverage_output(const struct ir_module *module, const struct ir_
     return false;
 }
 
-static bool depends_on_late_tests(const struct ir_inst *inst)
+static bool is_discard(uint32_t op)
 {
-    switch (inst->op) {
-    case SpvOpKill:
-    case SpvOpTerminateInvocation:
-    case SpvOpDemoteToHelperInvocation:
-    case SpvOpBeginInvocationInterlockEXT:
-    case SpvOpDepthAttachmentReadEXT:
-    case SpvOpStencilAttachmentReadEXT:
-        return true;
-    default:
-        return false;
-    }
+    return op == SpvOpKill || op == SpvOpTerminateInvocation || op == SpvOpDemoteToHelperInvocation;
 }
 
-static bool fragments_need_late_tests(const struct pass *pass)
+static bool runs(const struct pass *pass, bool (*is_wanted)(uint32_t op))
 {
-    array_foreach(access, &pass->accesses) {
-        if ((pass_stages(pass, access->inst) & STAGE_BIT(SPVSAN_STAGE_FRAGMENT)) && is_visible_outside(access))
-            return true;
-    }
     ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
-        if (depends_on_late_tests(inst) && pass_stages(pass, inst))
+        if (is_wanted(inst->op) && pass_stages(pass, inst))
             return true;
     }
     return false;
 }
 
+static bool depends_on_late_tests(uint32_t op)
+{
+    return op == SpvOpBeginInvocationInterlockEXT || op == SpvOpDepthAttachmentReadEXT ||
+           op == SpvOpStencilAttachmentReadEXT;
+}
+
+static bool has_effects(const struct pass *pass, uint32_t stages)
+{
+    array_foreach(access, &pass->accesses) {
+        if (pass_stages(pass, access->inst) & stages && is_visible_outside(access))
+            return true;
+    }
+    return false;
+}
+
+/* A cheaper shader gains less from an early test than further pipelines and draws would cost. */
+static bool is_costly(const struct pass *pass)
+{
+    const uint32_t many_texels = 4;
+    uint32_t texels = 0;
+    array_foreach(access, &pass->accesses)
+        texels += access->kind == ACCESS_SAMPLE || access->kind == ACCESS_TEXEL;
+    const struct ir_module *module = pass->module;
+    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
+        if (inst->op == SpvOpLoopMerge && inst->offset)
+            return true;
+    }
+    return texels >= many_texels;
+}
+
+void note_effects(struct pass *pass)
+{
+    pass->info->is_repeatable = !has_effects(pass, UINT32_MAX) && !memory_is_written(pass) &&
+                                !pass->params.tracks_memory &&
+                                !ir_has_capability(pass->module, SpvCapabilityTransformFeedback);
+}
+
 void keep_early_tests(struct pass *pass)
 {
     struct ir_module *module = pass->module;
-    if (!pass->params.early_fragment_tests || fragments_need_late_tests(pass))
+    if (!pass->params.early_fragment_tests || has_effects(pass, STAGE_BIT(SPVSAN_STAGE_FRAGMENT)) ||
+        runs(pass, depends_on_late_tests))
         return;
     array_foreach(entry, &module->entry_points) {
         if (entry->stage != SPVSAN_STAGE_FRAGMENT || has_coverage_output(module, entry) ||
             ir_execution_mode(module, entry, SpvExecutionModeEarlyFragmentTests) ||
             ir_execution_mode(module, entry, SpvExecutionModeEarlyAndLateFragmentTestsAMD))
             continue;
+        if (runs(pass, is_discard)) {
+            pass->info->misses_early_tests = is_costly(pass);
+            continue;
+        }
         struct ir_builder b = ir_before(module, &module->markers[IR_EXECUTION_MODES + 1]);
         ir_emit(&b, SpvOpExecutionMode, 0, entry->function->begin->id, SpvExecutionModeEarlyFragmentTests);
         ir_index_mode(module, b.cursor->prev);

@@ -14,26 +14,13 @@ bool is_nearer_stage(VkShaderStageFlagBits own, VkShaderStageFlagBits stage, VkS
            rank(stage) < rank(best);
 }
 
-static VkFormat color_format(struct device *device, const VkGraphicsPipelineCreateInfo *info, uint32_t index)
-{
-    const VkPipelineRenderingCreateInfo *rendering =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
-    const struct render_pass *pass = render_pass_of(device, info->renderPass);
-    if (!pass)
-        return rendering && index < rendering->colorAttachmentCount ? rendering->pColorAttachmentFormats[index]
-                                                                    : VK_FORMAT_UNDEFINED;
-    const struct subpass *subpass = &pass->subpasses[info->subpass];
-    uint32_t attachment = index < subpass->color_count ? subpass->references[index].attachment : VK_ATTACHMENT_UNUSED;
-    return attachment < pass->attachment_count ? pass->attachments[attachment].format : VK_FORMAT_UNDEFINED;
-}
-
 /* The blend state may dangle where there is no color attachment, so the format is asked first. */
 static void add_attachments(struct device *device, const VkGraphicsPipelineCreateInfo *info, uint8_t *consumed)
 {
     const VkRenderingAttachmentLocationInfo *moved =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_LOCATION_INFO);
     for (uint32_t i = 0; i < SPVSAN_MAX_LOCATIONS; i++) {
-        uint8_t components = format_info(color_format(device, info, i)).components;
+        uint8_t components = format_info(pipeline_color_format(device, info, i)).components;
         const VkPipelineColorBlendStateCreateInfo *blend = components ? info->pColorBlendState : NULL;
         if (!blend || !blend->pAttachments || i >= blend->attachmentCount)
             continue;

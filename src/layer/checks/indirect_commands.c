@@ -77,7 +77,7 @@ static void check_draws(struct draws *draws)
                                                      "since conditional rendering is missing or in use");
 }
 
-const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws)
+struct command_buffer *begin_draws(VkCommandBuffer handle, struct draws *draws)
 {
     struct command_buffer *commands = draws->commands = command_buffer_of(handle);
     const struct needs *needs = command_needs(commands, POINT_GRAPHICS);
@@ -88,7 +88,7 @@ const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *
     command_prepare(commands, POINT_GRAPHICS, needs, indirect_form_command(draws->form));
     if (commands->device->indirect->enabled)
         check_draws(draws);
-    return &commands->device->next;
+    return commands;
 }
 
 void end_draws(const struct draws *draws)

@@ -24,8 +24,8 @@ struct launch {
     VkDeviceSize offset;
 };
 
-/* Returns where the command goes next. end_draws() follows it. */
-const struct device_dispatch *begin_draws(VkCommandBuffer handle, struct draws *draws);
+/* The command comes next, and then end_draws(). */
+struct command_buffer *begin_draws(VkCommandBuffer handle, struct draws *draws);
 
 void end_draws(const struct draws *draws);
 

@@ -44,6 +44,7 @@ void indirect_begin_commands(struct command_buffer *commands, const VkCommandBuf
     end_list(commands, resumed);
     state->inherits = !commands->primary;
     state->active_queries = inheritance && inheritance->pipelineStatistics;
+    commands->inherits_occlusion = inheritance && inheritance->occlusionQueryEnable;
     state->conditional = conditional && conditional->conditionalRenderingEnable;
 }
 

@@ -39,7 +39,7 @@ static void spoil_identifier(struct arena *arena, VkPipelineShaderStageCreateInf
     identifier->pIdentifier = bytes;
 }
 
-static void set_code(struct pipeline_job *job, VkPipelineShaderStageCreateInfo *stage, struct code code)
+void pipeline_job_set_code(struct pipeline_job *job, VkPipelineShaderStageCreateInfo *stage, struct code code)
 {
     VkShaderModuleCreateInfo *given =
         stage->module ? NULL : chain_edit(job->arena, stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -159,8 +159,8 @@ static const struct saved_stage *unpack_binary(struct arena *arena, const struct
     return saved;
 }
 
-static void rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateInfo *stage, struct code original,
-                          bool from_binary)
+static struct code rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateInfo *stage, struct code original,
+                                 bool from_binary)
 {
     struct pipeline_job *job = rewrite->job;
     text_clear(&rewrite->name);
@@ -176,7 +176,8 @@ static void rewrite_stage(struct rewrite *rewrite, VkPipelineShaderStageCreateIn
     if (code.is_robust)
         make_robust(job->arena, &rewrite->info, stage);
     if (code.words != original.words || from_binary)
-        set_code(job, stage, code);
+        pipeline_job_set_code(job, stage, code);
+    return code;
 }
 
 static void rewrite_stages(struct arena *arena, void *data)
@@ -192,6 +193,7 @@ static void rewrite_stages(struct arena *arena, void *data)
     const struct saved_stage *loaded = binaries_of(info) ? unpack_binary(arena, info, stages) : NULL;
 
     struct saved_stage *saved = arena_new(arena, struct saved_stage, info->stage_count);
+    rewrite->job->codes = arena_new(arena, struct code, info->stage_count);
     bool savable = info->flags & VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR;
     for (uint32_t i = 0; i < info->stage_count; i++) {
         struct code code = loaded ? loaded[i].code : code_of(rewrite->job->device, &stages[i]);
@@ -200,7 +202,7 @@ static void rewrite_stages(struct arena *arena, void *data)
         if (has_only_identifier(&stages[i]))
             spoil_identifier(arena, &stages[i]);
         else
-            rewrite_stage(rewrite, &stages[i], code, loaded);
+            rewrite->job->codes[i] = rewrite_stage(rewrite, &stages[i], code, loaded);
     }
     if (stage_set->needs.root && stage_set->needs.reads_root_bytes)
         arena_fail(arena, SPVSAN_ERROR_UNSUPPORTED, "an unchecked stage of its pipeline has every push constant");
@@ -214,6 +216,7 @@ static struct pipeline_info start_over(struct pipeline_job *job)
     pipeline_job_finish(job);
     stage_set_clear(job->device, job->stage_set);
     job->changed = false;
+    job->codes = NULL;
     memcpy(job->rewritten, job->original, structure_size(job->type));
     return pipeline_info_of(job->type, job->rewritten);
 }

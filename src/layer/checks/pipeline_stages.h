@@ -13,6 +13,7 @@ struct pipeline_job {
     void *rewritten; /* Room for the create info that goes to the driver. */
     struct stage_set *stage_set;
 
+    struct code *codes;            /* What the driver gets for each stage; NULL if all run as written. */
     bool changed;                  /* The driver gets some code that is not the application's. */
     ARRAY(VkShaderModule) modules; /* Made for this pipeline alone. */
 };
@@ -23,3 +24,6 @@ bool pipeline_job_prepare(struct pipeline_job *job, const char *refusal);
 
 /* Frees what only the driver's create call needed. */
 void pipeline_job_finish(struct pipeline_job *job);
+
+/* Gives a copy of one of its stages other code. Only inside arena_try(). */
+void pipeline_job_set_code(struct pipeline_job *job, VkPipelineShaderStageCreateInfo *stage, struct code code);

@@ -231,6 +231,7 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     if (info->prints || info->asserts)
         printing_check_formats(device, &params, &source->context);
     code = info->needs_root ? (struct code){words, shader->word_count, info->robust_sets} : code;
+    code.info = info;
     memcpy(code.workgroup_size, info->workgroup_size, sizeof code.workgroup_size);
     return code;
 }

@@ -1,53 +1,56 @@
 /* The commands that run shaders. */
 #include "layer/checks/command_data.h"
+#include "layer/checks/early_forms.h"
 #include "layer/checks/indirect_commands.h"
 #include "layer/state/commands/command_buffers.h"
 
-/* Returns where the command goes next. */
-static const struct device_dispatch *prepare(VkCommandBuffer handle, enum point point, const char *name)
+static struct command_buffer *prepare(VkCommandBuffer handle, enum point point, const char *name)
 {
     struct command_buffer *commands = command_buffer_of(handle);
     command_prepare(commands, point, command_needs(commands, point), name);
-    return &commands->device->next;
+    return commands;
 }
 
 /* ---- Draws ---- */
 
-static const struct device_dispatch *prepare_vertices(VkCommandBuffer handle, uint32_t first_instance, const char *name)
+#define DRAW(name, preparation)                                                                                        \
+    struct command_buffer *commands = preparation;                                                                     \
+    for (uint32_t round = 0; draws_again(commands, round); round++)                                                    \
+    commands->device->next.name(ARGUMENTS(name))
+
+static struct command_buffer *prepare_vertices(VkCommandBuffer handle, uint32_t first_instance, const char *name)
 {
     struct command_buffer *commands = command_buffer_of(handle);
     commands->vertices->first_instance = first_instance;
     command_prepare(commands, POINT_GRAPHICS, command_needs(commands, POINT_GRAPHICS), name);
-    return &commands->device->next;
+    return commands;
 }
 
 HOOK(CmdDraw)
 {
-    prepare_vertices(handle, firstInstance, "vkCmdDraw")->CmdDraw(ARGUMENTS(CmdDraw));
+    DRAW(CmdDraw, prepare_vertices(handle, firstInstance, "vkCmdDraw"));
 }
 
 HOOK(CmdDrawIndexed)
 {
-    prepare_vertices(handle, firstInstance, "vkCmdDrawIndexed")->CmdDrawIndexed(ARGUMENTS(CmdDrawIndexed));
+    DRAW(CmdDrawIndexed, prepare_vertices(handle, firstInstance, "vkCmdDrawIndexed"));
 }
 
 HOOK(CmdDrawMultiEXT)
 {
     command_buffer_of(handle)->several_draws = drawCount > 1;
-    prepare_vertices(handle, firstInstance, "vkCmdDrawMultiEXT")->CmdDrawMultiEXT(ARGUMENTS(CmdDrawMultiEXT));
+    DRAW(CmdDrawMultiEXT, prepare_vertices(handle, firstInstance, "vkCmdDrawMultiEXT"));
 }
 
 HOOK(CmdDrawMultiIndexedEXT)
 {
     command_buffer_of(handle)->several_draws = drawCount > 1;
-    prepare_vertices(handle, firstInstance, "vkCmdDrawMultiIndexedEXT")
-        ->CmdDrawMultiIndexedEXT(ARGUMENTS(CmdDrawMultiIndexedEXT));
+    DRAW(CmdDrawMultiIndexedEXT, prepare_vertices(handle, firstInstance, "vkCmdDrawMultiIndexedEXT"));
 }
 
 HOOK(CmdDrawIndirectByteCountEXT)
 {
-    prepare_vertices(handle, firstInstance, "vkCmdDrawIndirectByteCountEXT")
-        ->CmdDrawIndirectByteCountEXT(ARGUMENTS(CmdDrawIndirectByteCountEXT));
+    DRAW(CmdDrawIndirectByteCountEXT, prepare_vertices(handle, firstInstance, "vkCmdDrawIndirectByteCountEXT"));
 }
 
 /* ---- Commands without vertex input ---- */
@@ -55,13 +58,19 @@ HOOK(CmdDrawIndirectByteCountEXT)
 #define PLAIN_HOOK(name, point)                                                                                        \
     HOOK(name)                                                                                                         \
     {                                                                                                                  \
-        prepare(handle, point, "vk" #name)->name(ARGUMENTS(name));                                                     \
+        prepare(handle, point, "vk" #name)->device->next.name(ARGUMENTS(name));                                        \
     }
 
-PLAIN_HOOK(CmdDrawMeshTasksEXT, POINT_GRAPHICS)
-PLAIN_HOOK(CmdDrawMeshTasksNV, POINT_GRAPHICS)
-PLAIN_HOOK(CmdDrawClusterHUAWEI, POINT_GRAPHICS)
-PLAIN_HOOK(CmdDrawClusterIndirectHUAWEI, POINT_GRAPHICS)
+#define PLAIN_DRAW_HOOK(name)                                                                                          \
+    HOOK(name)                                                                                                         \
+    {                                                                                                                  \
+        DRAW(name, prepare(handle, POINT_GRAPHICS, "vk" #name));                                                       \
+    }
+
+PLAIN_DRAW_HOOK(CmdDrawMeshTasksEXT)
+PLAIN_DRAW_HOOK(CmdDrawMeshTasksNV)
+PLAIN_DRAW_HOOK(CmdDrawClusterHUAWEI)
+PLAIN_DRAW_HOOK(CmdDrawClusterIndirectHUAWEI)
 PLAIN_HOOK(CmdDispatch, POINT_COMPUTE)
 PLAIN_HOOK(CmdDispatchBase, POINT_COMPUTE)
 PLAIN_HOOK(CmdDispatchTileQCOM, POINT_COMPUTE)
@@ -89,7 +98,7 @@ static void note_tables(VkCommandBuffer handle, const VkStridedDeviceAddressRegi
 HOOK(CmdTraceRaysKHR)
 {
     note_tables(handle, pMissShaderBindingTable, pHitShaderBindingTable, pCallableShaderBindingTable);
-    prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")->CmdTraceRaysKHR(ARGUMENTS(CmdTraceRaysKHR));
+    prepare(handle, POINT_RAYS, "vkCmdTraceRaysKHR")->device->next.CmdTraceRaysKHR(ARGUMENTS(CmdTraceRaysKHR));
 }
 
 /* ---- Indirect commands ---- */
@@ -97,56 +106,56 @@ HOOK(CmdTraceRaysKHR)
 HOOK(CmdDrawIndirect)
 {
     struct draws draws = {FORM_DRAW, buffer, offset, drawCount, stride};
-    begin_draws(handle, &draws)->CmdDrawIndirect(ARGUMENTS(CmdDrawIndirect));
+    DRAW(CmdDrawIndirect, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawIndexedIndirect)
 {
     struct draws draws = {FORM_INDEXED, buffer, offset, drawCount, stride};
-    begin_draws(handle, &draws)->CmdDrawIndexedIndirect(ARGUMENTS(CmdDrawIndexedIndirect));
+    DRAW(CmdDrawIndexedIndirect, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawMeshTasksIndirectEXT)
 {
     struct draws draws = {FORM_MESH, buffer, offset, drawCount, stride};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectEXT(ARGUMENTS(CmdDrawMeshTasksIndirectEXT));
+    DRAW(CmdDrawMeshTasksIndirectEXT, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawMeshTasksIndirectNV)
 {
     struct draws draws = {FORM_NVIDIA_MESH, buffer, offset, drawCount, stride};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectNV(ARGUMENTS(CmdDrawMeshTasksIndirectNV));
+    DRAW(CmdDrawMeshTasksIndirectNV, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawIndirectCount)
 {
     struct draws draws = {FORM_DRAW_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
-    begin_draws(handle, &draws)->CmdDrawIndirectCount(ARGUMENTS(CmdDrawIndirectCount));
+    DRAW(CmdDrawIndirectCount, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawIndexedIndirectCount)
 {
     struct draws draws = {FORM_INDEXED_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
-    begin_draws(handle, &draws)->CmdDrawIndexedIndirectCount(ARGUMENTS(CmdDrawIndexedIndirectCount));
+    DRAW(CmdDrawIndexedIndirectCount, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawMeshTasksIndirectCountEXT)
 {
     struct draws draws = {FORM_MESH_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectCountEXT(ARGUMENTS(CmdDrawMeshTasksIndirectCountEXT));
+    DRAW(CmdDrawMeshTasksIndirectCountEXT, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 
 HOOK(CmdDrawMeshTasksIndirectCountNV)
 {
     struct draws draws = {FORM_NVIDIA_MESH_COUNT, buffer, offset, maxDrawCount, stride, countBuffer, countBufferOffset};
-    begin_draws(handle, &draws)->CmdDrawMeshTasksIndirectCountNV(ARGUMENTS(CmdDrawMeshTasksIndirectCountNV));
+    DRAW(CmdDrawMeshTasksIndirectCountNV, begin_draws(handle, &draws));
     end_draws(&draws);
 }
 

@@ -1,4 +1,5 @@
 /* Creating and destroying pipelines of every kind. */
+#include "layer/checks/early_forms.h"
 #include "layer/checks/pipeline_stages.h"
 #include "layer/core/names.h"
 #include "layer/drain/drain.h"
@@ -112,6 +113,8 @@ static bool finish_job(struct batch *batch, uint32_t index, bool wanted)
     struct device *device = batch->device;
     struct pipeline_job *job = &batch->jobs[index];
     VkPipeline *pipeline = &batch->pipelines[index];
+    if (*pipeline && wanted)
+        early_forms_make(job, batch->cache);
     pipeline_job_finish(job);
     if (!*pipeline || !wanted)
         stage_set_free(device, job->stage_set);

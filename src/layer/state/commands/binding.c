@@ -64,6 +64,7 @@ void bind_pipeline(struct command_buffer *commands, VkPipelineBindPoint bind_poi
     const struct stage_set *stage_set = handle_get(&commands->device->pipelines, HANDLE_KEY(pipeline));
     point->needs = stage_set ? &stage_set->needs : &no_needs;
     point->pipeline = HANDLE_KEY(pipeline);
+    point->driver_pipeline = pipeline;
     point->shader_stages = 0;
     if (bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
         vertex_state_bind(commands->vertices, stage_set ? stage_set->vertex_input : NULL);

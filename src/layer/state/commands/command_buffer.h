@@ -112,6 +112,7 @@ struct bound_set {
 struct bind_point {
     const struct needs *needs; /* NULL while those of the shader objects have to be gathered. */
     uint64_t pipeline;
+    VkPipeline driver_pipeline;       /* The same, or one of its early forms. */
     VkShaderStageFlags shader_stages; /* Those with a shader object. */
     const struct stage_set *shaders[STAGE_BITS];
     struct needs gathered;
@@ -151,6 +152,7 @@ struct command_buffer {
     bool uses_tables;
 
     bool primary;
+    bool inherits_occlusion; /* Its caller may have an occlusion query open. */
     bool can_dispatch;
     bool needs_barrier; /* The log may have been written since the last barrier for the host. */
     bool begins_rendering;

@@ -9,7 +9,7 @@ static VkPipelineCreateFlags2 flags_of(const void *chain, VkPipelineCreateFlags 
     return wide ? wide->flags : flags;
 }
 
-static bool is_dynamic(const VkGraphicsPipelineCreateInfo *info, VkDynamicState state)
+bool pipeline_is_dynamic(const VkGraphicsPipelineCreateInfo *info, VkDynamicState state)
 {
     for (uint32_t i = 0; info->pDynamicState && i < info->pDynamicState->dynamicStateCount; i++) {
         if (info->pDynamicState->pDynamicStates[i] == state)
@@ -30,7 +30,7 @@ static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreat
         parts = library ? library->flags : 0;
 
     if (parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT &&
-        !is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) && graphics->pRasterizationState &&
+        !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) && graphics->pRasterizationState &&
         graphics->pRasterizationState->rasterizerDiscardEnable)
         parts &= ~(VkFlags)VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
     bool has_stages = parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
@@ -45,11 +45,11 @@ static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreat
 static bool allows_early_tests(const VkGraphicsPipelineCreateInfo *graphics, const struct pipeline_info *info)
 {
     return own_parts(graphics, info) & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT &&
-           !is_dynamic(graphics, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) && graphics->pMultisampleState &&
-           !graphics->pMultisampleState->alphaToCoverageEnable &&
+           !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) &&
+           graphics->pMultisampleState && !graphics->pMultisampleState->alphaToCoverageEnable &&
            !(info->flags & VK_PIPELINE_CREATE_2_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT) &&
-           !is_dynamic(graphics, VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT) &&
-           !is_dynamic(graphics, VK_DYNAMIC_STATE_REPRESENTATIVE_FRAGMENT_TEST_ENABLE_NV) &&
+           !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT) &&
+           !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_REPRESENTATIVE_FRAGMENT_TEST_ENABLE_NV) &&
            !chain_find(info->chain, VK_STRUCTURE_TYPE_PIPELINE_REPRESENTATIVE_FRAGMENT_TEST_STATE_CREATE_INFO_NV);
 }
 
@@ -65,16 +65,16 @@ static struct pipeline_info graphics_info(VkGraphicsPipelineCreateInfo *graphics
     info.libraries = chain_find(info.chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     info.early_fragment_tests = allows_early_tests(graphics, &info);
     info.rasterizes = own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT &&
-                      !is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) &&
+                      !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE) &&
                       graphics->pRasterizationState && !graphics->pRasterizationState->rasterizerDiscardEnable;
     info.has_write_masks =
         own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT &&
-        !is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT) &&
-        !is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT);
+        !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT) &&
+        !pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT);
     if (own_parts(graphics, &info) & VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT) {
         info.vertex_input = graphics->pVertexInputState;
-        info.dynamic_vertex_input = is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);
-        info.dynamic_strides = is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+        info.dynamic_vertex_input = pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);
+        info.dynamic_strides = pipeline_is_dynamic(graphics, VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
     }
     if (!(own_parts(graphics, &info) & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                                         VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)))

@@ -27,3 +27,5 @@ struct pipeline_info {
 struct pipeline_info pipeline_info_of(VkStructureType type, void *create_info);
 
 void pipeline_info_set_stages(const struct pipeline_info *info, const VkPipelineShaderStageCreateInfo *stages);
+
+bool pipeline_is_dynamic(const VkGraphicsPipelineCreateInfo *info, VkDynamicState state);

@@ -82,6 +82,10 @@ void stage_set_clear(struct device *device, struct stage_set *stage_set)
         shader_release(device, *shader);
     stage_set->shaders.count = 0;
     pipeline_layout_release(stage_set->needs.layout);
+    for (size_t i = 0; i < COUNT_OF(stage_set->needs.early_forms); i++) {
+        if (stage_set->needs.early_forms[i])
+            device->next.DestroyPipeline(device->handle, stage_set->needs.early_forms[i], NULL);
+    }
     stage_set->needs = (struct needs){0};
 }
 

@@ -17,6 +17,7 @@ struct needs {
     uint64_t robust_sets;              /* As in spvsan_shader_info. */
     uint64_t buffer_sets;              /* Likewise. */
     struct pipeline_layout *layout;    /* With robust sets, one that has them all. The stage set holds a reference. */
+    VkPipeline early_forms[2]; /* What draws in its place, if anything: see early_forms.h. The stage set owns them. */
     uint32_t moved_push_bytes;
     uint64_t vertex_inputs; /* As in spvsan_shader_info. */
     uint32_t table_count;   /* Sets up to the last whose table is read. */
@@ -41,8 +42,9 @@ struct stage_set {
 struct code {
     const uint32_t *words;
     size_t word_count;
-    bool is_robust;             /* It needs robustBufferAccess2. */
-    uint32_t workgroup_size[3]; /* Zeros if unknown. */
+    bool is_robust;                 /* It needs robustBufferAccess2. */
+    uint32_t workgroup_size[3];     /* Zeros if unknown. */
+    const spvsan_shader_info *info; /* NULL if it was not instrumented. */
 };
 
 /* False if there is no memory. */

@@ -63,6 +63,8 @@ static void read_dependencies(struct render_pass *pass, const VkRenderPassCreate
             const Subpass *from = &info->pSubpasses[pass->subpass_count];                                              \
             struct subpass *subpass = &pass->subpasses[pass->subpass_count];                                           \
             subpass->color_count = from->colorAttachmentCount;                                                         \
+            subpass->has_depth =                                                                                       \
+                from->pDepthStencilAttachment && from->pDepthStencilAttachment->attachment != VK_ATTACHMENT_UNUSED;    \
             subpass->references = arena_new(arena, VkAttachmentReference,                                              \
                                             2 * from->colorAttachmentCount + 1 + from->inputAttachmentCount);          \
             ADD_REFERENCES(from->pColorAttachments, from->colorAttachmentCount);                                       \
@@ -111,4 +113,25 @@ void render_pass_remove(struct device *device, VkRenderPass pass)
 void render_passes_destroy(struct device *device)
 {
     handle_table_destroy(&device->render_passes, release, NULL);
+}
+
+VkFormat pipeline_color_format(struct device *device, const VkGraphicsPipelineCreateInfo *info, uint32_t index)
+{
+    const VkPipelineRenderingCreateInfo *rendering =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    const struct render_pass *pass = render_pass_of(device, info->renderPass);
+    if (!pass)
+        return rendering && index < rendering->colorAttachmentCount ? rendering->pColorAttachmentFormats[index]
+                                                                    : VK_FORMAT_UNDEFINED;
+    const struct subpass *subpass = &pass->subpasses[info->subpass];
+    uint32_t attachment = index < subpass->color_count ? subpass->references[index].attachment : VK_ATTACHMENT_UNUSED;
+    return attachment < pass->attachment_count ? pass->attachments[attachment].format : VK_FORMAT_UNDEFINED;
+}
+
+bool pipeline_has_depth(struct device *device, const VkGraphicsPipelineCreateInfo *info)
+{
+    const VkPipelineRenderingCreateInfo *rendering =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO);
+    const struct render_pass *pass = render_pass_of(device, info->renderPass);
+    return pass ? pass->subpasses[info->subpass].has_depth : rendering && rendering->depthAttachmentFormat;
 }

@@ -6,6 +6,7 @@
 
 struct subpass {
     uint32_t color_count;
+    bool has_depth; /* Or stencil. */
     uint32_t count; /* With the resolve, depth and input attachments, which follow the colors. */
     VkAttachmentReference *references;
 };
@@ -41,3 +42,7 @@ static inline const struct render_pass *render_pass_of(struct device *device, Vk
 {
     return handle_get(&device->render_passes, HANDLE_KEY(pass));
 }
+
+/* The attachments of a pipeline. Its pointers to state for those that it lacks may dangle. */
+VkFormat pipeline_color_format(struct device *device, const VkGraphicsPipelineCreateInfo *info, uint32_t index);
+bool pipeline_has_depth(struct device *device, const VkGraphicsPipelineCreateInfo *info);
