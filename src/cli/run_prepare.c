@@ -131,7 +131,7 @@ static bool create_output(struct run *run, enum setting setting, const char *pat
     if (platform_is_stream(path))
         return true;
     if (setting == SETTING_SARIF)
-        return succeeded(sarif_write(path, &run->results), "write", path);
+        return succeeded(document_write(path, format_sarif, &run->results), "write", path);
     if (setting == SETTING_WRITE_SUPPRESSIONS)
         return succeeded(suppressions_extend_file(path, &run->results.reports), "write", path);
 

@@ -1,10 +1,8 @@
 /* One page, with no script and nothing to fetch: the summary, then each report in its source. */
-#include "base/platform.h"
 #include "base/utf8.h"
 #include "report/results.h"
 #include "report/wording.h"
 #include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -132,19 +130,16 @@ static void add_report(struct text *html, const spvsan_report *report)
     text_add(html, "</section>\n");
 }
 
-int html_write(const char *path, const struct results *results)
+void format_html(struct text *html, const struct results *results)
 {
-    struct text html = {0}, summary = {0};
-    text_add(&html, head);
+    struct text summary = {0};
+    text_add(html, head);
     format_summary(&(struct page){&summary}, results);
-    add_element(&html, "pre", &summary);
+    add_element(html, "pre", &summary);
     const struct collection *reports = results->of_process ? results->of_process : &results->reports;
     array_foreach(item, &reports->items) {
         if (!(*item)->suppressed && !is_printed_line(&(*item)->report->fault))
-            add_report(&html, (*item)->report);
+            add_report(html, (*item)->report);
     }
-    text_add(&html, "</html>\n");
-    int error = html.failed ? ENOMEM : platform_replace_file(path, html.bytes, html.length);
-    text_free(&html);
-    return error;
+    text_add(html, "</html>\n");
 }

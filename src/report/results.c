@@ -1,7 +1,9 @@
 #include "report/results.h"
 
 #include "base/hash.h"
+#include "base/platform.h"
 
+#include <errno.h>
 #include <string.h>
 
 void results_free(struct results *results)
@@ -65,6 +67,16 @@ static void check_written(struct results *results, const char *path, int error)
     text_free(&problem);
 }
 
+int document_write(const char *path, void (*format)(struct text *, const struct results *),
+                   const struct results *results)
+{
+    struct text text = {0};
+    format(&text, results);
+    int error = text.failed ? ENOMEM : platform_replace_file(path, text.bytes, text.length);
+    text_free(&text);
+    return error;
+}
+
 void results_write_files(struct results *results)
 {
     const char *report = results->settings->values[SETTING_REPORT];
@@ -75,10 +87,10 @@ void results_write_files(struct results *results)
     if (suppressions)
         check_written(results, suppressions, suppressions_extend_file(suppressions, &results->reports));
     if (sarif)
-        check_written(results, sarif, sarif_write(sarif, results));
+        check_written(results, sarif, document_write(sarif, format_sarif, results));
     const char *html = results->settings->values[SETTING_HTML];
     if (html)
-        check_written(results, html, html_write(html, results));
+        check_written(results, html, document_write(html, format_html, results));
 }
 
 bool results_have_faults(const struct results *results)

@@ -58,12 +58,18 @@ void print_remark(const struct settings *settings, enum remark_type type, const 
 void format_summary(const struct page *page, const struct results *results);
 void print_summary(const struct results *results);
 
+/* ---- Whole documents ---- */
+
+void format_sarif(struct text *text, const struct results *results);
+void format_html(struct text *html, const struct results *results);
+
 /* ---- The files. These return 0 or an errno value. ---- */
 
 /* Adds one line, and gives its hash. */
 int report_file_append(const char *path, const spvsan_report *report, uint64_t *line_hash);
 /* Brings this run's lines up to date. Those of other runs that share the file stay as they are. */
 int report_file_finish(const char *path, struct results *results);
-int sarif_write(const char *path, const struct results *results);
 
-int html_write(const char *path, const struct results *results);
+/* Replaces a file with one of the whole documents. */
+int document_write(const char *path, void (*format)(struct text *, const struct results *),
+                   const struct results *results);

@@ -5,7 +5,6 @@
 #include "report/wording.h"
 #include "sites/kinds.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -197,10 +196,9 @@ static void write_invocation(struct json *json, const struct results *results)
     json_end_array(json);
 }
 
-int sarif_write(const char *path, const struct results *results)
+void format_sarif(struct text *text, const struct results *results)
 {
-    struct text text = {0};
-    struct json json = {&text, .indented = true};
+    struct json json = {text, .indented = true};
     json_begin_object(&json, NULL);
     json_string(&json, "$schema",
                 "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json");
@@ -220,8 +218,5 @@ int sarif_write(const char *path, const struct results *results)
     json_end_object(&json);
     json_end_array(&json);
     json_end_object(&json);
-    text_add(&text, "\n");
-    int error = text.failed ? ENOMEM : platform_replace_file(path, text.bytes, text.length);
-    text_free(&text);
-    return error;
+    text_add(text, "\n");
 }

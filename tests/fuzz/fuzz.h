@@ -53,6 +53,9 @@ void touch_location(const spvsan_location *location);
 /* Makes the entry's report, if it is a fault of the shader, in every format. */
 void decode_entry(const spvsan_shader *shader, const spvsan_log_entry *entry);
 
+/* The same for what the host has found. `unused` lets it serve as a callback. */
+void decode_finding(void *unused, const spvsan_finding *finding);
+
 /* Lists the shader's sites, and decodes random records of a few of them. */
 void decode_sites(const spvsan_shader *shader, struct dice *dice);
 

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
+#include "report/results.h"
 #include "sites/site.h"
 
 #include <stdio.h>
@@ -64,6 +65,31 @@ static void require_printable(const spvsan_report *report, spvsan_format format)
     free(text);
 }
 
+/* Takes the report. */
+static void show_everywhere(spvsan_report *report)
+{
+    require_printable(report, SPVSAN_FORMAT_TEXT);
+    require_printable(report, SPVSAN_FORMAT_JSON);
+    struct results results = {&(struct settings){0}, &(struct tally){0}};
+    struct text sarif = {0}, html = {0};
+    REQUIRE(results_add(&results, report, false));
+    format_sarif(&sarif, &results);
+    format_html(&html, &results);
+    REQUIRE(!sarif.failed && !html.failed && !strstr(text_string(&html), "<script"));
+    text_free(&sarif);
+    text_free(&html);
+    results_free(&results);
+}
+
+void decode_finding(void *unused, const spvsan_finding *finding)
+{
+    (void)unused;
+    spvsan_report *report;
+    spvsan_error error;
+    if (accepted(spvsan_report_from_finding(finding, &(spvsan_report_context){0}, &report, &error), &error))
+        show_everywhere(report);
+}
+
 void decode_entry(const spvsan_shader *shader, const spvsan_log_entry *entry)
 {
     spvsan_report *report;
@@ -74,11 +100,8 @@ void decode_entry(const spvsan_shader *shader, const spvsan_log_entry *entry)
                                      .buffer_size = entry->record.shader};
     bool is_fault = spvsan_fault_read(shader, &entry->record, &fault);
     REQUIRE(accepted(spvsan_report_create(shader, entry, &context, &report, &error), &error) == is_fault);
-    if (is_fault) {
-        require_printable(report, SPVSAN_FORMAT_TEXT);
-        require_printable(report, SPVSAN_FORMAT_JSON);
-    }
-    spvsan_report_destroy(report);
+    if (is_fault)
+        show_everywhere(report);
 }
 
 void decode_sites(const spvsan_shader *shader, struct dice *dice)

@@ -139,6 +139,8 @@ ir_id leaf_bits(struct pass *pass, struct ir_builder *b, ir_id value, uint32_t l
     }
     if (bytes == sizeof(uint32_t))
         return ir_as_uvec(b, scalar, 1);
+    if (bytes > sizeof(uint32_t))
+        return 0;
     if (type->op == SpvOpTypeInt)
         return ir_iand_imm(b,
                            ir_widest_scalar(b->module, type) == bytes ? ir_emit(b, SpvOpUConvert, word, scalar)

@@ -1,6 +1,9 @@
 /* The log reader and the decoder. An input is the memory of a log, and then a module that its records refer to. */
 #include "fuzz.h"
 
+#include "report/indirect.h"
+#include "report/indirect_rules.h"
+
 #include <string.h>
 
 enum {
@@ -37,6 +40,17 @@ static void seal(spvsan_log_record *record)
         record->seal += words[i];
 }
 
+static void decode_as_command_data(spvsan_log_entry entry)
+{
+    struct text text = {0};
+    entry.record.key = INDIRECT_FIRST_KEY + entry.record.key % 512;
+    if (is_indirect_record(&entry.record)) {
+        spvsan_finding finding = indirect_finding(&entry, &text);
+        decode_finding(NULL, &finding);
+    }
+    text_free(&text);
+}
+
 static void read_log(struct log *log, const spvsan_shader *shader)
 {
     spvsan_log_reader *reader;
@@ -50,6 +64,7 @@ static void read_log(struct log *log, const spvsan_shader *shader)
             REQUIRE(entry->is_new && !seen[entry->record.bucket]);
             seen[entry->record.bucket] = true;
             decode_entry(shader, entry);
+            decode_as_command_data(*entry);
         }
     }
     spvsan_log_reader_destroy(reader);

@@ -1,6 +1,8 @@
 /* The instrumenter with random parameters, and reports from the sites that it makes. */
 #include "fuzz.h"
 
+#include "report/printf_lint.h"
+
 #include <string.h>
 
 enum {
@@ -27,7 +29,8 @@ static void choose_layout(struct parameters *chosen, struct dice *dice)
         uint32_t count = 0;
         for (uint32_t binding = 0; binding < BINDINGS; binding++) {
             if (!one_in(dice, 16))
-                chosen->bindings[set][count++] = (spvsan_binding){binding, roll_edge(dice)};
+                chosen->bindings[set][count++] =
+                    (spvsan_binding){binding, roll_edge(dice), roll(dice, 8), 64 * binding, 64, 16 * roll(dice, 5)};
         }
         chosen->sets[set] = (spvsan_set_layout){chosen->bindings[set], count, one_in(dice, 4)};
     }
@@ -55,13 +58,21 @@ static void choose_heaps(struct parameters *chosen, struct dice *dice)
         mapping->route = any_route(dice);
         mapping->sampler_route = any_route(dice);
     }
-    chosen->heaps = (spvsan_heap_params){chosen->mappings, MAPPINGS, {{16, 16}, {64, 32}, {8, 8}}};
+    chosen->heaps =
+        (spvsan_heap_params){chosen->mappings, MAPPINGS, {{16, 16}, {64, 32}, {8, 8}}, 64, 16, one_in(dice, 2)};
     chosen->params.heaps = &chosen->heaps;
 }
 
 static void choose_device(spvsan_instrument_params *params, struct dice *dice)
 {
-    params->pipeline = roll(dice, 8);
+    params->pipeline = roll(dice, 64);
+    params->quirks = spvsan_driver_quirks(roll(dice, 16));
+    params->subgroup_size = one_in(dice, 2) ? 0 : 4U << roll(dice, 6);
+    params->robust_loads = one_in(dice, 2);
+    params->has_command_details = params->tracks_memory = one_in(dice, 2);
+    params->logs_positions = one_in(dice, 4);
+    params->loop_limit_ms = one_in(dice, 4) ? roll_edge(dice) : 0;
+    memset(params->consumed_outputs, (int)roll(dice, 16), sizeof params->consumed_outputs);
     params->limits = (spvsan_device_limits){{65535, 65535, 65535}, 1 << 22, roll_edge(dice)};
     params->lacking = one_in(dice, 4) ? roll(dice, 8) : 0;
     params->runs_skipped_loads = one_in(dice, 2);
@@ -109,6 +120,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fuzz_module input = as_module(data, size);
     struct parameters chosen = {{input.words, input.count}};
     choose(&chosen, &input.dice);
+    REQUIRE(printf_lint(input.words, input.count, decode_finding, NULL));
     spvsan_shader *shader;
     spvsan_error error;
     if (!accepted(spvsan_instrument(&chosen.params, &shader, &error), &error))

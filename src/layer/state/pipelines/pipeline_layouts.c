@@ -75,9 +75,9 @@ struct pipeline_layout *pipeline_layout_new(struct device *device, const VkPipel
     for (uint32_t i = 0; i < info->setLayoutCount; i++) {
         struct set_layout *set = set_layout_retain(set_layout_of(device, info->pSetLayouts[i]));
         layout->incomplete |= info->pSetLayouts[i] && !set;
-        if (set && set->shape.untracked)
-            reporter_blind_spot(device_reporter(device),
-                                "what descriptor buffers hold, and their uniform-buffer ranges, are not known");
+        if (set && set->shape.untracked && !device->contents)
+            reporter_blind_spot(device_reporter(device), "what descriptor buffers hold, and their uniform-buffer "
+                                                         "ranges, are not known without descriptor-contents");
         independent |= !set;
         prefix = independent ? 0 : hash_bytes(&set->hash, sizeof set->hash, prefix) | 1;
         layout->sets[i] = (struct layout_set){set, prefix};
