@@ -54,8 +54,7 @@ ir_id range_original(const struct ranges *ranges, ir_id value)
     return value < ranges->bound && ranges->original[value] ? ranges->original[value] : value;
 }
 
-/* The same, also through other variables. The result may not be used in code. */
-static ir_id source_of(const struct ranges *ranges, ir_id value)
+ir_id range_source(const struct ranges *ranges, ir_id value)
 {
     for (int i = 0; i < MAX_COPIES; i++) {
         value = range_original(ranges, value);
@@ -294,8 +293,8 @@ static struct range apply_condition(struct query *query, struct range range, ir_
     struct ordering comparison;
     if (!ordering_of(inst->op, &comparison))
         return range;
-    bool on_left = source_of(ranges, inst->operands[0]) == value;
-    if (!on_left && source_of(ranges, inst->operands[1]) != value)
+    bool on_left = range_source(ranges, inst->operands[0]) == value;
+    if (!on_left && range_source(ranges, inst->operands[1]) != value)
         return range;
     comparison.below ^= on_left != holds;
     comparison.strict ^= !holds;
@@ -324,12 +323,13 @@ static struct range round_to_step(const struct ranges *ranges, const struct ir_i
 {
     for (uint32_t first = 0; phi->op == SpvOpPhi && phi->count == 4 && first <= 2 && is_as_written(ranges, phi);
          first += 2) {
-        const struct ir_inst *next = ir_def(ranges->module, source_of(ranges, phi->operands[2 - first]));
+        const struct ir_inst *next = ir_def(ranges->module, range_source(ranges, phi->operands[2 - first]));
         uint64_t start, step;
         /* With a power of two, that also holds if it wraps. */
-        if (constant_value(ranges->constants, source_of(ranges, phi->operands[first]), &start) &&
-            next->op == SpvOpIAdd && is_as_written(ranges, next) && source_of(ranges, next->operands[0]) == phi->id &&
-            constant_value(ranges->constants, source_of(ranges, next->operands[1]), &step) && step &&
+        if (constant_value(ranges->constants, range_source(ranges, phi->operands[first]), &start) &&
+            next->op == SpvOpIAdd && is_as_written(ranges, next) &&
+            range_source(ranges, next->operands[0]) == phi->id &&
+            constant_value(ranges->constants, range_source(ranges, next->operands[1]), &step) && step &&
             !(step & (step - 1))) {
             uint32_t excess = (uint32_t)((range.max - start) & (step - 1));
             range.max -= excess <= range.max - range.min ? excess : 0;
@@ -341,7 +341,7 @@ static struct range round_to_step(const struct ranges *ranges, const struct ir_i
 static struct range evaluate(struct query *query, ir_id value, const struct ir_block *block)
 {
     const struct ranges *ranges = query->ranges;
-    value = source_of(ranges, value);
+    value = range_source(ranges, value);
     const struct ir_inst *type = ir_type_of(ranges->module, value);
     if (type->op != SpvOpTypeInt || type->operands[0] != 32)
         return RANGE_ANY;
@@ -395,7 +395,7 @@ static void note_comparison(struct ranges *ranges, const struct ir_inst *inst)
 {
     struct ordering ordering;
     for (uint32_t side = 0; side < 2 && ordering_of(inst->op, &ordering); side++) {
-        ir_id value = source_of(ranges, inst->operands[side]);
+        ir_id value = range_source(ranges, inst->operands[side]);
         if (value < ranges->bound)
             ranges->is_compared[value] = true;
     }

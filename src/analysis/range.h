@@ -23,3 +23,6 @@ struct range range_at(const struct ranges *ranges, ir_id value, const struct ir_
 
 /* The value that `value` is a copy of, through OpCopyObject and through variables that are stored only once. */
 ir_id range_original(const struct ranges *ranges, ir_id value);
+
+/* The same, also through other variables. The result may not be used in code. */
+ir_id range_source(const struct ranges *ranges, ir_id value);

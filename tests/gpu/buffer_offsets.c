@@ -384,6 +384,31 @@ CASE(matrix_alignment, .needs = MATRICES, .lavapipe_only = true)
     EXPECT_WORDS(target->words + 64, TWIN(ones, 0));
 }
 
+/* Only the first loop's indices are proven aligned. The second halves its counter, until that is not. */
+/* shader shared_matrix_alignment.comp
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(local_size_x = 8) in;
+shared float16_t tile[256];
+void main()
+{
+    coopmat<float16_t, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> ones = coopmat<float16_t, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>(1);
+    for (uint at = 0; at < inputs[0]; at += 16)
+        coopMatStore(ones, tile, inputs[1] * 64 + at / 2, 8, gl_CooperativeMatrixLayoutRowMajor);
+    for (uint at = 32; at >= inputs[2]; at /= 2)
+        coopMatStore(ones, tile, at, 8, gl_CooperativeMatrixLayoutRowMajor); // FAULT address-alignment "at byte 8 "
+    barrier();
+    results[0] = uint(tile[8] + tile[128]);
+}
+*/
+CASE(shared_matrix_alignment, .needs = MATRICES, .lavapipe_only = true, ALL_BUILDS)
+{
+    SET_INPUTS(32, 2, TWIN(8, 4));
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(2);
+}
+
 CASE(cooperative_matrices_have_their_own_robustness, .needs = MATRICES "robustBufferAccess", .lavapipe_only = true)
 {
     copy_matrices(g);

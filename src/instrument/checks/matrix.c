@@ -1,7 +1,14 @@
 /* address-alignment: a cooperative matrix's pointer and stride must be aligned to a line of it, or to 16 bytes. */
 #include "instrument/checks/checks.h"
 
+#include "analysis/multiples.h"
 #include "instrument/resolve/byte_range.h"
+
+static bool is_surely_aligned(const struct pass *pass, ir_id count, uint32_t unit)
+{
+    const int bits_of_16 = 4;
+    return is_surely_multiple(pass->module, pass->constants, pass->ranges, count, unit, bits_of_16);
+}
 
 /* A descriptor's own offset, and a shared variable's place, are taken to be aligned. */
 static ir_id offset_of(struct access_check *check, uint32_t unit)
@@ -17,7 +24,9 @@ static ir_id offset_of(struct access_check *check, uint32_t unit)
                           ir_is_array_type(ir_pointee_type(b->module, pointer->root->id)) &&
                           ir_pointee_type(b->module, pointer->root->id)->operands[0] ==
                               ir_pointee_type(b->module, check->access->target)->id;
-    return is_plain_array ? ir_imul_imm(b, pass_index(check->pass, b, step->index), unit) : ir_imm(b, 0);
+    return is_plain_array && !is_surely_aligned(check->pass, step->index, unit)
+               ? ir_imul_imm(b, pass_index(check->pass, b, step->index), unit)
+               : ir_imm(b, 0);
 }
 
 void check_matrix_alignment(struct access_check *check)
@@ -31,7 +40,9 @@ void check_matrix_alignment(struct access_check *check)
         return;
     ir_id alignment = ir_umin(b, ir_imul_imm(b, lines.length, lines.component_size), ir_imm(b, 16));
     ir_id offset = offset_of(check, lines.unit), stride = ir_imul_imm(b, lines.stride, lines.unit);
-    ir_id is_misaligned = ir_ine_imm(b, ir_ior(b, ir_umod(b, offset, alignment), ir_umod(b, stride, alignment)), 0);
+    ir_id stride_rest =
+        is_surely_aligned(check->pass, lines.stride, lines.unit) ? ir_imm(b, 0) : ir_umod(b, stride, alignment);
+    ir_id is_misaligned = ir_ine_imm(b, ir_ior(b, ir_umod(b, offset, alignment), stride_rest), 0);
     struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_ALIGNMENT, RULE_MESSAGE, is_misaligned);
     fault.site.message =
         "a cooperative matrix is at byte {2} with a stride of {1} bytes, and both must be multiples of {3}";

@@ -58,6 +58,14 @@ void test_table(uint table)
     forbid_data(rule + DATA_TABLE_STRIDE, !is_at_most(stride, uvec2(list.largest_stride, 0)), 0, uvec4(stride, 0, list.largest_stride));
 }
 
+// A driver reads the ray generation record even of an empty trace, so that one points to the zeros after the copy.
+uint harmless_word(uint place)
+{
+    uvec2 zeros = add(given.copy, uvec2(4 * TRACE_2_WORDS + TRACE_RECORD_BYTES, 0));
+    zeros.x &= ~(TRACE_RECORD_BYTES - 1);
+    return given.copied_words != TRACE_2_WORDS || place > 2 ? 0 : place == 2 ? TRACE_RECORD_BYTES : zeros[place % 2];
+}
+
 void check_arguments()
 {
     uint lane = gl_LocalInvocationIndex;
@@ -86,6 +94,6 @@ void check_arguments()
     if (lane < given.copied_words) {
         bool has_source = given.source != uvec2(0);
         uint word = words_if(has_source, given.source).at[lane];
-        Words(given.copy).at[lane] = failed && lane + 3 >= given.copied_words ? 0 : has_source ? word : 1;
+        Words(given.copy).at[lane] = failed ? harmless_word(lane) : has_source ? word : 1;
     }
 }

@@ -7,6 +7,7 @@
 #include "layer/output/reporter.h"
 #include "layer/state/commands/command_buffers.h"
 #include "layer/state/resources/resources.h"
+#include <string.h>
 
 /* A job that has the rules of a form, and reads a single structure of arguments. */
 static struct indirect_job job_for(struct command_buffer *commands, enum indirect_form form, uint64_t arguments)
@@ -115,8 +116,11 @@ static struct indirect_job *check_launch(struct command_buffer *commands, struct
     struct indirect_job job = job_for(commands, launch->form, source + lead);
     job.arguments.source = source;
     job.arguments.copied_words = lead / sizeof(uint32_t) + 3;
-    if (!indirect_take(commands, job.arguments.copied_words * sizeof(uint32_t), &job.arguments.copy))
+    size_t size = job.arguments.copied_words * sizeof(uint32_t), spare = lead ? 2 * TRACE_RECORD_BYTES : 0;
+    char *copy = indirect_take(commands, size + spare, &job.arguments.copy);
+    if (!copy)
         return NULL;
+    memset(copy + size, 0, spare);
     struct launch checked = {launch->form, job.arguments.copy};
     checked.buffer = indirect_taken_buffer(commands, job.arguments.copy, &checked.offset);
 

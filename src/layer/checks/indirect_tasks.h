@@ -2,6 +2,7 @@
 #pragma once
 
 #define INDIRECT_JOB_BYTES 112
+#define TRACE_RECORD_BYTES 64 /* The most that a device may ask of a binding table's alignment. */
 
 #define TASK_ARGUMENTS 0
 #define TASK_TRIANGLES 1 /* Details: bytes in an index or 0, firstVertex, maxVertex, bytes in a float x or 0. */
