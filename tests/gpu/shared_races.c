@@ -393,3 +393,58 @@ CASE(barrier_semantics, ALL_BUILDS, .options = "--enable shared-race")
     EXPECT(g->faulty || g->results->words[0] == 31);
     EXPECT_WORDS(g->results->words + 32, 5, 5);
 }
+
+/* Accesses that cannot meet get no check, so each of these must be seen to meet: round a loop, through a helper that
+ * is also called where nothing writes, and past a barrier that a callee may leave out. */
+/* shader phases.comp
+layout(local_size_x = 256) in;
+layout(constant_id = 0) const uint MISSING = 0;
+shared uint looped[256], helped[256], skipped[256];
+uint peek(uint at) { return helped[at]; }
+void poke(uint at) { helped[at] = 1; }
+void meet() { barrier(); }
+void meet_if(bool is_wanted) { if (is_wanted) meet(); }
+void main()
+{
+    uint sum = 0;
+    for (uint i = 0; i < 2; i++) {
+        looped[ID] = 1;
+        meet();
+        sum += looped[255 - ID];
+        if (MISSING != 1) barrier();
+    }
+    barrier();
+    helped[ID] = 1;
+    barrier();
+    sum += peek(255 - ID);
+    barrier();
+    poke(ID);
+    if (MISSING != 2) barrier();
+    sum += peek(255 - ID);
+    barrier();
+    skipped[ID] = 1;
+    meet_if(MISSING != 3);
+    results[ID] = sum + min(skipped[255 - ID], 0);
+}
+*/
+static void run_phases(struct gpu *g, uint32_t missing, const char *variable)
+{
+    run(g, PIPELINE("phases.comp", .constants = WORDS(TWIN(0, missing))), 1);
+    EXPECT_RESULTS(4, 4);
+    expect_race(g, variable);
+}
+
+CASE(round_a_loop, .options = "--enable shared-race")
+{
+    run_phases(g, 1, "looped");
+}
+
+CASE(through_helpers, .options = "--enable shared-race")
+{
+    run_phases(g, 2, "helped");
+}
+
+CASE(past_a_barrier_in_a_callee, .options = "--enable shared-race")
+{
+    run_phases(g, 3, "skipped");
+}

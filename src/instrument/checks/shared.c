@@ -4,6 +4,7 @@
 
 #include "analysis/barriers.h"
 #include "analysis/operations.h"
+#include "analysis/phases.h"
 #include "instrument/emit/counter.h"
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/workgroup.h"
@@ -15,8 +16,9 @@
 struct shared_check {
     struct pass *pass;
     struct shadow shadow;
-    access_list accesses; /* To workgroup memory. */
-    uint32_t *used_parts; /* By id: a bit for each member or component that anything uses. */
+    access_list accesses;       /* To workgroup memory. */
+    struct phase_uses *company; /* For each of those: what can touch its variable between the same barriers. */
+    uint32_t *used_parts;       /* By id: a bit for each member or component that anything uses. */
     /* The variables that may hold data which no note shows. Aliased blocks are one, under the key 0. */
     struct map filled;
     bool all_filled;
@@ -106,6 +108,37 @@ static void note_initializers(struct shared_check *check)
     }
 }
 
+static uint64_t variable_bit(const struct shared_check *check, const struct access *access)
+{
+    uint64_t key = is_one_variable(access->pointer) ? filled_key(check, pointer_variable(access->pointer)) : 0;
+    return key ? 1ULL << key % 61 : UINT64_MAX; /* A prime, since ids come in regular steps. */
+}
+
+static void find_company(struct shared_check *check)
+{
+    struct pass *pass = check->pass;
+    struct phase_uses *uses = check->company = arena_new(pass->arena, struct phase_uses, check->accesses.count);
+    for (size_t i = 0; i < check->accesses.count; i++) {
+        const struct access *access = &check->accesses.items[i];
+        uint64_t bit = variable_bit(check, access);
+        *(access->atomic ? &uses[i].atomic_reads : &uses[i].reads) = access->reads ? bit : 0;
+        *(access->atomic ? &uses[i].atomic_writes : &uses[i].writes) = access->writes ? bit : 0;
+    }
+    phases_spread((struct barrier_walk){pass->module, pass->constants, pass->flow}, pass->calls, &check->accesses,
+                  uses);
+}
+
+/* The sorts of access that this one can race with. */
+static struct rivals rivals_of(const struct shared_check *check, const struct access *access)
+{
+    const struct phase_uses *company = &check->company[access - check->accesses.items];
+    uint64_t bit = variable_bit(check, access);
+    if (check->pass->params.unoptimized)
+        return (struct rivals){true, true};
+    uint64_t readers = access->writes ? company->reads | (access->atomic ? 0 : company->atomic_reads) : 0;
+    return (struct rivals){company->writes & bit, (readers | (access->atomic ? 0 : company->atomic_writes)) & bit};
+}
+
 static void note_unfollowed(struct shared_check *check, const struct access *access)
 {
     pass_note_blind_spot(check->pass, access->inst, "the workgroup memory that this access covers is not followed");
@@ -145,7 +178,7 @@ struct cell_visit {
 
 static ir_id leave_note(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit, ir_id cell)
 {
-    return shadow_note(&check->shadow, b, visit->access, cell, visit->value);
+    return shadow_note(&check->shadow, b, visit->access, rivals_of(check, visit->access), cell, visit->value);
 }
 
 static ir_id change_tag(struct shared_check *check, struct ir_builder *b, const struct cell_visit *visit, ir_id cell)
@@ -238,6 +271,9 @@ static struct birth read_tag(struct pass *pass, struct ir_builder *b, const stru
     bool leaves_birth = use->access->writes && origin->inst->op != SpvOpAtomicExchange;
     struct cell_visit visit = {change_tag, use->access, leaves_birth ? SpvOpAtomicCompareExchange : SpvOpAtomicOr,
                                ir_imm(b, leaves_birth ? origin->tag + 1 : 0)};
+    struct rivals rivals = rivals_of(use->check, use->access);
+    if (!use->access->atomic && !rivals.writers && !rivals.sharers)
+        visit.op = SpvOpAtomicLoad;
     if (origin->inst->op == SpvOpAtomicExchange)
         visit = (struct cell_visit){change_tag, use->access, SpvOpAtomicExchange, ir_imm(b, 1)};
     if (use->first_cell)
@@ -293,7 +329,8 @@ static void check_shared_access(struct shared_check *check, size_t number, const
     struct ir_builder *b = &builder;
     ir_id tag = ir_imm(b, site_of(check, number) | (access->atomic ? NOTE_ATOMIC : 0) |
                               (access->kind == ACCESS_MATRIX ? NOTE_BY_TEAM : 0));
-    if (check->shadow.finds_races)
+    struct rivals rivals = rivals_of(check, access);
+    if (check->shadow.finds_races && (rivals.writers || rivals.sharers))
         report_race(check, b, access,
                     visit_spans(check, b, (struct cell_visit){leave_note, access, .value = tag}, *spans));
     if (check->shadow.keeps_tags)
@@ -385,6 +422,7 @@ void check_shared_memory(struct pass *pass)
 
     survey(check);
     note_initializers(check);
+    find_company(check);
     check->shadow.cell_count = cells_plan(pass, &check->accesses);
     shadow_init(&check->shadow);
     check->offsets = check->shadow.finds_races ? add_offsets(check) : 0;

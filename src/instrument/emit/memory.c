@@ -77,6 +77,13 @@ static ir_id atomic_scope(struct ir_module *module)
                    module->memory_model->operands[1] == SpvMemoryModelVulkan ? SpvScopeQueueFamily : SpvScopeDevice);
 }
 
+ir_id memory_read_in_group(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index)
+{
+    ir_id scope = ir_imm(b, SpvScopeWorkgroup), relaxed = ir_imm(b, 0);
+    return ir_emit(b, SpvOpAtomicLoad, ir_type_uint(pass->module), element(pass, b, address, index, 1, true), scope,
+                   relaxed);
+}
+
 ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id address, ir_id index, ir_id value)
 {
     ir_id relaxed = ir_imm(b, 0);

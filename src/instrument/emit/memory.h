@@ -23,6 +23,8 @@ ir_id memory_below(struct ir_builder *b, ir_id address, ir_id bytes);
 
 /* On one word. Both return what it held. */
 ir_id memory_atomic(struct pass *pass, struct ir_builder *b, SpvOp op, ir_id address, ir_id index, ir_id value);
+/* Of a word that only this workgroup writes, which a GPU may therefore take from its nearest cache. */
+ir_id memory_read_in_group(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index);
 ir_id memory_claim_if_zero(struct pass *pass, struct ir_builder *b, ir_id address, ir_id index, ir_id value);
 
 /* These addresses can be had in any function, spvsan's own included. */

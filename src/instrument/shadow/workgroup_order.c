@@ -201,46 +201,49 @@ static void excuse_by_atomics(struct visit *visit, struct ir_builder *b)
 }
 
 /* Writes before it reads, so two invocations that come at once cannot both miss the other.  */
-static void find_conflict(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic)
+static void find_conflict(struct visit *visit, struct ir_builder *b, bool writes, bool is_atomic, bool meets_sharers)
 {
     const struct shadow *shadow = visit->shadow;
     bool is_plain_write = writes && !is_atomic;
     ir_id earlier = is_plain_write ? cell_atomic(visit, b, SpvOpAtomicExchange, CELL_WRITER, visit->note)
                                    : join_sharers(visit, b, writes ? CELL_ATOMIC_WRITERS : CELL_READERS);
-    shadow_fence(b);
+    if (meets_sharers || !is_plain_write)
+        shadow_fence(b);
     ir_id writer = is_plain_write ? earlier : cell_atomic(visit, b, SpvOpAtomicOr, CELL_WRITER, ir_imm(b, 0));
 
-    if (writes)
+    if (writes && meets_sharers)
         compare_with_sharers(visit, b, CELL_READERS);
-    if (shadow->has_atomic_writes && !(writes && is_atomic))
+    if (meets_sharers && shadow->has_atomic_writes && !(writes && is_atomic))
         compare_with_sharers(visit, b, CELL_ATOMIC_WRITERS);
     compare_with(visit, b, writer);
     if (shadow->has_acquires)
         excuse_by_atomics(visit, b);
 }
 
-static ir_id emit_note(const struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell,
-                       ir_id tag)
+static ir_id emit_note(const struct shadow *shadow, struct ir_builder *b, const struct access *access,
+                       bool meets_sharers, ir_id cell, ir_id tag)
 {
     struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
     struct visit visit = {shadow, .conflict = ir_imm(b, 0)};
     visit.cell = ir_iadd_imm(b, ir_imul_imm(b, cell, shadow_cell_words(shadow)), shadow_first_cell_word(shadow));
     visit.note = own_note(shadow, b, tag);
     visit.identity = identity_mask(shadow, b);
-    find_conflict(&visit, b, access->writes, access->atomic);
+    find_conflict(&visit, b, access->writes, access->atomic, meets_sharers);
     ir_pop_if(b, &exists);
     return ir_if_phi(b, &exists, visit.conflict, ir_imm(b, 0));
 }
 
-ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell, ir_id tag)
+ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, struct rivals rivals,
+                  ir_id cell, ir_id tag)
 {
     ir_id word = ir_type_uint(b->module);
-    ir_id *id = &shadow->note_functions[access->writes][access->atomic];
+    ir_id *id = &shadow->note_functions[access->writes][access->atomic][rivals.sharers];
     if (!*id) {
         struct ir_builder inside = {b->module};
         ir_id parameters[2];
         const struct ir_function *function = ir_add_function(&inside, word, (ir_id[]){word, word}, 2, parameters);
-        ir_set_return_value(&inside, function, emit_note(shadow, &inside, access, parameters[0], parameters[1]));
+        ir_set_return_value(&inside, function,
+                            emit_note(shadow, &inside, access, rivals.sharers, parameters[0], parameters[1]));
         *id = function->begin->id;
     }
     return ir_emit(b, SpvOpFunctionCall, word, *id, cell, tag);

@@ -38,6 +38,12 @@ enum {
     SLOT_TIMES,
 };
 
+/* What an access can meet between the same two barriers. */
+struct rivals {
+    bool writers; /* Plain ones. */
+    bool sharers; /* Readers and atomic writers. */
+};
+
 struct shadow {
     struct pass *pass;
     ir_id cell_count;
@@ -57,7 +63,7 @@ struct shadow {
     ir_id team_time; /* Of the last barrier. */
     ir_id acquired;  /* In this epoch. */
 
-    ir_id note_functions[2][2]; /* By whether it writes, and whether it is atomic. */
+    ir_id note_functions[2][2][2]; /* By whether it writes, whether it is atomic, and whether it can meet sharers. */
     ir_id epoch_function;
 };
 
@@ -88,7 +94,8 @@ void shadow_pass_subgroup_barrier(const struct shadow *shadow, struct ir_inst *b
 void shadow_pass_atomic(const struct shadow *shadow, const struct access *access, bool acquires);
 
 /* Leaves a note, of which `tag` is the site and the flags. Returns a note that it races with, or 0. */
-ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, ir_id cell, ir_id tag);
+ir_id shadow_note(struct shadow *shadow, struct ir_builder *b, const struct access *access, struct rivals rivals,
+                  ir_id cell, ir_id tag);
 /* The invocation that left a note, counted through the teams. */
 ir_id shadow_author_of(const struct shadow *shadow, struct ir_builder *b, ir_id note);
 

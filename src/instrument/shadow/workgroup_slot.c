@@ -3,6 +3,7 @@
 
 #include "instrument/emit/counter.h"
 #include "instrument/emit/hoist.h"
+#include "instrument/emit/invocation.h"
 #include "instrument/emit/workgroup.h"
 
 enum {
@@ -57,9 +58,11 @@ ir_id shadow_tag(const struct shadow *shadow, struct ir_builder *b, SpvOp op, ir
     struct ir_if exists = ir_push_if(b, ir_ult(b, cell, ir_load(b, shadow->cells)));
     uint32_t words = shadow_cell_words(shadow);
     ir_id word = ir_iadd_imm(b, ir_imul_imm(b, cell, words), shadow_first_cell_word(shadow) + words - 1);
-    ir_id held = op == SpvOpAtomicCompareExchange
-                     ? memory_claim_if_zero(shadow->pass, b, ir_load(b, shadow->slot), word, value)
-                     : shadow_atomic(shadow, b, op, word, value);
+    ir_id held =
+        op == SpvOpAtomicCompareExchange ? memory_claim_if_zero(shadow->pass, b, ir_load(b, shadow->slot), word, value)
+        : op == SpvOpAtomicLoad
+            ? memory_read_in_group(shadow->pass, b, ir_load(b, shadow->slot), invocation_vary(shadow->pass, b, word))
+            : shadow_atomic(shadow, b, op, word, value);
     ir_id tag = ir_isub_imm(b, held, 1);
     ir_pop_if(b, &exists);
     return ir_if_phi(b, &exists, tag, ir_imm(b, 0));
