@@ -150,7 +150,7 @@ layout(set = 0, binding = 0) buffer Reals { float reals[]; };
 void main()
 {
     float weight = uintBitsToFloat(inputs[0]), copied = uintBitsToFloat(inputs[1]);
-    float mean = weight / weight;
+    float mean = weight / uintBitsToFloat(inputs[2]);
     reals[1] = copied * 2;
     reals[2] = 1 / (weight - weight);
     reals[0] = mean + 1; // FAULT non-finite related.0.role=birth related.0.source~mean
@@ -158,7 +158,7 @@ void main()
 */
 CASE(made_nan, .options = "--enable non-finite", .builds = "plain debug")
 {
-    SET_INPUTS(float_bits(TWIN(2, 0)), 0x7FC00000);
+    SET_INPUTS(float_bits(TWIN(2, 0)), 0x7FC00000, float_bits(TWIN(2, 0)));
     run(g, PIPELINE(0), 1);
     EXPECT(g->faulty || g->results->words[0] == float_bits(2));
 }

@@ -40,9 +40,10 @@ void check_matrix_alignment(struct access_check *check)
         return;
     ir_id alignment = ir_umin(b, ir_imul_imm(b, lines.length, lines.component_size), ir_imm(b, 16));
     ir_id offset = offset_of(check, lines.unit), stride = ir_imul_imm(b, lines.stride, lines.unit);
-    ir_id stride_rest =
-        is_surely_aligned(check->pass, lines.stride, lines.unit) ? ir_imm(b, 0) : ir_umod(b, stride, alignment);
-    ir_id is_misaligned = ir_ine_imm(b, ir_ior(b, ir_umod(b, offset, alignment), stride_rest), 0);
+    bool has_good_stride = is_surely_aligned(check->pass, lines.stride, lines.unit);
+    if (has_good_stride && offset == ir_imm(b, 0))
+        return;
+    ir_id is_misaligned = ir_ine_imm(b, ir_ior(b, ir_umod(b, offset, alignment), ir_umod(b, stride, alignment)), 0);
     struct fault fault = access_fault(check, SPVSAN_KIND_ADDRESS_ALIGNMENT, RULE_MESSAGE, is_misaligned);
     fault.site.message =
         "a cooperative matrix is at byte {2} with a stride of {1} bytes, and both must be multiples of {3}";

@@ -32,7 +32,10 @@ static void rewrite_hint(struct ir_module *module, const struct ir_block *header
 
 void unrolling_note_check(struct pass *pass, const struct ir_inst *inst)
 {
-    if (!has_quirk(pass, SPVSAN_QUIRK_OBEYS_UNROLL) || !inst->offset || !inst->block)
+    /* These add so much code that its copies take any driver minutes to compile, and run no faster. */
+    bool is_heavy =
+        pass->params.checks & (SPVSAN_KINDS_UNDEFINED | SPVSAN_KINDS_MEMORY | SPVSAN_KIND_BIT(SPVSAN_KIND_NON_FINITE));
+    if (!(is_heavy || has_quirk(pass, SPVSAN_QUIRK_OBEYS_UNROLL)) || !inst->offset || !inst->block)
         return;
     struct checked_loops *loops = checked_loops_of(pass);
     struct ir_block *header = flow_of(pass->flow, inst->block)->loop;
