@@ -2,7 +2,7 @@
  * UTF-8. The folders `linux` and `windows` each implement the platform headers. */
 #pragma once
 
-#include "base/text.h"
+#include "base/macros.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -80,6 +80,8 @@ _Noreturn void platform_exit(int status);
 void platform_at_exit(void (*function)(void));
 /* The same for one that runs after the program's own handlers. From here on, this code is never unloaded. */
 void platform_at_unload(void (*function)(void));
+
+struct text;
 
 /* Adds the path of vkconfig's vk_layer_settings.txt, or nothing. */
 void platform_add_settings_file(struct text *path);

@@ -1,6 +1,7 @@
 #include "base/platform.h"
 
 #include "base/macros.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <pthread.h>

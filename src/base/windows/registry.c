@@ -3,6 +3,7 @@
 #include "base/windows/registry.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "base/windows/wide.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 #include "base/windows/wide.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,7 +32,8 @@ wchar_t *wide_path(const char *path)
         bool is_share = full[0] == L'\\' && full[2] != L'?' && full[2] != L'.';
         const wchar_t *prefix = is_share ? L"\\\\?\\UNC" : full[0] == L'\\' ? L"" : L"\\\\?\\";
         wmemmove(result + wcslen(prefix), full + is_share, wcslen(full + is_share) + 1);
-        wmemcpy(result, prefix, wcslen(prefix));
+        for (size_t i = 0; prefix[i]; i++)
+            result[i] = prefix[i];
     }
     free(given);
     return result;

@@ -5,5 +5,5 @@
 #include "instrument/core/pass.h"
 
 void unrolling_note_check(struct pass *pass, const struct ir_inst *inst);
-/* After the last check. Changes only the hints of loops that hold one, and only for such a driver. */
+/* After the last check. Changes only the hints of loops that hold one, and only for such a driver or a heavy check. */
 void limit_unrolling(struct pass *pass);

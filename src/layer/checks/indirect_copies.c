@@ -7,7 +7,7 @@
 static void describe_image(struct items_task *task, const struct resource *image)
 {
     struct format_info format = format_info(image ? image->image.format : VK_FORMAT_UNDEFINED);
-    bool is_plain = format.block_size && !format.has_planes;
+    bool is_plain = image && format.block_size && !format.has_planes;
     if (is_plain) {
         task->details[0] = image->image.extent.width;
         task->details[1] = image->image.extent.height;
