@@ -60,6 +60,23 @@ CASE(derivative_in_branch, DERIVATIVES, ALL_BUILDS)
     EXPECT_WORDS(read_image(g, pipeline->target), 1, 1);
 }
 
+/* shader derivative_after_kill.frag
+layout(location = 0) out uint color;
+void leave_at(uint column) { if (uint(gl_FragCoord.x) >= column) discard; }
+void main()
+{
+    leave_at(inputs[0]);
+    color = uint(dFdx(gl_FragCoord.x)); // FAULT derivative-divergence
+}
+*/
+CASE(derivative_after_kill, DERIVATIVES, .builds = "plain debug")
+{
+    SET_INPUTS(TWIN(2, 3));
+    struct pipeline *pipeline = PIPELINE(0);
+    run(g, pipeline, 3);
+    EXPECT_WORDS(read_image(g, pipeline->target), 1, 1);
+}
+
 /* shader demoted.frag target=vulkan1.3
 #extension GL_EXT_demote_to_helper_invocation : require
 layout(location = 0) out uint color;

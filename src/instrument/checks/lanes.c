@@ -1,5 +1,6 @@
 /* subgroup-lane and derivative-divergence: what an instruction takes from other invocations, they must be there to give. */
 #include "instrument/checks/checks.h"
+#include "instrument/emit/counter.h"
 #include "instrument/emit/hoist.h"
 #include "instrument/emit/invocation.h"
 #include "instrument/quirks/quirks.h"
@@ -10,6 +11,12 @@
 enum {
     MAX_LANES = 128
 };
+
+struct lanes {
+    ir_id killed; /* A variable with a ballot of those that are known to have ended; 0 if none can have. */
+    bool has_origins;
+};
+PASS_STATE(lanes, 0)
 
 static ir_id ballot(struct ir_builder *b, ir_id condition)
 {
@@ -22,6 +29,27 @@ static ir_id ballot_at_entry(struct pass *pass, struct ir_builder *b, const uint
 {
     (void)pass, (void)arguments;
     return ballot(b, ir_true(b));
+}
+
+static bool kills(const struct ir_module *module, ir_id label)
+{
+    uint32_t op = ir_block_of(module, label)->terminator->op;
+    return op == SpvOpKill || op == SpvOpTerminateInvocation;
+}
+
+/* Some drivers keep a killed invocation in their ballots, so the others note it as it branches off. */
+static void note_kills(struct pass *pass, struct ir_builder *b, struct ir_inst *inst)
+{
+    if (inst->op != SpvOpBranchConditional || pass_stages(pass, inst) != STAGE_BIT(SPVSAN_STAGE_FRAGMENT))
+        return;
+    bool if_true = kills(b->module, ir_operand(b->module, inst, 1));
+    if (!if_true && !kills(b->module, ir_operand(b->module, inst, 2)))
+        return;
+    struct lanes *lanes = lanes_of(pass);
+    lanes->killed = lanes->killed ? lanes->killed : counter_add(pass, ir_type_uvec(b->module, 4));
+    struct ir_builder end = ir_at_end(b->module, inst->block);
+    ir_id leaving = ballot(&end, if_true ? inst->operands[0] : ir_not(&end, inst->operands[0]));
+    ir_store(&end, lanes->killed, ir_ior(&end, ir_load(&end, lanes->killed), leaving));
 }
 
 /* The bits from a lane's on, in its word of a ballot. */
@@ -40,6 +68,8 @@ static ir_id missing_lanes(struct pass *pass, struct ir_builder *b, const struct
     if (pass_stages(pass, inst) != STAGE_BIT(SPVSAN_STAGE_FRAGMENT))
         return missing;
     missing = ir_iand(b, missing, hoisted(pass, b, ir_type_uvec(b->module, 4), ballot_at_entry, 0));
+    if (lanes_of(pass)->killed)
+        missing = ir_ior(b, missing, ir_load(b, lanes_of(pass)->killed));
     if (!ir_has_capability(b->module, SpvCapabilityDemoteToHelperInvocation) ||
         has_quirk(pass, SPVSAN_QUIRK_BALLOTS_HAVE_HELPERS))
         return missing;
@@ -145,10 +175,13 @@ static void check_instruction(struct pass *pass, struct ir_builder *b, struct ir
     }
     origin.data = arena_new(pass->arena, struct birth, 1);
     origin_add(pass, origin);
+    lanes_of(pass)->has_origins = true;
 }
 
 void check_lanes(struct pass *pass)
 {
     if (pass_checks(pass, SPVSAN_KIND_SUBGROUP_LANE) || pass_checks(pass, SPVSAN_KIND_DERIVATIVE_DIVERGENCE))
         pass_each_instruction(pass, check_instruction);
+    if (lanes_of(pass)->has_origins)
+        pass_each_instruction(pass, note_kills);
 }
