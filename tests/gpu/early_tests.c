@@ -85,6 +85,7 @@ CASE(fault_behind_a_hole, .needs = STAGE_STORES, ALL_BUILDS)
     g->inputs->words[5] = TWIN(SOUND, WILD);
     draw_layers(g, layers);
     expect_hole(g, layers);
+    expect_stderr("that its own draw covers later");
     if (g->faulty)
         expect_report("buffer-bounds @shade count=4");
 }

@@ -168,6 +168,9 @@ static void make_forms(struct arena *arena, void *data)
     } else if (changes_depth(tests) && can_draw_twice(forms)) {
         forms->made[0] = make_form(forms, EARLY_DRAWING);
         forms->made[1] = make_form(forms, EARLY_LOGGING);
+        reporter_blind_spot(device_reporter(forms->job->device),
+                            "an alpha-tested fragment that its own draw covers later is contained, but not reported "
+                            "without --unoptimized");
     }
 }
 
