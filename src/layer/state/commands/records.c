@@ -4,7 +4,8 @@
 
 enum {
     FIRST_NOTES = 8,
-    BYTES_PER_NOTE = 64,
+    FIRST_BYTES = 64 * FIRST_NOTES,
+    CHUNK_BYTES = 128 * CHUNK_NOTES, /* Enough for commands that each push a descriptor. */
     MAX_CHUNKS = UINT32_MAX / CHUNK_NOTES,
 };
 
@@ -35,10 +36,10 @@ static struct chunk *obtain_chunk(struct records *records, bool is_large)
         records->unused[is_large] = chunk->next;
     } else if (records->chunks.count < MAX_CHUNKS && array_reserve(&records->chunks, records->chunks.count + 1)) {
         uint32_t capacity = is_large ? CHUNK_NOTES : FIRST_NOTES;
-        chunk = calloc(1, sizeof *chunk + capacity * sizeof(struct note));
+        chunk = malloc(sizeof *chunk + capacity * sizeof(struct note));
         if (chunk) {
-            chunk->note_capacity = capacity;
-            chunk->first_id = (uint32_t)records->chunks.count * CHUNK_NOTES;
+            *chunk =
+                (struct chunk){.first_id = (uint32_t)records->chunks.count * CHUNK_NOTES, .note_capacity = capacity};
             records->chunks.items[records->chunks.count++] = chunk;
         }
     }
@@ -58,7 +59,8 @@ bool record_arena_grow(struct device *device, struct record_arena *arena, size_t
         return false;
     if (!chunk->memory.size || chunk->memory.size < size) {
         gpu_free(device, &chunk->memory);
-        if (!gpu_allocate(device, GPU_UPLOAD, MAX(size, (size_t)chunk->note_capacity * BYTES_PER_NOTE), &chunk->memory))
+        if (!gpu_allocate(device, GPU_UPLOAD,
+                          MAX(size, chunk->note_capacity == FIRST_NOTES ? FIRST_BYTES : CHUNK_BYTES), &chunk->memory))
             return false;
     }
     chunk->note_count = 0;
