@@ -33,8 +33,8 @@ static void rewrite_hint(struct ir_module *module, const struct ir_block *header
 void unrolling_note_check(struct pass *pass, const struct ir_inst *inst)
 {
     /* These add so much code that its copies take any driver minutes to compile, and run no faster. */
-    bool is_heavy =
-        pass->params.checks & (SPVSAN_KINDS_UNDEFINED | SPVSAN_KINDS_MEMORY | SPVSAN_KIND_BIT(SPVSAN_KIND_NON_FINITE));
+    spvsan_kinds of_values = SPVSAN_KINDS_UNDEFINED | SPVSAN_KIND_BIT(SPVSAN_KIND_NON_FINITE);
+    bool is_heavy = pass->params.checks & (of_values | SPVSAN_KINDS_MEMORY);
     if (!(is_heavy || has_quirk(pass, SPVSAN_QUIRK_OBEYS_UNROLL)) || !inst->offset || !inst->block)
         return;
     struct checked_loops *loops = checked_loops_of(pass);
