@@ -36,6 +36,15 @@ struct job {
     spvsan_shader *shader;
 };
 
+/* Zink leaves the capability out, and drivers accept that. The checks tell by it whether there can be new helpers. */
+static void declare_demotion(struct pass *pass)
+{
+    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
+        if (inst->op == SpvOpDemoteToHelperInvocation)
+            ir_require_capability(pass->module, SpvCapabilityDemoteToHelperInvocation);
+    }
+}
+
 static void repair_blocks(struct pass *pass)
 {
     ir_repair_blocks(pass->module);
@@ -73,6 +82,7 @@ static bool run_passes(struct pass *pass)
     struct ir_validation validation = {0};
     RUN(entry_select);
     RUN(split_copies);
+    RUN(declare_demotion);
     analyse(pass);
     RUN(allow_small_types);
 

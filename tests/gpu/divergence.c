@@ -93,6 +93,51 @@ TRAP(demoted, DERIVATIVES, .needs = "shaderDemoteToHelperInvocation")
     EXPECT_WORDS(read_image(g, pipeline->target), 1, 0, 1, 1);
 }
 
+/* As Zink writes it, without the capability. */
+/* shader demotion_undeclared.frag target=vulkan1.1
+OpCapability Shader
+OpExtension "SPV_EXT_demote_to_helper_invocation"
+OpMemoryModel Logical GLSL450
+OpEntryPoint Fragment %main "main" %color %coord
+OpExecutionMode %main OriginUpperLeft
+OpDecorate %coord BuiltIn FragCoord
+OpDecorate %color Location 0
+%void = OpTypeVoid
+%bool = OpTypeBool
+%uint = OpTypeInt 32 0
+%float = OpTypeFloat 32
+%vec4 = OpTypeVector %float 4
+%middle = OpConstant %float 1.5
+%coord_pointer = OpTypePointer Input %vec4
+%coord = OpVariable %coord_pointer Input
+%color_pointer = OpTypePointer Output %uint
+%color = OpVariable %color_pointer Output
+%main_type = OpTypeFunction %void
+%main = OpFunction %void None %main_type
+%entry = OpLabel
+%place = OpLoad %vec4 %coord
+%x = OpCompositeExtract %float %place 0
+%is_second = OpFOrdEqual %bool %x %middle
+OpSelectionMerge %merge None
+OpBranchConditional %is_second %demote %merge
+%demote = OpLabel
+OpDemoteToHelperInvocation
+OpBranch %merge
+%merge = OpLabel
+%slope = OpDPdx %float %x
+%result = OpConvertFToU %uint %slope
+OpStore %color %result
+OpReturn
+OpFunctionEnd
+*/
+TRAP(demotion_undeclared, DERIVATIVES, .needs = "shaderDemoteToHelperInvocation", .no_validation = true,
+     .invalid_spirv = true)
+{
+    struct pipeline *pipeline = PIPELINE(0);
+    run(g, pipeline, 3);
+    EXPECT_WORDS(read_image(g, pipeline->target), 1, 0, 1, 1);
+}
+
 /* shader return_before_barrier.comp
 layout(local_size_x = 64) in;
 void main()
