@@ -1,4 +1,5 @@
 #include "analysis/interface.h"
+#include "analysis/demand.h"
 #include "spirv/types.h"
 #include <string.h>
 
@@ -66,7 +67,7 @@ void interface_inputs_read(struct ir_module *module, const char *entry_point, sp
                            uint8_t components[SPVSAN_MAX_LOCATIONS])
 {
     struct leaves leaves = {module, constants_fold(module, false, NULL, 0), {module->arena}};
-    const uint64_t *used_leaves = leaves_used(&leaves);
+    const uint64_t *used_leaves = leaves_demanded(&leaves);
     bool *is_own = arena_new(module->arena, bool, module->ids.count);
     array_foreach(entry, &module->entry_points) {
         for (uint32_t i = ir_interface_start(entry);

@@ -1,5 +1,4 @@
 #include "analysis/leaves.h"
-#include "spirv/operands.h"
 #include "spirv/types.h"
 
 uint32_t leaf_part_count(const struct leaves *leaves, const struct ir_inst *type)
@@ -58,6 +57,15 @@ uint32_t leaf_descend(struct leaves *leaves, struct ir_inst **type, uint32_t *le
     return part;
 }
 
+uint32_t leaf_of_literals(struct leaves *leaves, const struct ir_inst *inst, uint32_t operand)
+{
+    struct ir_inst *type = ir_type_of(leaves->module, ir_operand(leaves->module, inst, operand - 1));
+    uint32_t first = 0;
+    for (; operand < inst->count; operand++)
+        first += leaf_enter(leaves, &type, inst->operands[operand]);
+    return MIN(first, TOO_MANY_LEAVES);
+}
+
 uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer)
 {
     uint32_t first = 0;
@@ -73,46 +81,6 @@ uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer)
         chain = ir_operand_def(leaves->module, chain, 0);
     }
     return first;
-}
-
-struct survey {
-    struct leaves *leaves;
-    uint64_t *used; /* By id: the leaves that anything takes. */
-};
-
-/* Compilers load a whole vector for the sake of a part. */
-static void note_use(struct ir_inst *inst, ir_id *id, void *data)
-{
-    struct survey *survey = data;
-    const struct ir_module *module = survey->leaves->module;
-    const struct ir_inst *def = ir_find(module, *id);
-    if (!def || def->op != SpvOpLoad)
-        return;
-    struct ir_inst *type = ir_def(module, def->type);
-    uint64_t used = UINT64_MAX;
-    if (inst->op == SpvOpCompositeExtract && inst->count > 1) {
-        uint32_t first = leaf_enter(survey->leaves, &type, inst->operands[1]);
-        used = first < 64 ? first_leaves(leaf_count(survey->leaves, type)) << first : 0;
-    } else if (inst->op == SpvOpVectorShuffle) {
-        uint32_t first = id == inst->operands ? 0 : ir_component_count(module, ir_type_of(module, inst->operands[0]));
-        used = 0;
-        for (uint32_t i = 2; i < inst->count; i++)
-            used |= inst->operands[i] - first < MIN(ir_component_count(module, type), 64)
-                        ? (uint64_t)1 << (inst->operands[i] - first)
-                        : 0;
-    }
-    survey->used[*id] |= used;
-}
-
-const uint64_t *leaves_used(struct leaves *leaves)
-{
-    const struct ir_module *module = leaves->module;
-    struct survey survey = {leaves, arena_new(module->arena, uint64_t, module->ids.count)};
-    ir_foreach_in_section(inst, module, IR_FUNCTIONS) {
-        if (inst->offset && !ir_is_debug_note(module, inst))
-            ir_visit_ids(module, inst, note_use, &survey);
-    }
-    return survey.used;
 }
 
 uint32_t leaf_offset(struct leaves *leaves, struct placed_type *place, uint32_t leaf)

@@ -22,13 +22,13 @@ uint32_t leaf_part_count(const struct leaves *leaves, const struct ir_inst *type
 uint32_t leaf_enter(struct leaves *leaves, struct ir_inst **type, uint32_t part);
 /* Steps into the part that holds a leaf, which is then counted from there, and returns that part's number. */
 uint32_t leaf_descend(struct leaves *leaves, struct ir_inst **type, uint32_t *leaf);
+/* The first leaf of the part that the literal operands from `operand` on choose, in the composite before them. */
+uint32_t leaf_of_literals(struct leaves *leaves, const struct ir_inst *inst, uint32_t operand);
 /* The first leaf that a pointer leads to in what its access chains start from, with 0 for an index that is no constant. */
 uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer);
 
 /* Steps into a leaf of a value in memory, and returns its offset in bytes. */
 uint32_t leaf_offset(struct leaves *leaves, struct placed_type *place, uint32_t leaf);
-/* By id of an OpLoad: the leaves that anything takes. */
-const uint64_t *leaves_used(struct leaves *leaves);
 
 static inline uint64_t first_leaves(uint32_t count)
 {

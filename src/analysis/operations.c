@@ -24,11 +24,20 @@ struct operand_span pure_inputs(const struct ir_module *module, const struct ir_
         break;
     }
     const struct grammar_opcode *info = grammar_opcode(inst->op);
+    if (!info)
+        return (struct operand_span){0};
     bool is_pure = info->group == CLASS_ARITHMETIC || info->group == CLASS_BIT || info->group == CLASS_CONVERSION ||
                    info->group == CLASS_COMPOSITE || info->group == CLASS_RELATIONAL_AND_LOGICAL;
     for (uint32_t i = 0; is_pure && i < info->operand_count; i++)
         is_pure = grammar_kinds[info->operands[i].kind].category == CATEGORY_ID;
     return (struct operand_span){0, is_pure ? inst->count : 0};
+}
+
+bool mixes_components(const struct ir_module *module, const struct ir_inst *inst)
+{
+    uint32_t number = ir_is_extended(module, inst, "GLSL.std.450") ? inst->operands[1] : 0;
+    return number == GLSLstd450MatrixInverse || (number >= GLSLstd450Cross && number <= GLSLstd450Refract) ||
+           (inst->op >= SpvOpVectorTimesMatrix && inst->op <= SpvOpOuterProduct) || inst->op == SpvOpTranspose;
 }
 
 bool is_plain_load(const struct ir_inst *load)

@@ -11,6 +11,9 @@ struct operand_span {
 /* The operands, all ids, that alone decide the result. Empty, with an `end` of 0, if anything else has a say. */
 struct operand_span pure_inputs(const struct ir_module *module, const struct ir_inst *inst);
 
+/* Whether a component of the result depends on other components of an operand that has as many. */
+bool mixes_components(const struct ir_module *module, const struct ir_inst *inst);
+
 /* Whether an OpLoad has no memory operand that orders it or makes it volatile. */
 bool is_plain_load(const struct ir_inst *load);
 

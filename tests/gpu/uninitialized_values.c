@@ -110,6 +110,38 @@ CASE(varyings, LOCAL)
     EXPECT_WORDS(read_image(g, pipeline->target), 3);
 }
 
+/* shader varyings_copied.vert
+layout(location = 0) out vec4 taken;
+void main()
+{
+    gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1);
+    taken.x = 1;
+    if (inputs[0] == 0) taken.z = 2;
+} // FAULT local-uninitialized "'taken'" count=3
+*/
+/* shader varyings_copied.frag
+layout(location = 0) in vec4 taken;
+layout(location = 0) out uvec4 color;
+struct Surface { float weight; vec4 tint; };
+void fill(out Surface surface, vec4 tint) { surface = Surface(0.5, tint.wzyx); }
+vec4 doubled(Surface surface) { return surface.tint * 2 + surface.weight; }
+void main()
+{
+    Surface surface;
+    fill(surface, taken);
+    vec4 sum = vec4(0);
+    for (uint i = 0; i < inputs[1]; i++) sum += doubled(surface);
+    color.r = inputs[0] == 0 ? uint(sum.y + sum.w + 0.5) : 7;
+}
+*/
+CASE(varyings_copied, LOCAL, ALL_BUILDS)
+{
+    SET_INPUTS(TWIN(0, 1), 1);
+    struct pipeline *pipeline = PIPELINE(0);
+    run(g, pipeline, 3);
+    EXPECT_WORDS(read_image(g, pipeline->target), 7);
+}
+
 /* shader color.frag
 layout(location = 0) out uvec2 color;
 void main()

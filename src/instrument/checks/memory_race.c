@@ -1,5 +1,6 @@
 /* memory-race: two accesses to the same bytes or texel, one a write and one not atomic, need something that orders them. Whichever comes second finds the other in the shadow. Nothing is changed. */
 #include "analysis/barriers.h"
+#include "analysis/demand.h"
 #include "analysis/operations.h"
 #include "instrument/checks/checks.h"
 #include "instrument/emit/counter.h"
@@ -191,7 +192,7 @@ static void check_race(struct pass *pass, struct ir_builder *b, const struct tra
     const struct access *access = use->access;
     if (!races->phase)
         *races = (struct races){counter_add(pass, ir_type_uint(b->module)), counter_add(pass, ir_type_uint(b->module)),
-                                .used_leaves = leaves_used(&pass->leaves)};
+                                .used_leaves = leaves_demanded(&pass->leaves)};
     struct visit visit = {use};
     ir_id offset = 0;
     if (!locate(pass, b, &visit, &offset))

@@ -44,7 +44,7 @@ struct operand_span tag_inputs(const struct ir_module *module, const struct ir_i
                                             : 0};
     if (inst->op >= SpvOpSDot && inst->op <= SpvOpSUDotAccSat)
         return (struct operand_span){0, MIN(inst->op >= SpvOpSDotAccSat ? 3 : 2, inst->count)};
-    return info && inst->op != SpvOpArrayLength ? pure_inputs(module, inst) : (struct operand_span){0};
+    return inst->op != SpvOpArrayLength ? pure_inputs(module, inst) : (struct operand_span){0};
 }
 
 /* Of `count` leaves from `first` on, `stride` apart. */
@@ -58,16 +58,6 @@ static ir_id merge_run(struct tagging *all, struct ir_builder *b, ir_id value, u
 }
 
 /* ---- Composites ---- */
-
-/* The first leaf of the part that the literal operands from `operand` on choose. */
-static uint32_t chosen_leaf(struct tagging *all, const struct ir_inst *inst, uint32_t operand)
-{
-    struct ir_inst *type = ir_type_of(all->pass->module, inst->operands[operand - 1]);
-    uint32_t first = 0;
-    for (; operand < inst->count; operand++)
-        first += leaf_enter(&all->pass->leaves, &type, inst->operands[operand]);
-    return MIN(first, TOO_MANY_LEAVES);
-}
 
 static ir_id of_construct(struct tagging *all, struct ir_builder *b, const struct ir_inst *inst, uint32_t leaf)
 {
@@ -150,12 +140,6 @@ static ir_id of_lanes(struct tagging *all, struct ir_builder *b, const struct ir
                          operands, count);
 }
 
-static bool mixes_components(const struct ir_module *module, const struct ir_inst *inst)
-{
-    uint32_t number = ir_is_extended(module, inst, "GLSL.std.450") ? inst->operands[1] : 0;
-    return number == GLSLstd450MatrixInverse || (number >= GLSLstd450Cross && number <= GLSLstd450Refract);
-}
-
 static ir_id of_operation(struct tagging *all, struct ir_builder *b, const struct ir_inst *inst, uint32_t leaf,
                           uint32_t count)
 {
@@ -195,9 +179,9 @@ static ir_id of_leaf(struct tagging *all, struct ir_builder *b, const struct ir_
     case SpvOpUndef:
         return ir_imm(b, TAG_UNWRITTEN);
     case SpvOpCompositeExtract:
-        return tag_of(all, operands[0], chosen_leaf(all, inst, 1) + leaf);
+        return tag_of(all, operands[0], leaf_of_literals(&all->pass->leaves, inst, 1) + leaf);
     case SpvOpCompositeInsert: {
-        uint32_t inside = leaf - chosen_leaf(all, inst, 2);
+        uint32_t inside = leaf - leaf_of_literals(&all->pass->leaves, inst, 2);
         return inside < tag_leaf_count(all, operands[0]) ? tag_of(all, operands[0], inside)
                                                          : tag_of(all, operands[1], leaf);
     }
