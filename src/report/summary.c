@@ -115,8 +115,10 @@ static void format_verdict(const struct page *page, const struct tally *tally, c
         page_printf(page, STYLE_WARNING, "%" PRIu64 " warning%s", warnings, warnings == 1 ? "" : "s");
     }
     if (tally->instances == 0)
-        text_add(page->text, ": the layer was never loaded\n  The program made no Vulkan instance, or the Vulkan "
-                             "loader's variables did not reach it.");
+        text_add(
+            page->text,
+            ": the layer was never loaded\n  The program made no Vulkan instance, the Vulkan "
+            "loader's variables did not reach it,\n  or it ran in a sandbox from which the layer cannot reach spvsan.");
     else if (nothing_ran && !errors)
         text_add(page->text, ": the layer was loaded, but no shader ran");
     page_end_line(page);
