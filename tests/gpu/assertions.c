@@ -37,6 +37,25 @@ CASE(by_macro, ALL_BUILDS)
     EXPECT_RESULTS(1);
 }
 
+/* The header for Slang includes the one for HLSL. */
+/* shader in_hlsl.comp language=hlsl
+#include "spvsan/assert.slang"
+[[vk::binding(0)]] RWStructuredBuffer<uint> results;
+[[vk::binding(1)]] StructuredBuffer<uint> inputs;
+[numthreads(4, 1, 1)]
+void main(uint3 id : SV_DispatchThreadID)
+{
+    SPVSAN_ASSERT(id.x < inputs[0], ("the limit is %u", inputs[0])); // FAULT assert "failed: the limit is 2" count=2
+    results[id.x] = 1;
+}
+*/
+CASE(in_hlsl)
+{
+    SET_INPUTS(TWIN(4, 2));
+    run(g, PIPELINE(0), 1);
+    EXPECT_RESULTS(1, 1, 1, 1);
+}
+
 /* shader compiled_out.comp
 #extension GL_GOOGLE_include_directive : require
 #define SPVSAN_NO_ASSERTS

@@ -62,7 +62,7 @@ def make_shader(name, header, body):
             opening = re.sub(r"OpMemoryModel.*", "", opening)
         body = opening + declarations + start + main + code + after
         options.setdefault("target", "vulkan1.1")
-    elif body and not is_assembly and "#version" not in body:
+    elif body and not is_assembly and "#version" not in body and options.get("language") != "hlsl":
         before, after = (SHARED / "prelude.glsl").read_text().split("// EXTENSIONS\n")
         extensions = "".join(re.findall(r"^#extension.*\n", body, re.M))
         body = before + extensions + after + re.sub(r"^#extension.*\n", "", body, flags=re.M)
@@ -132,6 +132,7 @@ class Compiler:
             yield ["spirv-as", "--target-env", target, shader.name]
         else:
             entry = ["-e", shader.options["entry"], "--source-entrypoint", "main"] if "entry" in shader.options else []
-            yield ["glslang", f"-I{INCLUDE}", "--target-env", target, *BUILDS[build], *entry, shader.name]
+            language = ["-D", "-e", "main"] if shader.options.get("language") == "hlsl" else []
+            yield ["glslang", f"-I{INCLUDE}", "--target-env", target, *BUILDS[build], *entry, *language, shader.name]
             if build == "optimized":
                 yield ["spirv-opt", f"--target-env={target}", "--scalar-block-layout", "-O", f"{shader.name}.spv"]
