@@ -90,3 +90,26 @@ class ValueChecksTest(CommandTest):
             void main() { color = f16vec4(given); }"""
         checked = self.instrument("a.frag", source, "non-finite")[1]
         self.assertEqual(len(re.findall(f"OpUGreaterThanEqual .* %uint_{0x7F800000}\n", checked)), 4)
+
+    def test_a_loop_in_the_first_block_is_refused_before_its_variables_are_followed(self):
+        module = self.assemble("""
+            OpCapability Shader
+            OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main"
+            OpExecutionMode %main LocalSize 1 1 1
+            %void = OpTypeVoid
+            %bool = OpTypeBool
+            %uint = OpTypeInt 32 0
+            %false = OpConstantFalse %bool
+            %pointer = OpTypePointer Function %uint
+            %main_type = OpTypeFunction %void
+            %main = OpFunction %void None %main_type
+            %header = OpLabel
+            %count = OpVariable %pointer Function
+            OpLoopMerge %after %header None
+            OpBranchConditional %false %header %after
+            %after = OpLabel
+            %value = OpLoad %uint %count
+            OpReturn
+            OpFunctionEnd""")
+        self.assertIn("first block heads a loop", self.spvsan("instrument", module, "-o", "out.spv", status=1).errors)

@@ -140,7 +140,10 @@ static void analyse_function(struct builder *builder, const struct ir_function *
         array_foreach(to, &node->successors)
             arena_push(builder->module->arena, &nodes[(*to)->index].predecessors, blocks.items[i]);
     }
-    nodes[function->blocks.items[0]->index].leap = function->blocks.items[0];
+    struct ir_block *first = function->blocks.items[0];
+    if (first->merge && first->merge->op == SpvOpLoopMerge)
+        ir_malformed(builder->module, first->merge, "a function's first block heads a loop");
+    nodes[first->index].leap = first;
     find_dominators(nodes, &blocks);
     for (size_t i = blocks.count; i-- > 0;)
         inherit_from_dominator(nodes, blocks.items[i]);

@@ -161,8 +161,6 @@ inst_list loop_barriers(const struct loops *loops, const struct loop *loop)
 static void add_loop(struct loops *loops, struct ir_block *header)
 {
     const struct flow_node *node = flow_of(loops->flow, header);
-    if (!node->dominator)
-        ir_malformed(loops->module, header->merge, "a function's first block heads a loop");
     struct loop *loop = arena_new(loops->module->arena, struct loop, 1);
     loop->header = header;
     loop->merge = ir_block_of(loops->module, header->merge->operands[0]);
