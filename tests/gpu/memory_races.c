@@ -43,6 +43,28 @@ CASE(no_barrier, RACES)
     EXPECT_RESULTS(0, 1, 2);
 }
 
+/* shader copied_whole.comp
+layout(local_size_x = 8) in;
+struct Particle { uint place, speed; };
+layout(set = 0, binding = 0) buffer Particles { Particle particles[]; };
+uint place_of(Particle particle) { return particle.place; }
+void main()
+{
+    Particle next = particles[(ID + 1) % 8];
+    results[32 + ID] = place_of(next);
+    if (inputs[0] == 0) particles[ID].speed = ID;
+    else particles[ID].place = ID;
+}
+*/
+CASE(copied_whole, RACES, ALL_BUILDS)
+{
+    SET_INPUTS(TWIN(0, 1));
+    if (g->faulty)
+        expect_report("memory-race \"another invocation\" reports=1..2");
+    run(g, PIPELINE(0), 1);
+    EXPECT_WORDS(g->results->words + TWIN(3, 2), 1, UNTOUCHED, 2);
+}
+
 /* shader harmless.comp
 #extension GL_EXT_shader_8bit_storage : require
 layout(local_size_x = 16) in;
