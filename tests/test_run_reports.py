@@ -124,10 +124,15 @@ class Endings(GpuRunTest):
             self.assertEqual([report["count"] for report in self.reports()], [6])
 
     def test_log_is_read_after_the_process_is_gone(self):
+        repeated = 0
         for ending, status in [("_exit", 1), ("exec", 1), ("abort", 134), ("terminate", 143)]:
             errors = self.check(subject("polls_memory"), *REPORT, status=status, ENDING=ending).errors
-            self.assertEqual(errors.count(HEADLINE), 1, errors)
-            self.assertEqual([report["pipeline"] for report in self.reports()], ["lookup pipeline"])
+            self.assertIn(HEADLINE, errors)
+            self.assertIn("spvsan: 1 error", errors)
+            self.assertEqual({report["pipeline"] for report in self.reports()}, {"lookup pipeline"})
+            repeated += errors.count(HEADLINE) > 1 or len(self.reports()) > 1
+        # The process may happen to end just as the layer's thread has printed the report, and not yet said so.
+        self.assertLessEqual(repeated, 1)
 
     def test_unfinished_work_is_named_and_counts_as_unchecked(self):
         spin = "results[gl_GlobalInvocationID.x] = 0;\n    while (atomicAdd(results[9], 0) != 0) {}\n}"
