@@ -129,8 +129,8 @@ class Endings(GpuRunTest):
             errors = self.check(subject("polls_memory"), *REPORT, status=status, ENDING=ending).errors
             self.assertIn(HEADLINE, errors)
             self.assertIn("spvsan: 1 error", errors)
-            self.assertEqual({report["pipeline"] for report in self.reports()}, {"lookup pipeline"})
-            repeated += errors.count(HEADLINE) > 1 or len(self.reports()) > 1
+            self.assertEqual([report["pipeline"] for report in self.reports()], ["lookup pipeline"])
+            repeated += errors.count(HEADLINE) > 1
         # The process may happen to end just as the layer's thread has printed the report, and not yet said so.
         self.assertLessEqual(repeated, 1)
 

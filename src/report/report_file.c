@@ -8,14 +8,10 @@
 #include <errno.h>
 #include <string.h>
 
-int report_file_append(const char *path, const spvsan_report *report, uint64_t *line_hash)
+uint64_t report_file_line(struct text *line, const spvsan_report *report)
 {
-    struct text line = {0};
-    format_json_line(&line, report);
-    int error = line.failed ? ENOMEM : platform_append_file(path, line.bytes, line.length);
-    *line_hash = error ? 0 : hash_bytes(line.bytes, line.length, 0);
-    text_free(&line);
-    return error;
+    format_json_line(line, report);
+    return line->failed ? 0 : hash_bytes(line->bytes, line->length, 0);
 }
 
 static void add_once(struct text *text, struct collected *item)

@@ -65,8 +65,8 @@ void format_html(struct text *html, const struct results *results);
 
 /* ---- The files. These return 0 or an errno value. ---- */
 
-/* Adds one line, and gives its hash. */
-int report_file_append(const char *path, const spvsan_report *report, uint64_t *line_hash);
+/* Makes a report's line, and returns the hash by which it is replaced at the end; 0 without memory. */
+uint64_t report_file_line(struct text *line, const spvsan_report *report);
 /* Brings this run's lines up to date. Those of other runs that share the file stay as they are. */
 int report_file_finish(const char *path, struct results *results);
 

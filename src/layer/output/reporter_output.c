@@ -6,6 +6,7 @@
 #include "report/packed.h"
 #include "report/wording.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -71,13 +72,23 @@ void reporter_notice(struct reporter *reporter, const char *text)
 
 /* ---- Reports ---- */
 
-/* Prints the report and adds it to the file, and records both in the event. */
-static void announce(struct reporter *reporter, const spvsan_report *report, struct event *event)
+/* Prints the report and makes its line for the file, and records both in the event. */
+static void announce(struct reporter *reporter, const spvsan_report *report, struct event *event, struct text *line)
 {
     event->flags |= showing_flag(reporter);
     if (event->flags & EVENT_SHOWN)
         print_report(&reporter->results, report);
-    int error = reporter->report_path ? report_file_append(reporter->report_path, report, &event->line_hash) : 0;
+    if (reporter->report_path)
+        event->line_hash = report_file_line(line, report);
+}
+
+/* Appends the line, if there is one, and frees it. False on failure. */
+static bool write_line(struct reporter *reporter, struct text *line)
+{
+    int error = line->failed   ? ENOMEM
+                : line->length ? platform_append_file(reporter->report_path, line->bytes, line->length)
+                               : 0;
+    text_free(line);
     /* The command tries again at the end, and complains then. */
     if (error && reporter->settings.values[SETTING_REPORT]) {
         struct text problem = {0};
@@ -85,6 +96,7 @@ static void announce(struct reporter *reporter, const spvsan_report *report, str
         reporter_remark_locked(reporter, REMARK_PROBLEM, text_string(&problem));
         text_free(&problem);
     }
+    return !error;
 }
 
 static void send_report(struct reporter *reporter, const spvsan_report *report, struct event *event)
@@ -108,15 +120,18 @@ static bool put_out(struct reporter *reporter, struct collected *item)
     bool is_news = !item->announced && !item->suppressed;
     struct event event = {EVENT_COUNT, item->suppressed ? EVENT_SUPPRESSED : 0, item->key,
                           report->count - item->sent_count};
+    struct text line = {0};
     if (is_news && (!reporter->journal.header || reporter->settings.values[SETTING_REPORT] ||
                     journal_claim(&reporter->journal, item->key + report->fault.severity)))
-        announce(reporter, report, &event);
+        announce(reporter, report, &event, &line);
     if (event.line_hash)
         results_note_line(&reporter->results, item, event.line_hash);
     if (is_news || !item->sent)
         send_report(reporter, report, &event);
     else
         send_event(reporter, &event, NULL, false);
+    /* Last, so that if the process is killed here, the file has no line that the command would add again. */
+    write_line(reporter, &line);
     item->announced |= is_news;
     item->sent = true;
     item->sent_count = report->count;
@@ -263,8 +278,11 @@ static void print_line(struct reporter *reporter, const spvsan_report *report)
     if (suppressed) {
         event.flags = EVENT_SUPPRESSED;
     } else {
+        struct text line = {0};
         reporter->tally->printed_lines++;
-        announce(reporter, report, &event);
+        announce(reporter, report, &event, &line);
+        if (!write_line(reporter, &line))
+            event.line_hash = 0;
     }
     bool unwritten = !suppressed && header && header->outputs >> SETTING_REPORT & 1 && !event.line_hash;
     if (event.flags & EVENT_TO_SHOW || unwritten || reporter->results.suppressions.used_count > used)
