@@ -56,11 +56,6 @@ static uint32_t leaves_of(struct demand *all, ir_id value)
 
 /* ---- Variables and calls ---- */
 
-static bool is_chain(const struct ir_inst *inst)
-{
-    return inst->op == SpvOpAccessChain || inst->op == SpvOpInBoundsAccessChain;
-}
-
 static bool is_local_pointer(const struct ir_module *module, ir_id id)
 {
     const struct ir_inst *type = ir_find(module, ir_def(module, id)->type);
@@ -75,7 +70,7 @@ static struct part place_of(struct demand *all, ir_id pointer)
     if (!is_local_pointer(all->module, pointer))
         return (struct part){0};
     bool is_known = true;
-    for (int depth = 0; depth < IR_MAX_NESTING && is_chain(def); depth++) {
+    for (int depth = 0; depth < IR_MAX_NESTING && ir_is_plain_chain(def->op); depth++) {
         uint64_t index;
         for (uint32_t i = 1; i < def->count; i++)
             is_known &= constant_value(all->leaves->constants, def->operands[i], &index);

@@ -78,8 +78,7 @@ void interface_inputs_read(struct ir_module *module, const char *entry_point, sp
         if (inst->op != SpvOpLoad || ir_storage_class(module, inst->operands[0]) != SpvStorageClassInput)
             continue;
         const struct ir_inst *variable = ir_operand_def(module, inst, 0);
-        for (int i = 0;
-             i < IR_MAX_NESTING && (variable->op == SpvOpAccessChain || variable->op == SpvOpInBoundsAccessChain); i++)
+        for (int i = 0; i < IR_MAX_NESTING && ir_is_plain_chain(variable->op); i++)
             variable = ir_operand_def(module, variable, 0);
         uint32_t first = leaf_of_pointer(&leaves, inst->operands[0]);
         uint64_t used = used_leaves[inst->id] & first_leaves(leaf_count(&leaves, ir_def(module, inst->type)));

@@ -70,8 +70,7 @@ uint32_t leaf_of_pointer(struct leaves *leaves, ir_id pointer)
 {
     uint32_t first = 0;
     const struct ir_inst *chain = ir_def(leaves->module, pointer);
-    for (int depth = 0;
-         depth < IR_MAX_NESTING && (chain->op == SpvOpAccessChain || chain->op == SpvOpInBoundsAccessChain); depth++) {
+    for (int depth = 0; depth < IR_MAX_NESTING && ir_is_plain_chain(chain->op); depth++) {
         struct ir_inst *type = ir_pointee_type(leaves->module, ir_operand(leaves->module, chain, 0));
         for (uint32_t i = 1; type && i < chain->count; i++) {
             uint64_t index = 0;

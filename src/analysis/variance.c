@@ -85,7 +85,7 @@ static void follow(struct variance *variance, const struct ranges *ranges, struc
     uint8_t group = grammar_opcode(inst->op)->group;
     if (inst->op == SpvOpVariable && inst->operands[0] == SpvStorageClassInput)
         *mask = of_input(variance, inst);
-    else if (inst->op == SpvOpAccessChain || inst->op == SpvOpInBoundsAccessChain)
+    else if (ir_is_plain_chain(inst->op))
         *mask = of_chain(variance, inst);
     else if (inst->op == SpvOpLoad || inst->op == SpvOpCopyObject)
         *mask = mask_of(variance, inst->operands[0]) | mask_of(variance, range_original(ranges, inst->id));

@@ -32,10 +32,9 @@ static bool is_shared_variable(const struct ir_module *module, const struct ir_i
 static bool follows_from_operands(const struct ir_module *module, const struct ir_inst *inst)
 {
     uint32_t group = grammar_opcode(inst->op)->group;
-    return inst->op == SpvOpLoad || inst->op == SpvOpAccessChain || inst->op == SpvOpInBoundsAccessChain ||
-           inst->op == SpvOpExtInstImport || ir_is_extended(module, inst, "GLSL.std.450") ||
-           group == CLASS_ARITHMETIC || group == CLASS_BIT || group == CLASS_CONVERSION || group == CLASS_COMPOSITE ||
-           group == CLASS_RELATIONAL_AND_LOGICAL;
+    return inst->op == SpvOpLoad || ir_is_plain_chain(inst->op) || inst->op == SpvOpExtInstImport ||
+           ir_is_extended(module, inst, "GLSL.std.450") || group == CLASS_ARITHMETIC || group == CLASS_BIT ||
+           group == CLASS_CONVERSION || group == CLASS_COMPOSITE || group == CLASS_RELATIONAL_AND_LOGICAL;
 }
 
 static void visit(struct ir_inst *user, ir_id *value, void *data)

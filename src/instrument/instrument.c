@@ -36,13 +36,16 @@ struct job {
     spvsan_shader *shader;
 };
 
+static bool is_demotion(uint32_t op)
+{
+    return op == SpvOpDemoteToHelperInvocation;
+}
+
 /* Zink leaves the capability out, and drivers accept that. The checks tell by it whether there can be new helpers. */
 static void declare_demotion(struct pass *pass)
 {
-    ir_foreach_in_section(inst, pass->module, IR_FUNCTIONS) {
-        if (inst->op == SpvOpDemoteToHelperInvocation)
-            ir_require_capability(pass->module, SpvCapabilityDemoteToHelperInvocation);
-    }
+    if (ir_has_opcode(pass->module, is_demotion))
+        ir_require_capability(pass->module, SpvCapabilityDemoteToHelperInvocation);
 }
 
 static void repair_blocks(struct pass *pass)

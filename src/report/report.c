@@ -26,7 +26,7 @@ static const char *member_name(const struct ir_module *module, ir_id variable, c
     const struct ir_inst *type = ir_pointee_type(module, variable);
     for (int depth = 0; type && type->op == SpvOpTypeStruct && pointer && depth < IR_MAX_NESTING; depth++) {
         uint64_t member = 0;
-        if ((pointer->op != SpvOpAccessChain && pointer->op != SpvOpInBoundsAccessChain) || pointer->count < 2)
+        if (!ir_is_plain_chain(pointer->op) || pointer->count < 2)
             break;
         if (pointer->operands[0] == variable && ir_literal_value(module, pointer->operands[1], &member))
             return ir_name(module, type->id, (uint32_t)member);

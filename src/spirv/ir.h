@@ -249,6 +249,12 @@ const char *ir_name(const struct ir_module *module, ir_id id, uint32_t member);
 bool ir_has_opcode(const struct ir_module *module, bool (*is_wanted)(uint32_t op));
 bool ir_has_import(const struct ir_module *module, const char *set);
 bool ir_has_capability(const struct ir_module *module, SpvCapability capability);
+
+/* An access chain that is typed, and has no element operand. */
+static inline bool ir_is_plain_chain(uint32_t op)
+{
+    return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain;
+}
 /* The OpExecutionMode or OpExecutionModeId, whose values start at operand 2; NULL if absent. */
 struct ir_inst *ir_execution_mode(const struct ir_module *module, const struct ir_entry_point *entry,
                                   SpvExecutionMode mode);

@@ -202,7 +202,7 @@ bool check_heap(struct access_check *check)
 static ir_id repeat_chain(struct ir_builder *b, ir_id pointer)
 {
     const struct ir_inst *chain = ir_def(b->module, pointer);
-    if (chain->op != SpvOpAccessChain && chain->op != SpvOpInBoundsAccessChain)
+    if (!ir_is_plain_chain(chain->op))
         return pointer;
     ir_id base = repeat_chain(b, chain->operands[0]);
     ir_id copy = ir_emit_words(b, chain->op, chain->type, chain->operands, chain->count);

@@ -27,8 +27,7 @@ static bool is_marked_on_path(const struct ir_module *module, ir_id id, bool is_
         bool takes_second = (def->op == SpvOpSampledImage && is_sampler) || def->op == SpvOpUntypedAccessChainKHR ||
                             def->op == SpvOpUntypedInBoundsAccessChainKHR;
         bool is_link = takes_second || def->op == SpvOpSampledImage || def->op == SpvOpImage || def->op == SpvOpLoad ||
-                       def->op == SpvOpCopyObject || def->op == SpvOpAccessChain ||
-                       def->op == SpvOpInBoundsAccessChain || def->op == SpvOpImageTexelPointer ||
+                       def->op == SpvOpCopyObject || ir_is_plain_chain(def->op) || def->op == SpvOpImageTexelPointer ||
                        def->op == SpvOpRawAccessChainNV ||
                        (def->op == SpvOpBitcast && ir_is_pointer_type(ir_def(module, def->type)));
         if (!is_link)

@@ -62,7 +62,7 @@ static const struct ir_inst *anchor_of(const struct pass *pass, const struct acc
 {
     const struct ir_inst *def = ir_def(pass->module, access->target);
     for (int i = 0; i < MAX_CHAINS; i++) {
-        if (def->op != SpvOpAccessChain && def->op != SpvOpInBoundsAccessChain && def->op != SpvOpCopyObject)
+        if (!ir_is_plain_chain(def->op) && def->op != SpvOpCopyObject)
             break;
         def = ir_def(pass->module, def->operands[0]);
     }

@@ -45,7 +45,7 @@ static size_t list_chains(const struct pass *pass, const struct access *access,
 {
     const struct ir_inst *def = ir_def(pass->module, access->target);
     size_t count = 0;
-    for (; count < MAX_CHAINS && (def->op == SpvOpAccessChain || def->op == SpvOpInBoundsAccessChain); count++) {
+    for (; count < MAX_CHAINS && ir_is_plain_chain(def->op); count++) {
         chains[count] = def;
         def = ir_operand_def(pass->module, def, 0);
     }

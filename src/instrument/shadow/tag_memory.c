@@ -63,7 +63,7 @@ static void unite_sources(struct tagging *all, const struct pointer *pointer, st
 
 static bool is_plain_link(uint32_t op)
 {
-    return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || op == SpvOpCopyObject;
+    return ir_is_plain_chain(op) || op == SpvOpCopyObject;
 }
 
 static void add_pointer(struct tagging *all, struct ir_inst *def, const struct pointer *pointer)
