@@ -61,10 +61,9 @@
 #define CELL_STAGE_SHIFT 29u /* Outside compute shaders, the site's top bits tell the stages of a command apart. */
 
 /* How an access is made. */
-#define RACE_WRITES 1u
-#define RACE_HAS_STAGES 2u
-#define RACE_HAS_ACQUIRED 4u
-#define RACE_IS_INTERLOCKED 8u
+#define RACE_HAS_STAGES 1u
+#define RACE_HAS_ACQUIRED 2u
+#define RACE_IS_INTERLOCKED 4u
 
 /* What is known of the other access of a race, above its command's serial. */
 #define OTHER_WRITES (1u << 26)

@@ -110,16 +110,16 @@ static void follow_ordering(struct pass *pass)
 struct visit {
     const struct tracked *use;
     ir_id address, shadow, identity, mode;
-    ir_id found; /* From find_race(); 0 before the first. */
+    ir_id found; /* From the routine; 0 before the first. */
 };
 
 static void visit_span(struct pass *pass, struct ir_builder *b, struct visit *visit, uint32_t offset, uint32_t size,
                        const ir_id values[4])
 {
     ir_id span = ir_uvec(b, ir_imm(b, offset), ir_imm(b, size));
-    ir_id other =
-        call_routine(pass, b, "find_race", execution_address(pass, b), execution_head(pass, b), visit->address,
-                     visit->shadow, span, visit->identity, visit->mode, ir_uvec_of(b, values, 4));
+    const char *routine = visit->use->access->writes ? "find_write_race" : "find_read_race";
+    ir_id other = call_routine(pass, b, routine, execution_address(pass, b), execution_head(pass, b), visit->address,
+                               visit->shadow, span, visit->identity, visit->mode, ir_uvec_of(b, values, 4));
     visit->found =
         visit->found ? ir_select(b, ir_ine_imm(b, ir_component(b, visit->found, 0), 0), visit->found, other) : other;
 }
@@ -203,8 +203,7 @@ static void check_race(struct pass *pass, struct ir_builder *b, const struct tra
     number |= stage_bits((spvsan_stage)lowest_bit(pass_stages(pass, access->inst))) >> CELL_SITE_SHIFT;
     visit.identity = ir_ior(b, hoisted(pass, b, ir_type_uint(b->module), hash_invocation, 0), ir_load(b, races->phase));
     visit.identity = ir_ior_imm(b, visit.identity, number << CELL_SITE_SHIFT | (access->atomic ? CELL_ATOMIC : 0));
-    visit.mode =
-        ir_ior_imm(b, ir_load(b, races->mode), (access->writes ? RACE_WRITES : 0) | (has_stages ? RACE_HAS_STAGES : 0));
+    visit.mode = ir_ior_imm(b, ir_load(b, races->mode), has_stages ? RACE_HAS_STAGES : 0);
     (use->is_image ? visit_texel : visit_buffer)(pass, b, &visit);
     if (!visit.found)
         return;

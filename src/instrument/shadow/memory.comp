@@ -1,8 +1,10 @@
 // The routines behind the checks on device memory. Those that a module needs are linked into it.
 // layer/state/memory/layout.h describes the structures. An address of 0 means that there is nothing to check.
 // lavapipe may run a load that no lane reaches, so even those have addresses that can be read.
+// A driver copies a routine to every access, and its time grows faster than that code, so loops stay rolled.
 #version 450
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_atomic_int64 : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_GOOGLE_include_directive : require
@@ -52,14 +54,16 @@ uvec2 place_in_range(const uvec2 start, const uint range, const uint offset, con
 uint find_range(const uvec2 execution, const uint first, const uint count, const uint64_t address, const uint64_t end)
 {
     uint low = first, high = first + count;
-    while (low < high) {
+    uint64_t ranges = EXECUTION.ranges, reach = 0;
+    [[dont_unroll]] while (low < high) {
         uint middle = (low + high) / 2;
-        if (RANGES[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
+        Range range = Ranges(ranges).at[middle];
+        bool is_below = range.start <= address;
+        reach = mix(reach, range.reach, is_below);
+        low = mix(low, middle + 1, is_below);
+        high = mix(middle, high, is_below);
     }
-    return low != first && RANGES[max(low, 1) - 1].reach >= end ? low - 1 : NONE;
+    return mix(NONE, low - 1, low != first && reach >= end);
 }
 
 uint find_buffer(const uvec2 execution, const uint64_t start, const uint64_t end)
@@ -88,7 +92,7 @@ uint unwritten_words(const uvec2 execution, const uvec2 address, const uint size
     if (found == NONE)
         return 0;
     uint64_t start = FOUND.start, reach = FOUND.reach, matches = 0;
-    for (uint i = 0; i < min(uint(end - first) / 4, 32u) + 2; i++) {
+    [[dont_unroll]] for (uint i = 0; i < min(uint(end - first) / 4, 32u) + 2; i++) {
         uint64_t place = first + 4 * i - 4;
         bool is_inside = found != NONE && place >= start && place + 4 <= reach;
         if (Word(is_inside ? place : pack64(execution)).value == POISON_WORD && is_inside ||
@@ -164,34 +168,38 @@ uvec2 write_word(const uvec2 execution, const uvec4 head, const uint64_t cells, 
     return other != 0 ? uvec2(other, writer.x) : uvec2(judge(execution, head, readers, false, own, mode), readers.x);
 }
 
-// A write has at most 16 bytes, whose words are `values`.
-uvec2 find_race(const uvec2 execution, const uvec4 head, const uvec2 address, const uvec2 shadow, const uvec2 span,
-                const uint identity, const uint mode, const uvec4 values)
+// The OTHER bits and the serial of a transfer command that conflicts with these bytes, or 0.
+uint find_transfer(const uvec2 execution, const uint count, const uint64_t start, const uint size, const uint conflicts)
 {
-    uvec2 found = uvec2(0);
-    if (pack64(address) == 0 || SERIAL == 0)
-        return found;
-    bool writes = (mode & RACE_WRITES) != 0;
-    uint64_t start = pack64(address) + span.x;
-    for (uint i = 0; i < TRANSFER_COUNT; i++) {
-        if (start < EXECUTION.transfers[i].end && start + span.y > EXECUTION.transfers[i].start &&
-            (EXECUTION.transfers[i].conflicts & (writes ? CONFLICTS_WITH_WRITES : CONFLICTS_WITH_READS)) != 0)
-            found.x = EXECUTION.transfers[i].other;
-    }
-    uint skipped = uint(start) & 3, end = pack64(shadow) != 0 && pack64(address) != 0 ? skipped + span.y : 0;
-    uint64_t first = pack64(shadow) + (start - skipped) * (SHADOW_BYTES / 4);
-    first = end != 0 ? first : pack64(execution);
-    for (uint word = 0; 4 * word < end; word++) {
-        uint bytes = (1u << min(end - 4 * word, 4u)) - (word == 0 ? 1u << skipped : 1u);
-        uint own = identity | bytes | QUEUE << CELL_QUEUE_SHIFT;
-        uint64_t cells = first + word * SHADOW_BYTES;
-        uvec2 other = writes ? write_word(execution, head, cells, own, mode, values[min(word, 3u)])
-                             : read_word(execution, head, cells, own, mode);
-        if (found.x == 0)
-            found = other;
+    uint found = 0;
+    [[dont_unroll]] for (uint i = 0; i < count; i++) {
+        Transfer transfer = EXECUTION.transfers[i];
+        if (all(bvec3(start < transfer.end, start + size > transfer.start, (transfer.conflicts & conflicts) != 0)))
+            found = transfer.other;
     }
     return found;
 }
+
+// Makes a routine for reads and one for writes. A write has at most 16 bytes, whose words are `values`.
+#define FIND_RACE(name, conflicts, visit_word)                                                                         \
+    uvec2 name(const uvec2 execution, const uvec4 head, const uvec2 address, const uvec2 shadow, const uvec2 span,     \
+               const uint identity, const uint mode, const uvec4 values)                                               \
+    {                                                                                                                  \
+        bool is_followed = all(bvec2(pack64(address) != 0, SERIAL != 0));                                              \
+        uint64_t start = pack64(address) + span.x;                                                                     \
+        uvec2 found = uvec2(find_transfer(execution, mix(0, TRANSFER_COUNT, is_followed), start, span.y, conflicts), 0); \
+        uint skipped = uint(start) & 3, end = mix(0, skipped + span.y, all(bvec2(is_followed, pack64(shadow) != 0)));  \
+        uint64_t first = mix(pack64(execution), pack64(shadow) + (start - skipped) * (SHADOW_BYTES / 4), end != 0);    \
+        [[dont_unroll]] for (uint word = 0; 4 * word < end; word++) {                                                  \
+            uint bytes = (1u << min(end - 4 * word, 4u)) - mix(1u, 1u << skipped, word == 0);                          \
+            uint own = identity | bytes | QUEUE << CELL_QUEUE_SHIFT;                                                   \
+            uint64_t cells = first + word * SHADOW_BYTES;                                                              \
+            found = mix(found, visit_word, bvec2(found.x == 0));                                                       \
+        }                                                                                                              \
+        return found;                                                                                                  \
+    }
+FIND_RACE(find_read_race, CONFLICTS_WITH_READS, read_word(execution, head, cells, own, mode))
+FIND_RACE(find_write_race, CONFLICTS_WITH_WRITES, write_word(execution, head, cells, own, mode, values[min(word, 3u)]))
 
 // ---- Images. A target is a view's address plus its descriptor's layout. The blank view has no levels. ----
 
@@ -267,7 +275,7 @@ uvec4 level_size(const uvec2 target, const uint level)
     return uvec4(max(IMAGE.size.xyz >> level, 1u), IMAGE.size.w);
 }
 
-// An address and a shadow for find_race(). Its cells lie by level, layer, depth, row and column.
+// An address and a shadow for FIND_RACE. Its cells lie by level, layer, depth, row and column.
 uvec4 find_texel(const uvec2 target, const uvec3 texel, const uvec2 chosen)
 {
     if (IMAGE.shadow == 0 || any(greaterThanEqual(chosen, uvec2(VIEW.levels, VIEW.layers) >> 16)))
