@@ -60,6 +60,8 @@ enum {
     SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3,   /* A buffer's range may pass 4 GiB. */
     SPVSAN_PIPELINE_RASTERIZES = 1 << 4,        /* The stage is the last before the rasterizer, which is on. */
     SPVSAN_PIPELINE_SIGNED_REMAINDERS = 1 << 5, /* The maintenance8 feature is on. */
+    SPVSAN_PIPELINE_LARGEST_SUBGROUPS = 1
+                                        << 6, /* The stage may have to run with those, as it does to have full ones. */
 };
 
 /* What other rules must know of the device. A rule whose limits are zero is not checked. */
@@ -145,7 +147,7 @@ typedef struct spvsan_instrument_params {
 
 /* An access that runs without some check. */
 typedef struct spvsan_gap {
-    uint32_t word_offset; /* Of the instruction, in the original module. */
+    uint32_t word_offset; /* Of the instruction, in the original module; 0 for all of it. */
     bool blind_spot;      /* A documented limit of one check, as opposed to a failure to follow this module. */
     const char *reason;
 } spvsan_gap;
@@ -171,6 +173,7 @@ typedef struct spvsan_shader_info {
     uint64_t robust_sets; /* Bit N: it relies on a SPVSAN_BINDING_ROBUST_* binding of set N. */
     uint32_t workgroup_size[3]; /* Zeros where it is unknown. */
     bool asserts;
+    spvsan_kinds omitted_checks; /* Left out for SPVSAN_QUIRK_LIMITS_CODE_SIZE. Each also has a gap. */
 
     /* The rest is for the layer alone. */
     uint64_t buffer_sets;    /* Those of `tracked_sets` that want their address in a descriptor buffer. */

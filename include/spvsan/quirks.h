@@ -20,6 +20,9 @@ enum {
      * enable that, and leave it out of the parameters. */
     SPVSAN_QUIRK_NEEDS_ROBUST_DEVICE = 1 << 6,
     SPVSAN_QUIRK_TRIPS_ON_DEBUG_INFO = 1 << 7, /* Its compiler crashes on inlining a function with debug information. */
+    /* Its compiler crashes on a shader with too much code. Loops then stay rolled, and if that is not enough, kinds
+     * are left out: see `omitted_checks` in spvsan_shader_info. */
+    SPVSAN_QUIRK_LIMITS_CODE_SIZE = 1 << 8,
     SPVSAN_QUIRKS_FOR_CORRECTNESS = (1 << 16) - 1,
 
     /* For speed. */
@@ -34,6 +37,7 @@ enum {
 /* As in VkDriverId. */
 enum {
     SPVSAN_DRIVER_NVIDIA = 4,
+    SPVSAN_DRIVER_INTEL_MESA = 6,
     SPVSAN_DRIVER_SWIFTSHADER = 10,
     SPVSAN_DRIVER_LAVAPIPE = 13,
 };

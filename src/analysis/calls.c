@@ -73,3 +73,25 @@ function_list call_graph_reach(struct call_graph *graph, struct ir_function *roo
     }
     return reached;
 }
+
+function_list call_graph_order(const struct call_graph *graph)
+{
+    struct arena *arena = graph->module->arena;
+    uint32_t *waiting = arena_new(arena, uint32_t, graph->count);
+    function_list order = {0};
+    for (size_t i = 0; i < graph->count; i++) {
+        array_foreach(callee, &graph->nodes[i].callees)
+            waiting[(*callee)->index] += graph->nodes[i].stages != 0;
+    }
+    for (size_t i = 0; i < graph->count; i++) {
+        if (graph->nodes[i].stages && !waiting[i])
+            arena_push(arena, &order, graph->module->functions.items[i]);
+    }
+    for (size_t i = 0; i < order.count; i++) {
+        array_foreach(callee, &graph->nodes[order.items[i]->index].callees) {
+            if (--waiting[(*callee)->index] == 0)
+                arena_push(arena, &order, *callee);
+        }
+    }
+    return order;
+}

@@ -29,6 +29,8 @@ struct call_graph *call_graph_build(struct ir_module *module);
 
 /* `root` and all that it reaches, each once. */
 function_list call_graph_reach(struct call_graph *graph, struct ir_function *root);
+/* What the entry points reach, callers before their callees. Shaders do not recurse; a function that did is left out. */
+function_list call_graph_order(const struct call_graph *graph);
 
 enum {
     WORKGROUP_STAGES = STAGE_BIT(SPVSAN_STAGE_COMPUTE) | STAGE_BIT(SPVSAN_STAGE_TASK) | STAGE_BIT(SPVSAN_STAGE_MESH)

@@ -18,6 +18,7 @@ struct search {
     bool has_own_exit; /* No other branch leads into the blocks by which it leaves. */
     bool is_whole;     /* The condition in hand is all that it tests. */
     struct termination best;
+    uint64_t *iterations; /* If not NULL, every test is tried, and this has the fewest that one allows. */
 };
 
 /* A counter plus a constant, plus or minus at most one other value. */
@@ -282,6 +283,18 @@ static bool ends_by_scaling(const struct search *search, const struct test *test
            flipped(search, test, test->result.bound, 0).max <= most + test->result.strict;
 }
 
+static void count_iterations(const struct search *search, const struct test *test, struct sum next)
+{
+    const struct termination *result = &test->result;
+    bool descends = result->is_inequality ? (next.constant & test->all_bits) > test->all_bits / 2 : result->descends;
+    uint64_t flip = result->is_inequality && descends ? test->all_bits : result->flip;
+    uint64_t step = (descends ? -next.constant : next.constant) & test->all_bits;
+    uint64_t first = flipped(search, test, first_value(search, next.counter), flip).min;
+    uint64_t last = flipped(search, test, result->bound, flip).max - (result->strict || result->is_inequality);
+    if (!next.term && step && first <= last && last - first < UINT64_MAX)
+        *search->iterations = MIN(*search->iterations, (last - first) / step + 1);
+}
+
 static enum ending judge(const struct search *search, struct test *test)
 {
     const struct ir_inst *counter = counter_in(search, test->result.tested);
@@ -299,6 +312,9 @@ static enum ending judge(const struct search *search, struct test *test)
     struct sum next = sum_in(search, next_value(search, tested.counter), tested.counter, 0);
     if (!next.counter)
         return ENDING_UNKNOWN;
+    if (search->iterations && !tested.term)
+        count_iterations(search, test, next);
+
     return test->result.is_inequality ? judge_inequality(search, test, tested, next)
                                       : judge_steps(search, test, tested, next);
 }
@@ -395,11 +411,12 @@ static bool leads_out(struct search *search, ir_id label)
     return false;
 }
 
-struct termination termination_of(const struct loops *loops, const struct loop *loop)
+static struct termination search_tests(const struct loops *loops, const struct loop *loop, uint64_t *iterations)
 {
-    struct search search = {loops, loop, loops->module, .best.ending = loop->latch ? ENDING_UNKNOWN : ENDING_CERTAIN};
+    struct search search = {loops, loop, loops->module, .best.ending = loop->latch ? ENDING_UNKNOWN : ENDING_CERTAIN,
+                            .iterations = iterations};
     for (const struct ir_block *block = loop->latch;
-         search.best.ending != ENDING_CERTAIN && loop_contains(loops, loop, block);
+         (iterations || search.best.ending != ENDING_CERTAIN) && loop_contains(loops, loop, block);
          block = flow_of(loops->flow, block)->dominator) {
         search.branch = block->terminator;
         for (uint32_t way = 1; way <= 2 && search.branch->op == SpvOpBranchConditional; way++) {
@@ -408,4 +425,16 @@ struct termination termination_of(const struct loops *loops, const struct loop *
         }
     }
     return search.best;
+}
+
+struct termination termination_of(const struct loops *loops, const struct loop *loop)
+{
+    return search_tests(loops, loop, NULL);
+}
+
+uint64_t loop_estimate_iterations(const struct loops *loops, const struct loop *loop)
+{
+    uint64_t iterations = UINT64_MAX;
+    search_tests(loops, loop, &iterations);
+    return iterations;
 }

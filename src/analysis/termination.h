@@ -41,3 +41,7 @@ struct termination {
 };
 
 struct termination termination_of(const struct loops *loops, const struct loop *loop);
+
+/* About how often the loop can run, by whichever test of a counter with a constant step ends it first; UINT64_MAX if
+ * none does. It may be off by a constant that a test adds, so it is no proof. */
+uint64_t loop_estimate_iterations(const struct loops *loops, const struct loop *loop);

@@ -65,13 +65,14 @@ static ir_id invocation_for_log(struct pass *pass, struct ir_builder *b, const s
                      invocation);
 }
 
-static void retarget(struct ir_module *module, const struct ir_entry_point *entry, ir_id function)
+static void retarget(struct ir_module *module, struct ir_entry_point *entry, struct ir_function *function)
 {
     array_foreach(mode, &entry->function->modes) {
         struct ir_builder b = ir_before(module, *mode);
-        ir_clone(&b, *mode)->operands[0] = function;
+        ir_clone(&b, *mode)->operands[0] = function->begin->id;
     }
-    entry->inst->operands[1] = function;
+    entry->inst->operands[1] = function->begin->id;
+    entry->function = function;
 }
 
 static void call_shader(struct pass *pass, struct ir_builder *b, const struct ir_entry_point *entry)
@@ -83,11 +84,11 @@ static void call_shader(struct pass *pass, struct ir_builder *b, const struct ir
         ir_pop_if(b, &is_live);
 }
 
-static void wrap(struct pass *pass, const struct ir_entry_point *entry, const struct flush *flush)
+static void wrap(struct pass *pass, struct ir_entry_point *entry, const struct flush *flush)
 {
     struct ir_module *module = pass->module;
     struct ir_builder b = {module};
-    const struct ir_function *wrapper = ir_add_function(&b, ir_type_void(module), NULL, 0, NULL);
+    struct ir_function *wrapper = ir_add_function(&b, ir_type_void(module), NULL, 0, NULL);
     ir_id record = root_load(pass, &b, entry);
     memory_set_command_record(pass, &b, record);
     fault_sites_clear(pass, &b);
@@ -100,7 +101,7 @@ static void wrap(struct pass *pass, const struct ir_entry_point *entry, const st
     if (flush->function)
         flush_call(&b, flush);
     barriers_finish_invocation(pass, &b);
-    retarget(module, entry, wrapper->begin->id);
+    retarget(module, entry, wrapper);
 }
 
 void entry_wrap(struct pass *pass)

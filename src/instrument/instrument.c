@@ -15,6 +15,7 @@
 #include "instrument/log/call_paths.h"
 #include "instrument/optimize/early_tests.h"
 #include "instrument/optimize/fast_path.h"
+#include "instrument/quirks/code_size.h"
 #include "instrument/quirks/guard_padding.h"
 #include "instrument/quirks/quirks.h"
 #include "instrument/quirks/unrolling.h"
@@ -33,7 +34,9 @@ enum {
 
 struct job {
     const spvsan_instrument_params *params;
+    spvsan_kinds omitted;
     spvsan_shader *shader;
+    bool is_too_large;
 };
 
 static bool is_demotion(uint32_t op)
@@ -87,6 +90,7 @@ static bool run_passes(struct pass *pass)
     RUN(split_copies);
     RUN(declare_demotion);
     analyse(pass);
+    code_size_note_flow(pass);
     RUN(allow_small_types);
 
     RUN(check_barriers); /* Its analysis wants the branches as they were. */
@@ -164,9 +168,24 @@ static void keep_results(const struct pass *pass, spvsan_shader *shader)
                                    : keep(pass->arena, module->words, module->word_count, sizeof(uint32_t));
 }
 
+#define OMISSION(kind, name, is_default, rule, help)                                                                   \
+    "with " name ", it would have more code than the driver can compile",
+
+static void note_omissions(struct pass *pass)
+{
+    static const char *const reasons[] = {SPVSAN_KIND_TABLE(OMISSION)};
+    for (spvsan_kinds left = pass->info->omitted_checks; left; left &= left - 1)
+        arena_push(pass->arena, &pass->gaps, ((spvsan_gap){.reason = reasons[lowest_bit(left)]}));
+}
+
+static spvsan_kinds checks_of(const spvsan_instrument_params *params)
+{
+    return params->checks ? params->checks : SPVSAN_KINDS_DEFAULT;
+}
+
 static void instrument(struct arena *arena, void *data)
 {
-    const struct job *job = data;
+    struct job *job = data;
     struct ir_module *module = ir_read(arena, job->params->words, job->params->word_count);
     if (module->unknown)
         ir_unsupported(module, module->unknown, "opcode %u is newer than this version of spvsan", module->unknown->op);
@@ -175,30 +194,54 @@ static void instrument(struct arena *arena, void *data)
     spvsan_instrument_params *params = &pass.params;
     spvsan_shader_info *info = &job->shader->info;
     info->hash = hash_bytes(module->words, module->word_count * sizeof(uint32_t), 0);
-    params->checks = params->checks ? params->checks : SPVSAN_KINDS_DEFAULT;
+    params->checks = checks_of(params);
     params->root_offset = params->root_offset ? params->root_offset : DEFAULT_ROOT_OFFSET;
     params->loop_limit_ms = MIN(params->loop_limit_ms, INT32_MAX);
     params->shader_id = params->shader_id ? params->shader_id : MAX((uint32_t)params_hash(params, info->hash), 1);
+    info->omitted_checks = job->omitted;
+    params->checks &= ~job->omitted;
     info->needs_root = run_passes(&pass);
+    job->is_too_large = info->needs_root && !code_size_fit(&pass);
+    note_omissions(&pass);
     keep_results(&pass, job->shader);
+}
+
+/* Replaces the job's shader. */
+static spvsan_status attempt(struct job *job, spvsan_kinds omitted, spvsan_error *error)
+{
+    spvsan_shader_destroy(job->shader);
+    *job = (struct job){job->params, omitted, calloc(1, sizeof(spvsan_shader))};
+    if (!job->shader)
+        return error_set(error, SPVSAN_ERROR_MEMORY, "out of memory");
+    struct arena arena = {0};
+    spvsan_status status = arena_try(&arena, instrument, job, error);
+    arena_free(&arena);
+    return status;
+}
+
+/* Starts from the default kinds, or from none if even those are too much, and adds each other kind that still fits. */
+static spvsan_status omit_checks(struct job *job, spvsan_error *error)
+{
+    spvsan_kinds asked = checks_of(job->params) & SPVSAN_KINDS_ALL;
+    spvsan_status status = attempt(job, asked & SPVSAN_KINDS_OPT_IN, error);
+    spvsan_kinds omitted = job->is_too_large ? asked & ~SPVSAN_KIND_BIT(SPVSAN_KIND_UNCHECKED) : job->omitted;
+    for (spvsan_kinds left = omitted; left && status == SPVSAN_OK; left &= left - 1) {
+        status = attempt(job, omitted & ~SPVSAN_KIND_BIT(lowest_bit(left)), error);
+        omitted = job->is_too_large ? omitted : job->omitted;
+    }
+    return status == SPVSAN_OK && job->is_too_large ? attempt(job, omitted, error) : status;
 }
 
 spvsan_status spvsan_instrument(const spvsan_instrument_params *params, spvsan_shader **shader, spvsan_error *error)
 {
-    *shader = NULL;
+    struct job job = {params};
     spvsan_status status = params_check(params, error);
-    if (status != SPVSAN_OK)
-        return status;
-    struct job job = {params, calloc(1, sizeof(spvsan_shader))};
-    if (!job.shader)
-        return error_set(error, SPVSAN_ERROR_MEMORY, "out of memory");
-
-    struct arena arena = {0};
-    status = arena_try(&arena, instrument, &job, error);
-    arena_free(&arena);
     if (status == SPVSAN_OK)
-        *shader = job.shader;
-    else
+        status = attempt(&job, 0, error);
+    if (status == SPVSAN_OK && job.is_too_large)
+        status = omit_checks(&job, error);
+    if (status != SPVSAN_OK)
         spvsan_shader_destroy(job.shader);
+    *shader = status == SPVSAN_OK ? job.shader : NULL;
     return status;
 }

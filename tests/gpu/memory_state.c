@@ -71,16 +71,6 @@ TRAP(chance, UNWRITTEN)
     EXPECT_RESULTS(0x81B302A5);
 }
 
-static void transition(struct gpu *g, const struct image *image, uint32_t level, VkImageLayout from, VkImageLayout to)
-{
-    const VkAccessFlags all = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
-    VkImageMemoryBarrier change = {
-        VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,     NULL, all, all, from, to, .image = image->handle,
-        {VK_IMAGE_ASPECT_COLOR_BIT, level, 1, 0, 1}};
-    vkCmdPipelineBarrier(commands(g), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
-                         NULL, 0, NULL, 1, &change);
-}
-
 /* shader fetch.comp
 layout(set = 1, binding = 0) uniform usampler2D levels;
 void main()

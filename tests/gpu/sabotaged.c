@@ -53,6 +53,42 @@ CASE(stage_without_stores_has_nothing_to_check, SABOTAGED)
     close_gpu(g);
 }
 
+/* shader too_much_code.comp
+layout(set = 1, binding = 0, r32ui) uniform writeonly uimage2D canvas;
+layout(set = 1, binding = 1) readonly buffer Table { uint next[]; };
+uint walk4(uint x) { return next[next[next[next[x]]]]; }
+uint walk16(uint x) { return walk4(walk4(walk4(walk4(x)))); }
+uint walk64(uint x) { return walk16(walk16(walk16(walk16(x)))); }
+void main()
+{
+    if (ID * 0 == 1) // The driver drops this, so that the test is quick.
+        results[1] = walk64(walk64(walk64(walk64(walk64(walk64(walk64(walk64(ID))))))));
+    imageStore(canvas, ivec2(0), uvec4(4));
+    results[0] = next[inputs[0]]; // FAULT buffer-bounds
+}
+*/
+/* shader too_much_code.reader.comp
+layout(set = 1, binding = 0, r32ui) uniform readonly uimage2D canvas;
+void main() { results[1] = imageLoad(canvas, ivec2(0)).x; }
+*/
+CASE(too_much_code, SABOTAGED, .options = "--enable memory-uninitialized")
+{
+    plan.limits_code_size = true;
+    g = open_sabotaged(g);
+    struct set *set = SET({0, STORAGE_IMAGE}, {1, STORAGE_BUFFER});
+    struct image *image = IMAGE(0);
+    write_image(g, set, 0, 0, image);
+    write_buffer(g, set, 1, 0, make_counting_buffer(g, 8, 10));
+    transition(g, image, 0, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+    SET_INPUTS(TWIN(1, 2));
+    run(g, PIPELINE("too_much_code.comp", .sets = {set}), 1);
+    /* The store went unseen, which must not make the image count as unwritten. */
+    run(g, PIPELINE("too_much_code.reader.comp", .sets = {set}), 1);
+    EXPECT_RESULTS(TWIN(11, 0), 4);
+    close_gpu(g);
+    expect_report("unchecked \"this shader is not fully checked: with memory-uninitialized,\"");
+}
+
 TRAP(command_from_the_future, SABOTAGED)
 {
     g = open_sabotaged(g);

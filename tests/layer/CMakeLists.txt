@@ -9,7 +9,8 @@ endif()
 
 spvsan_add_layer(sabotaged_layer sabotage.c quirks.c)
 set_target_properties(sabotaged_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-foreach(function malloc calloc realloc strdup free thread_start loader_connect_instance loader_connect_device)
+foreach(function malloc calloc realloc strdup free thread_start loader_connect_instance loader_connect_device
+        spvsan_driver_quirks)
     target_link_options(sabotaged_layer PRIVATE LINKER:--wrap=${function})
 endforeach()
 add_dependencies(gpu_sabotaged sabotaged_layer)

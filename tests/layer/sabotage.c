@@ -80,6 +80,7 @@ WRAPPED(free);
 WRAPPED(thread_start);
 WRAPPED(loader_connect_instance);
 WRAPPED(loader_connect_device);
+WRAPPED(spvsan_driver_quirks);
 
 void *__wrap_malloc(size_t size)
 {
@@ -136,6 +137,11 @@ FALLIBLE(CreatePipelineLayout, DestroyPipelineLayout, VkPipelineLayoutCreateInfo
 FALLIBLE(CreateShaderModule, DestroyShaderModule, VkShaderModuleCreateInfo, VkShaderModule, 0)
 
 /* ---- The driver ---- */
+
+uint32_t __wrap_spvsan_driver_quirks(uint32_t driver_id)
+{
+    return __real_spvsan_driver_quirks(driver_id) | (plan->limits_code_size ? SPVSAN_QUIRK_LIMITS_CODE_SIZE : 0);
+}
 
 static void get_features(VkPhysicalDevice physical, VkPhysicalDeviceFeatures *features)
 {

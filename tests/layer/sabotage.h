@@ -17,6 +17,7 @@ struct sabotage {
     bool no_buffer_addresses;
     bool no_fragment_stores;
     bool refuses_checked_pipelines;
+    bool limits_code_size;
     size_t failing_allocation; /* From 1, over the host's memory and the driver's objects; 0 for none. */
     bool fails_from_then_on;
     bool every_call_may_fail; /* Binding, mapping, compiling and starting a thread count as allocations too. */

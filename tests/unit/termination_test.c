@@ -17,6 +17,7 @@ enum {
 struct judgement {
     struct module_words module;
     enum ending endings[MAX_LOOPS];
+    uint64_t iterations[MAX_LOOPS];
     size_t count;
 };
 
@@ -31,8 +32,10 @@ static void judge_loops(struct arena *arena, void *data)
     access_list accesses = accesses_collect(module, calls, flow, pointers);
     struct loops *loops =
         loops_find(calls, constants, flow, ranges_build(module, constants, flow, 0), pointers, &accesses);
-    array_foreach(loop, &loops->list)
+    array_foreach(loop, &loops->list) {
+        judgement->iterations[judgement->count] = loop_estimate_iterations(loops, *loop);
         judgement->endings[judgement->count++] = termination_of(loops, *loop).ending;
+    }
 }
 
 /* With counters in variables, or in phis. */
@@ -118,6 +121,35 @@ static void test_examples(void **state)
             if (judgement.endings[i] != examples[i].ending)
                 fail_msg("%s is judged %d, in SSA form: %d", examples[i].loop, judgement.endings[i], in_ssa);
         }
+    }
+    text_free(&body);
+}
+
+static const struct {
+    uint64_t iterations;
+    const char *loop;
+} counted[] = {
+    {34, "for (uint i = 0; i < 100; i += STEP) {}"},
+    {9, "for (int i = -4; i <= 4; i++) {}"},
+    {8, "for (int i = 7; i >= 0; i--) {}"},
+    {50, "for (uint i = 0; i != 100; i += 2) {}"},
+    {40, "for (uint i = 40; i != 0; i--) {}"},
+    {256, "for (uint i = 0; i < 256; i++) { if (i >= n) return; }"},
+    {16, "for (uint i = 0; i < 256; i++) { if (i == 16) break; }"},
+    {UINT32_MAX, "for (uint i = 0; i < n; i++) {}"},
+    {UINT64_MAX, "for (uint i = 0; i < 100; i += stride) {}"},
+};
+
+static void test_counts(void **state)
+{
+    (void)state;
+    struct text body = {0};
+    for (size_t i = 0; i < COUNT_OF(counted); i++)
+        text_printf(&body, "if (data[1] == %zu) { %s }\n", i, counted[i].loop);
+    for (int in_ssa = 0; in_ssa < 2; in_ssa++) {
+        struct judgement judgement = judge(&body, in_ssa);
+        for (size_t i = 0; i < COUNT_OF(counted); i++)
+            assert_int_equal(judgement.iterations[i], counted[i].iterations);
     }
     text_free(&body);
 }
@@ -214,6 +246,7 @@ static void test_proven_loops_end(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest all[] = {cmocka_unit_test(test_examples), cmocka_unit_test(test_proven_loops_end)};
+    const struct CMUnitTest all[] = {cmocka_unit_test(test_examples), cmocka_unit_test(test_counts),
+                                     cmocka_unit_test(test_proven_loops_end)};
     return cmocka_run_group_tests(all, NULL, NULL);
 }

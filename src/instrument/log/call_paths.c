@@ -24,29 +24,6 @@ const struct site *call_paths_table(const struct pass *pass, size_t *count)
     return path_numbers_of(pass)->table.items;
 }
 
-/* Callers come before their callees. Shaders do not recurse; a function that did would be left out. */
-static function_list order_functions(struct pass *pass)
-{
-    const struct call_graph *calls = pass->calls;
-    uint32_t *waiting = arena_new(pass->arena, uint32_t, calls->count);
-    function_list order = {0};
-    for (size_t i = 0; i < calls->count; i++) {
-        array_foreach(callee, &calls->nodes[i].callees)
-            waiting[(*callee)->index] += calls->nodes[i].stages != 0;
-    }
-    for (size_t i = 0; i < calls->count; i++) {
-        if (calls->nodes[i].stages && !waiting[i])
-            arena_push(pass->arena, &order, pass->module->functions.items[i]);
-    }
-    for (size_t i = 0; i < order.count; i++) {
-        array_foreach(callee, &calls->nodes[order.items[i]->index].callees) {
-            if (--waiting[(*callee)->index] == 0)
-                arena_push(pass->arena, &order, *callee);
-        }
-    }
-    return order;
-}
-
 static uint32_t count_paths(const struct pass *pass, const struct call_node *node, bool is_whole)
 {
     uint32_t count = 0;
@@ -81,7 +58,7 @@ static void add_paths(struct pass *pass, struct call_paths *paths, const struct 
 
 void call_paths_number(struct pass *pass, const uint32_t *site_counts)
 {
-    function_list order = order_functions(pass);
+    function_list order = call_graph_order(pass->calls);
     bool *leads_to_sites = arena_new(pass->arena, bool, pass->calls->count);
     for (size_t i = order.count; i-- > 0;) {
         uint32_t index = order.items[i]->index;

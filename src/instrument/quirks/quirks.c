@@ -15,6 +15,7 @@ uint32_t spvsan_driver_quirks(uint32_t driver_id)
     return driver_id == SPVSAN_DRIVER_LAVAPIPE      ? LAVAPIPE_QUIRKS
            : driver_id == SPVSAN_DRIVER_SWIFTSHADER ? SWIFTSHADER_QUIRKS
            : driver_id == SPVSAN_DRIVER_NVIDIA      ? SPVSAN_QUIRK_BALLOTS_HAVE_HELPERS
+           : driver_id == SPVSAN_DRIVER_INTEL_MESA  ? SPVSAN_QUIRK_LIMITS_CODE_SIZE
                                                     : 0;
 }
 

@@ -18,16 +18,10 @@ struct checked_loops {
 };
 PASS_STATE(checked_loops, arena_new(pass->arena, uint8_t, pass->module->block_count))
 
-/* The driver weighs an innermost loop well by itself. Around that, its copies multiply. */
-static void rewrite_hint(struct ir_module *module, const struct ir_block *header, enum holding holding)
+void drop_unroll_hint(const struct ir_module *module, const struct ir_block *header, bool forbids)
 {
-    uint32_t control = ir_operand(module, header->merge, 2);
-    if (!(control & SpvLoopControlUnrollMask))
-        return;
-    control &= ~(uint32_t)SpvLoopControlUnrollMask;
-    if (holding == HOLDS_CHECKED_LOOP && !(control & ASKS_FOR_COPIES))
-        control |= SpvLoopControlDontUnrollMask;
-    header->merge->operands[2] = control;
+    uint32_t control = ir_operand(module, header->merge, 2) & ~(uint32_t)SpvLoopControlUnrollMask;
+    header->merge->operands[2] = control | (forbids && !(control & ASKS_FOR_COPIES) ? SpvLoopControlDontUnrollMask : 0);
 }
 
 void unrolling_note_check(struct pass *pass, const struct ir_inst *inst)
@@ -51,6 +45,9 @@ void unrolling_note_check(struct pass *pass, const struct ir_inst *inst)
 void limit_unrolling(struct pass *pass)
 {
     const struct checked_loops *loops = checked_loops_of(pass);
-    array_foreach(header, &loops->headers)
-        rewrite_hint(pass->module, *header, loops->holdings[(*header)->index]);
+    /* The driver weighs an innermost loop well by itself. Around that, its copies multiply. */
+    array_foreach(header, &loops->headers) {
+        if (ir_operand(pass->module, (*header)->merge, 2) & SpvLoopControlUnrollMask)
+            drop_unroll_hint(pass->module, *header, loops->holdings[(*header)->index] == HOLDS_CHECKED_LOOP);
+    }
 }

@@ -58,12 +58,15 @@ void pipeline_job_set_code(struct pipeline_job *job, VkPipelineShaderStageCreate
 }
 
 /* The SPVSAN_PIPELINE_* bits that matter to a stage. */
-static uint32_t pipeline_facts(const struct pipeline_info *info, VkShaderStageFlagBits stage)
+static uint32_t pipeline_facts(const struct pipeline_info *info, const VkPipelineShaderStageCreateInfo *stage)
 {
-    bool lacks_task = stage == VK_SHADER_STAGE_MESH_BIT_EXT;
+    bool lacks_task = stage->stage == VK_SHADER_STAGE_MESH_BIT_EXT;
     for (uint32_t i = 0; lacks_task && i < info->stage_count; i++)
         lacks_task = info->stages[i].stage != VK_SHADER_STAGE_TASK_BIT_EXT;
     return (lacks_task ? SPVSAN_PIPELINE_NO_TASK : 0) |
+           (stage->flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+                ? SPVSAN_PIPELINE_LARGEST_SUBGROUPS
+                : 0) |
            (info->flags & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT ? SPVSAN_PIPELINE_64_BIT_INDEXING : 0) |
            (info->flags & VK_PIPELINE_CREATE_2_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR ? SPVSAN_PIPELINE_SKIPS_TRIANGLES
                                                                                   : 0) |
@@ -119,7 +122,7 @@ static struct stage_source source_of(const struct pipeline_job *job, const struc
         .robustness = robustness_of(job->device, robustness_choice(info, stage)),
         .consumers = consumers_of(job->device, info, stage->stage),
         .can_be_robust = job->device->can_be_robust,
-        .pipeline = pipeline_facts(info, stage->stage),
+        .pipeline = pipeline_facts(info, stage),
         .early_fragment_tests = info->early_fragment_tests,
         .context.command = job->command,
         .context.shader_name = given_name ? given_name->pObjectName

@@ -3,6 +3,7 @@
 #include "layer/checks/invalid_opcodes.h"
 #include "layer/checks/printf_ring.h"
 #include "layer/core/chain.h"
+#include "layer/state/memory/tracking.h"
 #include "layer/state/pipelines/heap_stages.h"
 #include "layer/state/pipelines/shaders.h"
 #include "layer/state/resources/descriptors.h"
@@ -68,6 +69,7 @@ static uint32_t subgroup_size_of(const struct device *device, const struct stage
 static spvsan_instrument_params params_of(const struct device *device, const struct stage_source *source)
 {
     const struct settings *settings = reporter_settings(device_reporter(device));
+    const struct subgroup_sizes *sizes = &device->subgroup_sizes;
     return (spvsan_instrument_params){
         .words = source->words,
         .word_count = source->word_count,
@@ -80,7 +82,8 @@ static spvsan_instrument_params params_of(const struct device *device, const str
         .subgroup_stages = device->voting_stages & source->stage ? 1U << shader_stage_of(source->stage) : 0,
         .root_offset = device->root_offset,
         .specialized = true,
-        .pipeline = source->pipeline | (device->features.signed_remainders ? SPVSAN_PIPELINE_SIGNED_REMAINDERS : 0),
+        .pipeline = source->pipeline | (device->features.signed_remainders ? SPVSAN_PIPELINE_SIGNED_REMAINDERS : 0) |
+                    (sizes->forced && sizes->forced == sizes->max ? SPVSAN_PIPELINE_LARGEST_SUBGROUPS : 0),
         .has_command_details = device->has_command_details,
         .logs_positions = device->positions.block,
         .tracks_memory = device->tracking,
@@ -226,6 +229,8 @@ static struct code check_stage(struct arena *arena, struct device *device, struc
     const spvsan_shader_info *info = spvsan_shader_get_info(shader->checked);
     note_checks(&stage_set->needs, info);
     stage_set->needs.root_slots |= (uint64_t)(source->heaps && info->needs_root) << root_slot;
+    if (device->tracking && info->omitted_checks & SPVSAN_KIND_BIT(SPVSAN_KIND_MEMORY_UNINITIALIZED))
+        order_note_unseen_stores(device);
     if (info->prints)
         printing_start(device);
     if (info->prints || info->asserts)

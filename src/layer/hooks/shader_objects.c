@@ -121,8 +121,10 @@ static void rewrite_shader(struct batch *batch, struct shader_job *job, VkShader
         .chain = info->pNext,
         .mapped_slots = batch->mapped_slots,
         .robustness = robustness_of(batch->device, NULL),
-        .pipeline = (info->flags & VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT ? SPVSAN_PIPELINE_NO_TASK : 0) |
-                    (info->flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT ? SPVSAN_PIPELINE_64_BIT_INDEXING : 0),
+        .pipeline =
+            (info->flags & VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT ? SPVSAN_PIPELINE_NO_TASK : 0) |
+            (info->flags & VK_SHADER_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT ? SPVSAN_PIPELINE_LARGEST_SUBGROUPS : 0) |
+            (info->flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT ? SPVSAN_PIPELINE_64_BIT_INDEXING : 0),
         .consumers = consumers_of(batch, info),
         .refusal = batch->refusal,
         .context = {.command = "vkCreateShadersEXT", .shader_object = true},

@@ -73,7 +73,8 @@ static void report_gap(struct reporter *reporter, const spvsan_shader *shader, s
     if (others)
         snprintf(rest, sizeof rest, " and %" PRIu32 " more are", others);
     char message[512];
-    snprintf(message, sizeof message, "this instruction%s not fully checked: %s", rest, first->reason);
+    snprintf(message, sizeof message, "this %s%s not fully checked: %s", first->word_offset ? "instruction" : "shader",
+             rest, first->reason);
     spvsan_finding finding = {
         .fault = {SPVSAN_KIND_UNCHECKED, .stage = stage, .word_offset = first->word_offset},
         .message = message,

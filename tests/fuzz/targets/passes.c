@@ -65,7 +65,7 @@ static void choose_heaps(struct parameters *chosen, struct dice *dice)
 
 static void choose_device(spvsan_instrument_params *params, struct dice *dice)
 {
-    params->pipeline = roll(dice, 64);
+    params->pipeline = roll(dice, 128);
     params->quirks = spvsan_driver_quirks(roll(dice, 16));
     params->subgroup_size = one_in(dice, 2) ? 0 : 4U << roll(dice, 6);
     params->robust_loads = one_in(dice, 2);

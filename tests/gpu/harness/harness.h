@@ -220,6 +220,7 @@ struct image {
 
 #define IMAGE(...) make_image(g, (struct image_params){__VA_ARGS__})
 struct image *make_image(struct gpu *g, struct image_params params);
+void transition(struct gpu *g, const struct image *image, uint32_t level, VkImageLayout from, VkImageLayout to);
 /* A count of 0 takes the remaining levels or layers, and an aspect of 0 the format's own. */
 VkImageView make_view(struct gpu *g, const struct image *image, enum shape shape, VkImageSubresourceRange range);
 const uint32_t *read_image(struct gpu *g, const struct image *image);   /* Level 0, packed. Submitted work only. */

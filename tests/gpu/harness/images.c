@@ -74,12 +74,12 @@ static void fill(struct gpu *g, const struct image *image)
     VkImageSubresourceRange range = {aspect_of(params->format), 0, params->levels, 0, params->layers};
     if (params->format >= VK_FORMAT_D16_UNORM_S8_UINT && params->format <= VK_FORMAT_D32_SFLOAT_S8_UINT)
         range.aspectMask |= VK_IMAGE_ASPECT_STENCIL_BIT;
-    VkImageMemoryBarrier transition = {
-        VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = image->handle, .subresourceRange = range};
+    VkImageMemoryBarrier change = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                   .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT, .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                   .image = image->handle, .subresourceRange = range};
     VkCommandBuffer buffer = begin_setup(g);
     vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL,
-                         1, &transition);
+                         1, &change);
     for (range.levelCount = 1; range.baseMipLevel < params->levels; range.baseMipLevel++) {
         VkClearColorValue color = color_of(params->format, params->value + range.baseMipLevel);
         VkClearDepthStencilValue depth = {params->value, (uint32_t)(int64_t)params->value};
@@ -171,4 +171,14 @@ VkSampler make_sampler(struct gpu *g, const VkSamplerCreateInfo *info)
     CHECK(vkCreateSampler(g->device, info ? info : &nearest, NULL, &sampler));
     OWN(vkDestroySampler, sampler);
     return sampler;
+}
+
+void transition(struct gpu *g, const struct image *image, uint32_t level, VkImageLayout from, VkImageLayout to)
+{
+    const VkAccessFlags all = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+    VkImageMemoryBarrier change = {
+        VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,     NULL, all, all, from, to, .image = image->handle,
+        {VK_IMAGE_ASPECT_COLOR_BIT, level, 1, 0, 1}};
+    vkCmdPipelineBarrier(commands(g), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
+                         NULL, 0, NULL, 1, &change);
 }
