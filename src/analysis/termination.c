@@ -416,7 +416,7 @@ static struct termination search_tests(const struct loops *loops, const struct l
     struct search search = {loops, loop, loops->module, .best.ending = loop->latch ? ENDING_UNKNOWN : ENDING_CERTAIN,
                             .iterations = iterations};
     for (const struct ir_block *block = loop->latch;
-         (iterations || search.best.ending != ENDING_CERTAIN) && loop_contains(loops, loop, block);
+         block && (iterations || search.best.ending != ENDING_CERTAIN) && loop_contains(loops, loop, block);
          block = flow_of(loops->flow, block)->dominator) {
         search.branch = block->terminator;
         for (uint32_t way = 1; way <= 2 && search.branch->op == SpvOpBranchConditional; way++) {
