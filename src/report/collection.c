@@ -11,7 +11,7 @@ static uint64_t hash_string(const char *string, uint64_t seed)
     return string ? hash_bytes(string, strlen(string), seed) : seed;
 }
 
-uint64_t report_key(const spvsan_report *report)
+static uint64_t place_key(const spvsan_report *report)
 {
     const uint32_t place[] = {report->fault.kind, report->fault.word_offset};
     uint64_t key = hash_bytes(place, sizeof place, report->shader_hash + report->call_path);
@@ -20,6 +20,13 @@ uint64_t report_key(const spvsan_report *report)
     if (report->fault.kind != SPVSAN_KIND_UNCHECKED) /* The element tells commands of one name apart. */
         key = hash_string(report->context.command, key + report->fault.element);
     return hash_string(report->vuid ? report->vuid : report->message, key);
+}
+
+uint64_t report_key(const spvsan_report *report)
+{
+    /* A whole shader may go unchecked for several reasons. */
+    bool is_whole = report->fault.kind == SPVSAN_KIND_UNCHECKED && report->shader_hash && !report->fault.word_offset;
+    return hash_string(is_whole ? report->message : NULL, place_key(report));
 }
 
 static bool tells_more(const spvsan_fault *fault, const spvsan_fault *other)
@@ -83,7 +90,7 @@ void collection_free(struct collection *collection)
 uint64_t report_fingerprint(const spvsan_report *report)
 {
     if (!report->source_line)
-        return report_key(report);
+        return place_key(report);
     uint64_t hash = hash_string(report->variable, hash_string(spvsan_kind_name(report->fault.kind), 0));
     for (uint32_t i = 0; i < MAX(report->stack_count, 1); i++) {
         const char *line = i ? report->stack[i].source_line : report->source_line;

@@ -71,7 +71,7 @@ void main()
 layout(set = 1, binding = 0, r32ui) uniform readonly uimage2D canvas;
 void main() { results[1] = imageLoad(canvas, ivec2(0)).x; }
 */
-CASE(too_much_code, SABOTAGED, .options = "--enable memory-uninitialized")
+CASE(too_much_code, SABOTAGED, .options = "--enable memory-uninitialized,memory-race")
 {
     plan.limits_code_size = true;
     g = open_sabotaged(g);
@@ -87,6 +87,7 @@ CASE(too_much_code, SABOTAGED, .options = "--enable memory-uninitialized")
     EXPECT_RESULTS(TWIN(11, 0), 4);
     close_gpu(g);
     expect_report("unchecked \"this shader is not fully checked: with memory-uninitialized,\"");
+    expect_report("unchecked \"this shader is not fully checked: with memory-race,\"");
 }
 
 TRAP(command_from_the_future, SABOTAGED)
