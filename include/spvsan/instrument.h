@@ -60,8 +60,8 @@ enum {
     SPVSAN_PIPELINE_64_BIT_INDEXING = 1 << 3,   /* A buffer's range may pass 4 GiB. */
     SPVSAN_PIPELINE_RASTERIZES = 1 << 4,        /* The stage is the last before the rasterizer, which is on. */
     SPVSAN_PIPELINE_SIGNED_REMAINDERS = 1 << 5, /* The maintenance8 feature is on. */
-    SPVSAN_PIPELINE_LARGEST_SUBGROUPS = 1
-                                        << 6, /* The stage may have to run with those, as it does to have full ones. */
+    /* The stage may have to run with the largest subgroups, as when it requires full ones. */
+    SPVSAN_PIPELINE_LARGEST_SUBGROUPS = 1 << 6,
 };
 
 /* What other rules must know of the device. A rule whose limits are zero is not checked. */

@@ -108,3 +108,10 @@ bool joins_workgroup(const struct constants *constants, const struct ir_module *
         inst = ir_def(module, inst->type);
     return execution_scope(constants, inst) == SpvScopeWorkgroup;
 }
+
+bool never_branches_to(const struct constants *constants, const struct ir_inst *terminator, const struct ir_block *to)
+{
+    uint64_t holds;
+    return terminator->op == SpvOpBranchConditional && constant_value(constants, terminator->operands[0], &holds) &&
+           terminator->operands[holds ? 1 : 2] != to->label->id;
+}

@@ -42,3 +42,6 @@ SpvScope execution_scope(const struct constants *constants, const struct ir_inst
 
 /* Whether every invocation of the workgroup must reach the instruction together. */
 bool joins_workgroup(const struct constants *constants, const struct ir_module *module, const struct ir_inst *inst);
+
+/* Whether the block that `terminator` ends has a constant condition that leads away from its successor `to`. */
+bool never_branches_to(const struct constants *constants, const struct ir_inst *terminator, const struct ir_block *to);

@@ -1,6 +1,7 @@
 /* arithmetic: an integer division must not be by zero or overflow, and OpUnreachable must not be reached. */
 #include "instrument/checks/checks.h"
 
+#include "analysis/operations.h"
 #include "instrument/emit/numbers.h"
 
 /* The later divisions of a block share its tests, and still report for themselves. */
@@ -99,10 +100,7 @@ static bool may_be_entered(const struct pass *pass, const struct ir_block *block
 {
     const block_list *predecessors = &flow_of(pass->flow, block)->predecessors;
     array_foreach(from, predecessors) {
-        const struct ir_inst *branch = (*from)->terminator;
-        uint64_t holds;
-        if (branch->op != SpvOpBranchConditional || !constant_value(pass->constants, branch->operands[0], &holds) ||
-            branch->operands[holds ? 1 : 2] == block->label->id)
+        if (!never_branches_to(pass->constants, (*from)->terminator, block))
             return true;
     }
     return predecessors->count == 0;

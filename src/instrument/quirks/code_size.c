@@ -31,11 +31,13 @@ struct block_size {
     bool is_dead;        /* A specialization constant leads away from it. */
     uint64_t iterations; /* For a loop's header; 0 if they are unknown. */
     uint64_t body;       /* For a loop's header: the size of one iteration. */
+    bool stays_rolled;   /* For a loop's header, by the last measurement. */
 };
 
 struct sizes {
     struct block_size *blocks;
     uint32_t block_count;
+    const struct loops *loops;
 };
 PASS_STATE(sizes, arena_new(pass->arena, struct block_size, pass->module->block_count), pass->module->block_count)
 
@@ -46,11 +48,7 @@ static bool is_dead(const struct pass *pass, const struct ir_block *block)
         return !node->order;
     if (sizes_of(pass)->blocks[node->dominator->index].is_dead)
         return true;
-    const struct ir_inst *branch = node->dominator->terminator;
-    uint64_t condition;
-    return node->predecessors.count == 1 && branch->op == SpvOpBranchConditional &&
-           constant_value(pass->constants, branch->operands[0], &condition) &&
-           branch->operands[condition ? 1 : 2] != block->label->id;
+    return node->predecessors.count == 1 && never_branches_to(pass->constants, node->dominator->terminator, block);
 }
 
 void code_size_note_flow(struct pass *pass)
@@ -62,7 +60,7 @@ void code_size_note_flow(struct pass *pass)
         array_foreach(block, &(*function)->blocks)
             blocks[(*block)->index].is_dead = is_dead(pass, *block);
     }
-    const struct loops *loops =
+    const struct loops *loops = sizes_of(pass)->loops =
         loops_find(pass->calls, pass->constants, pass->flow, pass->ranges, pass->pointers, &pass->accesses);
     array_foreach(loop, &loops->list) {
         uint64_t iterations = loop_estimate_iterations(loops, *loop);
@@ -157,7 +155,6 @@ struct measuring {
     function_list order;
     uint64_t *functions;   /* Their sizes, by index. */
     uint64_t largest_loop; /* One that would be larger if unrolled counts as rolled. */
-    bool rewrites_hints;
 };
 
 static void add_size(uint64_t *sum, uint64_t size)
@@ -186,14 +183,12 @@ static void measure_function(const struct measuring *measuring, const struct ir_
         const struct ir_block *header = function->blocks.items[i];
         if (header->index >= sizes->block_count || flow_of(pass->flow, header)->loop != header)
             continue;
-        uint64_t body = sizes->blocks[header->index].body, unrolled = body * copies_of(pass, header);
-        bool stays_rolled = unrolled > MAX(measuring->largest_loop, body);
-        /* Without its hint, a loop of unknown count gets no more copies than were assumed. */
-        if (measuring->rewrites_hints && (stays_rolled || !sizes->blocks[header->index].iterations))
-            drop_unroll_hint(pass->module, header, stays_rolled);
+        struct block_size *loop = &sizes->blocks[header->index];
+        uint64_t unrolled = loop->body * copies_of(pass, header);
+        loop->stays_rolled = unrolled > MAX(measuring->largest_loop, loop->body);
         const struct ir_block *outer = flow_outer_loop(pass->flow, header);
-        add_size(outer ? &sizes->blocks[outer->index].body : total, stays_rolled ? body : unrolled);
-        sizes->blocks[header->index].body = 0;
+        add_size(outer ? &sizes->blocks[outer->index].body : total, loop->stays_rolled ? loop->body : unrolled);
+        loop->body = 0;
     }
 }
 
@@ -233,6 +228,12 @@ bool code_size_fit(struct pass *pass)
         if (!measuring.largest_loop)
             return false;
     }
-    measuring.rewrites_hints = true;
-    return fits(&measuring);
+    const struct sizes *sizes = sizes_of(pass);
+    array_foreach(loop, &sizes->loops->list) {
+        const struct block_size *size = &sizes->blocks[(*loop)->header->index];
+        /* Without its hint, a loop of unknown count gets no more copies than were assumed. */
+        if (size->stays_rolled || !size->iterations)
+            drop_unroll_hint(module, (*loop)->header, size->stays_rolled);
+    }
+    return true;
 }
